@@ -1,0 +1,75 @@
+"""Labelled items and the datasets that hold them."""
+
+from functools import cached_property
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct
+
+Json = dict[str, Any]
+
+BUILTIN = "builtin"
+SPLITS = ("train", "validation", "test")
+
+
+class Item(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """One ticket, email or complaint. `labels` and `answer` are its ground truth."""
+
+    id: str
+    title: str = ""
+    body: str
+    context: Json = {}
+    """What else an agent may be shown: the sender, a time, similar tickets."""
+    labels: dict[str, str] = {}
+    answer: Json = {}
+    """The truth that is not a label: a model answer, its keywords, the right references."""
+    tier: str = ""
+    """The pool within its split that tasks draw it from."""
+
+
+class LabelSet(Struct, frozen=True, dict=True):
+    values: tuple[str, ...]
+    ordered: bool = False
+    """If so, `values` run from lowest to highest."""
+
+    @cached_property
+    def by_folded(self) -> dict[str, str]:
+        return {value.casefold(): value for value in self.values}
+
+    def distance(self, one: str, other: str) -> int:
+        return abs(self.values.index(one) - self.values.index(other))
+
+
+class Dataset(Struct, frozen=True, kw_only=True, dict=True):
+    name: str
+    origin: Literal["builtin", "generated", "imported"]
+    labels: dict[str, LabelSet]
+    sizes: dict[str, dict[str, int]]
+    """How many items each tier of each split holds."""
+    answers: tuple[str, ...] = ()
+    """The action fields, other than labels, that its items hold the truth of."""
+    policy: str = ""
+    """Triage rules that the labels follow, for the observation to state."""
+    version: int = 1
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        return frozenset((*self.labels, *self.answers))
+
+
+class Slot(Struct, frozen=True):
+    """Where an item stands in its dataset."""
+
+    split: str
+    tier: str
+    position: int
+
+
+class Generator(Protocol):
+    """A dataset that is computed from data files. The same slot always gives the same item."""
+
+    @property
+    def dataset(self) -> Dataset: ...
+
+    def item(self, slot: Slot) -> Item: ...
+
+    def locate(self, item_id: str) -> Slot | None: ...

@@ -1,0 +1,55 @@
+"""Refusals that any layer may raise. Their text is shown to the caller, so it holds no truth."""
+
+from typing import ClassVar
+
+
+class TriageError(Exception):
+    status: ClassVar[int] = 400
+
+    def __init__(self, message: str, *, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Malformed(TriageError):
+    """The input is not JSON at all."""
+
+
+class Unauthorized(TriageError):
+    status = 401
+
+
+class Forbidden(TriageError):
+    status = 403
+
+
+class NotFound(TriageError):
+    status = 404
+
+
+class Conflict(TriageError):
+    status = 409
+
+
+class TooLarge(TriageError):
+    status = 413
+
+
+class Invalid(TriageError):
+    status = 422
+
+
+class AgentFailure(TriageError):
+    """A model's API gave no answer. That says nothing of the model, so it is never a score."""
+
+    status = 502
+
+
+class Unavailable(TriageError):
+    """The database is away. The same call may work in a moment."""
+
+    status = 503
+
+
+class Overloaded(Unavailable):
+    """A limit on sessions or queued writes is reached."""

@@ -1,0 +1,21 @@
+"""Plays environments on their shipped datasets, with no server."""
+
+from app.environments.core.episode import Setup
+from app.environments.registry import ENVIRONMENTS
+from app.repositories.seed_files import read_shipped
+
+
+def start(name, task=None, *, seed=42, dataset="builtin", ticket_id=None, **options):
+    """The environment and the first state of one of its episodes."""
+    environment = ENVIRONMENTS[name]
+    source = read_shipped(environment, dataset)
+    setup = Setup(task=environment.task(task).name, seed=seed, dataset=source.dataset, **options)
+    slots = [source.locate(ticket_id)] if ticket_id else environment.pick(setup)
+    return environment, environment.start(setup, [source.item(slot) for slot in slots])
+
+
+def finish(environment, state, policy):
+    """The last state, when `policy(state)` chooses every action."""
+    while not state.done:
+        state, _ = environment.step(state, policy(state))
+    return state
