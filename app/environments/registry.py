@@ -1,11 +1,22 @@
 """Every environment that the server offers. The first is the default."""
 
 from app.environments.core.environment import Environment
+from app.environments.email_triage.environment import EmailTriage
+from app.environments.grievance_routing.environment import GrievanceRouting
 from app.environments.it_triage.environment import ItTriage
+from app.environments.smart_inbox.environment import SmartInbox
+from app.environments.support_workflow.environment import SupportWorkflow
 from app.errors import NotFound
 
 ENVIRONMENTS: dict[str, Environment] = {
-    environment.name: environment for environment in (ItTriage(),)
+    environment.name: environment
+    for environment in (
+        ItTriage(),
+        SupportWorkflow(),
+        EmailTriage(),
+        GrievanceRouting(),
+        SmartInbox(),
+    )
 }
 
 

@@ -1,0 +1,18 @@
+"""An email triage observation as a model reads it."""
+
+from app.environments.core.briefing import answer_form
+from app.environments.core.data import Json
+from app.environments.email_triage.graders import RESPONSE
+
+_TEXT_FORMS = {RESPONSE: "your whole reply to the customer, signed and ready to send"}
+
+
+def render(observation: Json) -> str:
+    if observation["done"]:
+        return "No emails are left."
+    email = (
+        f"From: {observation['sender']}\nDate: {observation['timestamp']}\n"
+        f"Subject: {observation['subject']}\n{observation['body']}"
+    )
+    form = answer_form(observation, _TEXT_FORMS)
+    return "\n\n".join([observation["task_description"], email, form])

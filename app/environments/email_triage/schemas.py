@@ -1,0 +1,34 @@
+"""The JSON Schemas of email triage's action and observation."""
+
+from app.environments.core.briefing import BRIEFING_SCHEMA
+from app.environments.core.data import Dataset, Json
+from app.environments.core.schemas import BOOLEAN, NUMBER, STRING, choice, nullable, record, text
+from app.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
+
+
+def action_schema(dataset: Dataset) -> Json:
+    properties = {
+        URGENCY: choice(dataset.labels[URGENCY], "How soon the email needs an answer."),
+        DEPARTMENT: choice(dataset.labels[DEPARTMENT], "Who should handle it. Not task_classify."),
+        RESPONSE: text("A reply to the customer. Only in task_respond."),
+        "reasoning": text("Never scored."),
+    }
+    return record("EmailAction", properties, required=False)
+
+
+OBSERVATION = record(
+    "EmailObservation",
+    {
+        "email_id": STRING,
+        "subject": STRING,
+        "body": STRING,
+        "sender": STRING,
+        "timestamp": STRING,
+        "task_id": STRING,
+        "step_feedback": STRING,
+        "reward": nullable(NUMBER),
+        "done": BOOLEAN,
+        "score": NUMBER,
+        **BRIEFING_SCHEMA,
+    },
+)

@@ -1,0 +1,33 @@
+"""A baseline for grievance routing that matches words. It sees nothing but the observation."""
+
+from app.environments.core.briefing import guess_labels
+from app.environments.core.data import Json
+from app.environments.grievance_routing.graders import ACTION, DEPARTMENT, PRIORITY, REASONING
+
+_CUES = {
+    DEPARTMENT: {
+        "sanitation": "rubbish, garbage, bins, waste, litter, sewage, drain, dump",
+        "electricity": "light, lamp, power, wire, cable, transformer, electric",
+        "water": "leak, pipe, tap, supply, pressure, burst",
+        "roads": "pothole, pavement, bridge, asphalt, traffic, crossing",
+        "health": "disease, fever, sick, clinic, mosquito, hospital, vomit",
+        "police": "theft, stole, fight, crime, threat, knife, noise, parked",
+    },
+    PRIORITY: {
+        "critical": "danger, emergency, fire, spark, collapse, outbreak, knife, hospital",
+        "high": "urgent, days, accident, children, unsafe, whole",
+        "low": "minor, faded, suggest, small, no hurry, thank",
+    },
+}
+_DEFAULTS = {PRIORITY: "medium"}
+_ACTION_BY_PRIORITY = {"low": "log_complaint", "critical": "escalate"}
+
+
+def act(observation: Json) -> Json:
+    action = guess_labels(observation["complaint_text"], observation, _CUES, _DEFAULTS)
+    usual = _ACTION_BY_PRIORITY.get(action[PRIORITY], "send_team")
+    if usual in observation["valid_labels"][ACTION]:
+        action[ACTION] = usual
+    if REASONING in observation["required_fields"]:
+        action[REASONING] = f"Its words suggest {action[DEPARTMENT]}, {action[PRIORITY]} priority."
+    return action
