@@ -16,6 +16,7 @@ from app.environments.core.data import BUILTIN, Dataset, Generator, Item, Json, 
 from app.environments.core.environment import Environment
 
 SEED_DIR = Path(__file__).parent.parent / "seed"
+_SAMPLES_PER_TIER = 20
 
 
 class _SeedFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -71,5 +72,13 @@ def read_shipped(environment: Environment, name: str = BUILTIN) -> Generator:
 
 
 def fingerprint(environment: Environment, name: str) -> str:
-    """Changes whenever the dataset's files do, which makes a new version of it."""
-    return sha256(b"".join(path.read_bytes() for path in _files(environment, name))).hexdigest()
+    """Changes with the dataset's files, or with the items that code makes of them."""
+    source = read_shipped(environment, name)
+    samples = [
+        source.item(Slot(split, tier, position))
+        for split, tiers in source.dataset.sizes.items()
+        for tier, size in tiers.items()
+        for position in range(min(size, _SAMPLES_PER_TIER))
+    ]
+    files = [path.read_bytes() for path in _files(environment, name)]
+    return sha256(b"".join([*files, msgspec.json.encode((source.dataset, samples))])).hexdigest()

@@ -8,6 +8,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 from app.environments.core.data import Dataset, Generator, Item, Json, Slot
+from app.environments.core.dice import Dice
 from app.environments.core.episode import PUBLISHED, Grade, Setup, State, TicketState
 from app.errors import Invalid
 
@@ -93,6 +94,13 @@ class Environment(ABC):
     @abstractmethod
     def keyword_action(self, observation: Json) -> Json:
         """What a simple agent does, given the observation alone."""
+
+    def random_action(self, observation: Json, schema: Json, dice: Dice) -> Json:
+        """A label for each choice in the action's schema, by chance."""
+        fields = schema["properties"]
+        return {
+            name: dice.choice(field["enum"]) for name, field in fields.items() if "enum" in field
+        }
 
     @abstractmethod
     def oracle_action(self, state: State) -> Json:

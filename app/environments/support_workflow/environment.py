@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from app.environments.core.briefing import briefing
 from app.environments.core.data import Dataset, Item, Json, LabelSet, Slot
+from app.environments.core.dice import Dice
 from app.environments.core.environment import Environment, Task, Tool
 from app.environments.core.episode import Grade, Setup, State, TicketState
 from app.environments.core.pools import draw, pool_sizes
@@ -91,6 +92,16 @@ class SupportWorkflow(Environment):
 
     def keyword_action(self, observation: Json) -> Json:
         return keyword_agent.act(observation)
+
+    def random_action(self, observation: Json, schema: Json, dice: Dice) -> Json:
+        kind = dice.choice(schemas.ACTION_TYPES.values)
+        tickets = [ticket for ticket in observation["tickets"] if ticket["status"] != "closed"]
+        labels = observation["valid_labels"].get(graders.LABEL_SET_BY.get(kind))
+        return {
+            "action_type": kind,
+            "ticket_id": dice.choice(tickets)["id"],
+            "payload": dice.choice(labels) if labels else "We are looking into it.",
+        }
 
     def oracle_action(self, state: State) -> Json:
         at = next(at for at, ticket in enumerate(state.tickets) if ticket.status != "closed")

@@ -1,0 +1,20 @@
+"""Answers by chance: the floor that any real agent must clear."""
+
+from app.agents.agent import Move, Turn
+from app.environments.core.data import Json
+from app.environments.core.dice import Dice
+from app.environments.core.environment import Environment
+
+
+class RandomAgent:
+    name = "random"
+    reads_prompts = False
+
+    def __init__(self, environment: Environment, action_schema: Json) -> None:
+        self._environment = environment
+        self._schema = action_schema
+        self.settings: Json = {}
+
+    async def act(self, turn: Turn) -> Move:
+        dice = Dice("random agent", turn.seed, turn.repeat, turn.number)
+        return Move(action=self._environment.random_action(turn.observation, self._schema, dice))

@@ -1,0 +1,153 @@
+"""`triage-gym eval`"""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+import click
+import httpx
+
+from app.agents.model_api import ModelOptions
+from app.cli.contest_log import play_logged
+from app.cli.local_image import running_image
+from app.cli.output import json_option, print_json, print_table, progress_bar
+from app.cli.session import with_services
+from app.environments.core.data import BUILTIN, Json
+from app.environments.registry import environment_named
+from app.errors import AgentFailure, Unavailable
+from app.limits import MAX_SEED
+from app.services.evaluation.agents import AGENT_NAMES, open_agent
+from app.services.evaluation.evaluation import Evaluation, Plan, side_by_side
+from app.services.evaluation.gyms import Gym, RemoteGym
+from app.services.evaluation.rollout import Outcome, Rollout, play
+from app.services.task_service import FIRST_SEED
+from app.settings import read_settings
+
+_MODEL = ModelOptions()
+_positive = click.IntRange(1)
+
+
+@click.command("eval", context_settings={"show_default": True})
+@click.option("--env", "environment", help="[default: it-triage, or what --url serves]")
+@click.option("--task", "tasks", multiple=True, help="Repeatable.  [default: every task]")
+@click.option("--agent", "agent_name", type=click.Choice(AGENT_NAMES), default="keyword")
+@click.option("--dataset", default=BUILTIN)
+@click.option("--split", help="train, validation, test or all.  [default: test, if there is one]")
+@click.option("--profile", help="published or strict.  [default: the dataset's]")
+@click.option("--episodes", type=_positive, help="At most this many for each task.")
+@click.option("--seed", type=click.IntRange(0, MAX_SEED // 2), default=FIRST_SEED)
+@click.option("--repeats", type=_positive, default=1, help="Plays of each episode, for pass^k.")
+@click.option("--concurrency", type=_positive, default=8, help="Episodes in play at once.")
+@click.option("--run", help="The run's name. A run that exists is resumed.")
+@click.option("--url", envvar="ENV_BASE_URL", help="Play on this server.  [or ENV_BASE_URL]")
+@click.option("--model", help="For the llm agent.  [or MODEL_NAME]")
+@click.option("--base-url", help="The model's OpenAI-compatible API.  [or API_BASE_URL]")
+@click.option("--temperature", type=click.FloatRange(0), default=_MODEL.temperature)
+@click.option("--max-tokens", type=_positive, help="The most that the model may write in a step.")
+@click.option("--timeout", type=click.FloatRange(0, min_open=True), default=_MODEL.timeout)
+@click.option("--retries", type=click.IntRange(0), default=_MODEL.retries)
+@click.option("--log", is_flag=True, help="Print [START], [STEP] and [END] lines, and no table.")
+@json_option
+def evaluate(
+    environment: str | None,
+    agent_name: str,
+    concurrency: int,
+    url: str | None,
+    log: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Run an agent over a dataset, store the run, and print its scores."""
+    if log and as_json:
+        raise click.UsageError("--log and --json both print the result: choose one.")
+    plan = Plan(**{name: options[name] for name in Plan.__struct_fields__})
+    model = ModelOptions(**{name: options[name] for name in ModelOptions.__struct_fields__})
+
+    async def run_on(gym: Gym) -> Json:
+        async with open_agent(agent_name, gym, plan.dataset, model) as agent:
+            play_one = play_logged if log else play
+            return await _with_progress(
+                Evaluation(gym, agent, plan),
+                lambda rollout: play_one(gym, agent, rollout),
+                1 if log else concurrency,
+                show=not log,
+            )
+
+    if url:
+        report = asyncio.run(_remotely(url, environment, run_on))
+    elif image := os.environ.get("LOCAL_IMAGE_NAME"):
+        with running_image(image) as image_url:
+            report = asyncio.run(_remotely(image_url, environment, run_on))
+    else:
+        chosen = environment_named(environment or read_settings().env)
+        report = with_services(lambda services: run_on(services.baselines.gym(chosen)))
+    if as_json:
+        print_json(report)
+    elif not log:
+        _print_report(report)
+
+
+async def _remotely(
+    url: str, environment: str | None, run_on: Callable[[Gym], Awaitable[Json]]
+) -> Json:
+    settings = read_settings()
+    key = settings.api_key or settings.admin_token
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    async with httpx.AsyncClient(headers=headers, timeout=30) as http:
+        return await run_on(await RemoteGym.at(http, url, environment))
+
+
+async def _with_progress(
+    evaluation: Evaluation,
+    play_one: Callable[[Rollout], Awaitable[Outcome]],
+    concurrency: int,
+    *,
+    show: bool,
+) -> Json:
+    async def player(rollouts: Sequence[Rollout]) -> list[Outcome]:
+        with progress_bar(disable=not show) as progress:
+            bar = progress.add_task("Episodes", total=len(rollouts))
+
+            async def counted(rollout: Rollout) -> Outcome:
+                outcome = await play_one(rollout)
+                progress.advance(bar)
+                return outcome
+
+            return await side_by_side(rollouts, counted, concurrency)
+
+    try:
+        return await evaluation.play(player)
+    except (AgentFailure, Unavailable, asyncio.CancelledError):
+        click.echo(f"The run has no score yet. To resume it, add --run {evaluation.run}", err=True)
+        raise
+
+
+def _print_report(report: Json) -> None:
+    click.echo(
+        "Run {run}: {agent} on {environment}, dataset {dataset}, "
+        "{split} split, {profile} rewards".format(**report)
+    )
+    k = str(report["repeats"])
+    print_table(
+        ("task", "episodes", "score", "95% interval", f"pass^{k}", "tokens", "ms a step"),
+        [
+            (
+                task["task"],
+                task["episodes"],
+                task["score"],
+                None if task["low"] is None else f"{task['low']:.3f} to {task['high']:.3f}",
+                task["pass_k"][k],
+                task["prompt_tokens"] + task["completion_tokens"] or None,
+                f"{task['mean_latency_ms']:.1f}",
+            )
+            for task in report["tasks"]
+        ],
+    )
+    click.echo(f"Mean score {report['mean_score']:.3f}")
+    if report["already_done"]:
+        click.echo(f"{report['already_done']:,} episodes were already done, and not played again.")
+    if len(report["dataset_versions"]) > 1:
+        click.echo(f"The dataset changed during the run: versions {report['dataset_versions']}.")
+    for task, reason in report["skipped_tasks"].items():
+        click.echo(f"Skipped {task}: {reason}")

@@ -1,0 +1,26 @@
+"""Runs a command's work against the database, which is started and stopped if need be."""
+
+import signal
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import uvloop
+
+from app.services.container import Services
+from app.services.startup import ready_services, running_database
+from app.settings import read_settings
+
+T = TypeVar("T")
+
+
+def with_services(work: Callable[[Services], Awaitable[T]], *, leave_running: bool = False) -> T:
+    settings = read_settings()
+    # Ends the command as Ctrl-C does, which also stops an embedded Postgres.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+
+    async def run(url: str) -> T:
+        async with ready_services(settings, url) as services:
+            return await work(services)
+
+    with running_database(settings, leave_running=leave_running) as url:
+        return uvloop.run(run(url))

@@ -1,0 +1,15 @@
+"""`triage-gym token`"""
+
+import click
+
+from app.cli.output import json_option, print_result
+from app.cli.session import with_services
+from app.services.access import admin_token
+
+
+@click.command()
+@json_option
+def token(as_json: bool) -> None:
+    """Print the admin token."""
+    value, _ = with_services(lambda services: admin_token(services.settings, services.credentials))
+    print_result({"admin_token": value}, value, as_json=as_json)

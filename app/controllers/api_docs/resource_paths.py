@@ -1,0 +1,33 @@
+"""The OpenAPI paths of the server's own resources."""
+
+from app.controllers.api_docs.operations import operation, parameter, schema_of
+from app.controllers.context import API
+from app.environments.core.data import Json
+from app.services.commands import Fork
+from app.services.run_service import RunRecord
+
+TAG = "Resources"
+
+
+def resource_paths() -> Json:
+    return {
+        f"{API}/environments": {"get": operation(TAG, "Every environment, with its tasks")},
+        f"{API}/episodes/{{episode_id}}/fork": {
+            "post": operation(
+                TAG,
+                "Branch an episode at a step. On a test split it needs the admin token",
+                parameters=[parameter("episode_id", "path", "The server's id of the parent.")],
+                body=schema_of(Fork),
+                example={"step": 0},
+            )
+        },
+        f"{API}/runs": {
+            "post": operation(
+                TAG,
+                "Record who plays a run, and how it ended",
+                body=schema_of(RunRecord),
+                example={"name": "first-try", "agent": "my-agent"},
+            )
+        },
+        "/ready": {"get": operation(TAG, "Whether the database takes writes")},
+    }

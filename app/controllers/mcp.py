@@ -1,0 +1,185 @@
+"""MCP over JSON-RPC: an environment's actions as tools, for OpenEnv's client and the MCP SDK's."""
+
+import secrets
+from typing import Any
+
+from litestar import Controller, Response, post
+from msgspec import Struct
+
+from app.controllers.context import (
+    AnyRequest,
+    Reply,
+    address_of,
+    encode,
+    name_from,
+    players_only,
+    raw_body,
+    reply,
+    services,
+)
+from app.controllers.problems import problem
+from app.environments.core import schemas
+from app.environments.core.data import Json
+from app.environments.core.environment import Tool
+from app.environments.core.safe_json import read_json
+from app.errors import Invalid, Malformed, TriageError, Unavailable
+from app.services.commands import Address, Name, decode, read_reset, read_step
+from app.services.container import Services
+from app.services.live_episodes import Episode
+from app.services.replies import socket_reply
+from app.version import VERSION
+
+SESSION_HEADER = "Mcp-Session-Id"
+_PROTOCOL_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
+
+_PARSE_ERROR, _INVALID_REQUEST, _NO_SUCH_METHOD = -32700, -32600, -32601
+_INVALID_PARAMS, _SERVER_ERROR = -32602, -32000
+
+# OpenEnv reserves the names reset, step, state and close.
+_START = Tool(
+    name="start_episode",
+    description="Start a new episode and see its first observation.",
+    arguments=schemas.record(
+        "StartEpisode",
+        {"seed": schemas.INTEGER}
+        | dict.fromkeys(("task", "dataset", "split", "profile", "run"), schemas.STRING),
+        required=False,
+    ),
+)
+_OBSERVE = Tool(
+    name="observe",
+    description="See the current observation. This takes no step.",
+    arguments=schemas.record("Observe", {}, required=False),
+)
+
+
+class _Params(Struct, rename={"protocol_version": "protocolVersion"}):
+    session_id: Name | None = None
+    dataset: Name | None = None
+    name: str | None = None
+    arguments: Json | None = None
+    protocol_version: str | None = None
+
+
+def _failure(id_: object, code: int, message: str) -> Json:
+    return {"jsonrpc": "2.0", "id": id_, "error": {"code": code, "message": message}}
+
+
+def _new_session() -> str:
+    return f"mcp-{secrets.token_hex(16)}"
+
+
+class McpConversation:
+    def __init__(self, available: Services, address: Address, *, is_admin: bool = False) -> None:
+        self.services = available
+        self.address = address
+        self.is_admin = is_admin
+
+    def started(self, episode: Episode) -> None:
+        """Told of each new episode."""
+
+    async def call(self, message: Any) -> Json:
+        given = message if isinstance(message, dict) else {}
+        id_ = given.get("id") if isinstance(given.get("id"), str | int) else None
+        method, raw = given.get("method"), given.get("params") or {}
+        if given.get("jsonrpc") != "2.0" or not isinstance(method, str):
+            return _failure(id_, _INVALID_REQUEST, 'A request needs "jsonrpc": "2.0" and a method.')
+        try:
+            result = await self._result(method, decode(raw, _Params), raw)
+        except Exception as error:
+            document = problem(error)
+            code = _INVALID_PARAMS if document["status"] < 500 else _SERVER_ERROR
+            return _failure(id_, code, document["detail"])
+        if result is None:
+            return _failure(id_, _NO_SUCH_METHOD, f"There is no method {method[:80]!r}.")
+        return {"jsonrpc": "2.0", "id": id_, "result": result}
+
+    async def _result(self, method: str, params: _Params, raw: Json) -> Json | None:
+        address = self.address.overridden(params.session_id, None, None)
+        environment, play = address.environment, self.services.play
+        if method == "initialize":
+            asked = params.protocol_version
+            return {
+                "protocolVersion": asked if asked in _PROTOCOL_VERSIONS else _PROTOCOL_VERSIONS[0],
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": f"triage-gym/{environment.name}", "version": VERSION},
+                "instructions": f"{environment.description} Call {_START.name} first.",
+            }
+        if method == "ping":
+            return {}
+        if method == "openenv/session/create":
+            session = params.session_id or _new_session()
+            episode = await play.reset(Address(environment, session), read_reset(raw))
+            return {"session_id": session, "episode_id": episode.alias or episode.id}
+        if method == "openenv/session/close":
+            if params.session_id is None:
+                raise Invalid("session_id is missing.", field="session_id")
+            await play.close_session(address)
+            return {"session_id": params.session_id, "closed": True}
+        if method not in ("tools/list", "tools/call"):
+            return None
+        tools = (*await self.services.tasks.tools(environment, params.dataset), _START, _OBSERVE)
+        if method == "tools/list":
+            return {
+                "tools": [
+                    {"name": t.name, "description": t.description, "inputSchema": t.arguments}
+                    for t in tools
+                ]
+            }
+        tool = next((tool for tool in tools if tool.name == params.name), None)
+        if tool is None:
+            known = ", ".join(tool.name for tool in tools)
+            raise Invalid(f"There is no tool {str(params.name)[:80]!r}. The tools: {known}.")
+        return await self._use(tool, params.arguments or {}, address)
+
+    async def _use(self, tool: Tool, arguments: Json, address: Address) -> Json:
+        play = self.services.play
+        try:
+            if tool is _START:
+                episode = await play.reset(address, read_reset(arguments))
+                self.started(episode)
+                data = socket_reply(episode)
+            elif tool is _OBSERVE:
+                data = socket_reply((await play.state(address))[1])
+            else:
+                step = read_step(arguments | tool.fixed)
+                data = socket_reply(await play.step(address, step), step)
+        except Unavailable:
+            raise
+        except TriageError as error:
+            # MCP wants a refusal that the model can act on to come as the tool's result.
+            return {"content": [_text(problem(error)["detail"])], "isError": True}
+        shown = {key: data[key] for key in ("observation", "reward", "done")}
+        # `data` is where OpenEnv's client looks.
+        return {
+            "content": [_text(encode(shown).decode())],
+            "structuredContent": data,
+            "data": data,
+            "isError": False,
+        }
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+class McpController(Controller):
+    guards = (players_only,)
+
+    @post("/mcp")
+    async def call(self, request: AnyRequest) -> Reply:
+        try:
+            message = read_json(await raw_body(request))
+        except (Malformed, Invalid) as error:
+            return reply(_failure(None, _PARSE_ERROR, str(error)))
+        method = message.get("method") if isinstance(message, dict) else None
+        if isinstance(method, str) and method.startswith("notifications/"):
+            return Response(b"", status_code=202)
+        address = address_of(request).overridden(
+            name_from(request, None, SESSION_HEADER), None, None
+        )
+        conversation = McpConversation(services(request), address)
+        response = reply(await conversation.call(message))
+        if method == "initialize" and not name_from(request, "session_id", "X-Session-Id"):
+            response.headers[SESSION_HEADER] = _new_session()
+        return response

@@ -1,0 +1,76 @@
+"""Keeps pages from other origins from driving the server or reading from it."""
+
+import ipaddress
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from litestar.enums import ScopeType
+from litestar.types import ASGIApp, Receive, Scope, Send
+
+from app.controllers.context import encode
+from app.controllers.problems import MEDIA_TYPE, problem
+from app.errors import Forbidden
+from app.settings import Settings
+
+# A link from another site may open these, since showing them changes nothing.
+_PAGES = ("/console", "/docs", "/swagger-ui")
+
+
+def _is_address(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_loopback(host: str) -> bool:
+    return host == "localhost" or (_is_address(host) and ipaddress.ip_address(host).is_loopback)
+
+
+@lru_cache(maxsize=256)
+def _is_our_name(host_header: bytes, allowed: frozenset[str]) -> bool:
+    """DNS rebinding needs a public name, which an address or a name with no dot can't be."""
+    try:
+        host = urlsplit(f"//{host_header.decode('latin-1')}").hostname or ""
+    except ValueError:
+        return False
+    return host in allowed or "." not in host or host.endswith(".localhost") or _is_address(host)
+
+
+class OriginGuard:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._allowed = frozenset(settings.allowed_hosts.lower().replace(",", " ").split())
+        self._checks_host = bool(self._allowed) or _is_loopback(settings.host)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        reason = self._objection(scope)
+        if reason is None:
+            await self._app(scope, receive, send)
+            return
+        body = encode(problem(Forbidden(reason)))
+        if scope["type"] == ScopeType.WEBSOCKET:
+            await send({"type": "websocket.close", "code": 1008, "reason": None})
+        else:
+            headers = [(b"content-type", MEDIA_TYPE.encode())]
+            await send({"type": "http.response.start", "status": 403, "headers": headers})
+            await send({"type": "http.response.body", "body": body, "more_body": False})
+
+    def _objection(self, scope: Scope) -> str | None:
+        headers = dict(scope["headers"])
+        host = headers.get(b"host", b"")
+        if self._checks_host and not _is_our_name(host, self._allowed):
+            name = host.decode("latin-1")[:100]
+            return f"This server is not known as {name!r}. Add it to TRIAGE_ALLOWED_HOSTS."
+        origin = headers.get(b"origin")
+        is_foreign = origin is not None and origin.partition(b"://")[2] != host
+        if headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site"):
+            path = scope["path"]
+            opens_a_page = (
+                scope.get("method") == "GET"
+                and headers.get(b"sec-fetch-mode") == b"navigate"
+                and (path == "/" or path.startswith(_PAGES) or path.endswith(_PAGES))
+            )
+            is_foreign = not opens_a_page
+        return "Requests from a page of another origin are refused." if is_foreign else None

@@ -1,0 +1,104 @@
+"""Reset, step and state over HTTP, one at a time or in batches."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from litestar import Controller, get, post
+
+from app.controllers.context import (
+    AnyRequest,
+    Reply,
+    address_of,
+    is_admin,
+    json_body,
+    players_only,
+    reply,
+    services,
+)
+from app.controllers.problems import problem
+from app.environments.core.data import Json
+from app.errors import Invalid, TooLarge
+from app.limits import MAX_BATCH_BYTES, MAX_BATCH_SIZE
+from app.services.commands import Address, read_reset, read_step
+from app.services.environment_service import EnvironmentService
+from app.services.replies import http_reply, state_reply
+
+Call = Callable[[EnvironmentService, Address, Any], Awaitable[Json]]
+
+
+async def _reset(play: EnvironmentService, address: Address, body: Any) -> Json:
+    return http_reply(await play.reset(address, read_reset(body)))
+
+
+async def _step(play: EnvironmentService, address: Address, body: Any) -> Json:
+    step = read_step(body)
+    return http_reply(await play.step(address, step), step)
+
+
+class PlayController(Controller):
+    guards = (players_only,)
+
+    @post("/reset")
+    async def reset(self, request: AnyRequest) -> Reply:
+        body = await json_body(request)
+        if request.scope["query_string"] and isinstance(body, dict | None):
+            body = dict(request.query_params) | {"episode_id": None} | (body or {})
+        return reply(await _reset(services(request).play, address_of(request), body))
+
+    @post("/step")
+    async def step(self, request: AnyRequest) -> Reply:
+        body = await json_body(request)
+        return reply(await _step(services(request).play, address_of(request), body))
+
+    @get("/state")
+    async def show_state(self, request: AnyRequest) -> Reply:
+        found = await services(request).play.state(address_of(request))
+        return reply(state_reply(*found, is_admin=is_admin(request)))
+
+    @post("/batch/reset", request_max_body_size=MAX_BATCH_BYTES)
+    async def reset_many(self, request: AnyRequest) -> Reply:
+        bodies = await _batch_of(request)
+        return await _answer_each(request, _reset, bodies, [[at] for at in range(len(bodies))])
+
+    @post("/batch/step", request_max_body_size=MAX_BATCH_BYTES)
+    async def step_many(self, request: AnyRequest) -> Reply:
+        bodies = await _batch_of(request)
+        by_episode = defaultdict(list)
+        for at, body in enumerate(bodies):
+            given = body if isinstance(body, dict) else {}
+            by_episode[str(given.get("episode_id") or given.get("session_id"))].append(at)
+        return await _answer_each(request, _step, bodies, list(by_episode.values()))
+
+
+async def _batch_of(request: AnyRequest) -> list[Any]:
+    body = await json_body(request)
+    bodies = body.get("requests") if isinstance(body, dict) else None
+    if not isinstance(bodies, list):
+        raise Invalid('A batch is {"requests": [...]}, with one body a call.', field="requests")
+    if len(bodies) > MAX_BATCH_SIZE:
+        raise TooLarge(
+            f"A batch of {len(bodies):,} is over the limit of {MAX_BATCH_SIZE:,}.", field="requests"
+        )
+    return bodies
+
+
+async def _answer_each(
+    request: AnyRequest, call: Call, bodies: list[Any], queues: list[list[int]]
+) -> Reply:
+    """The queues run side by side, and the calls of one queue in order."""
+    play, shared = services(request).play, address_of(request)
+    results: list[Json | None] = [None] * len(bodies)
+
+    async def answer(queue: list[int]) -> None:
+        for at in queue:
+            key = shared.request_key
+            address = shared if key is None else shared.overridden(None, None, f"{key}/{at}")
+            try:
+                results[at] = await call(play, address, bodies[at])
+            except Exception as error:
+                results[at] = {"error": problem(error)}
+
+    await asyncio.gather(*map(answer, queues))
+    return reply({"results": results})

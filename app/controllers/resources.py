@@ -1,0 +1,46 @@
+"""Our own resources that a player may use: environments, forks and run records."""
+
+from litestar import Controller, get, post
+from msgspec.structs import replace
+
+from app.controllers.context import (
+    API,
+    AnyRequest,
+    Reply,
+    is_admin,
+    json_body,
+    name_from,
+    players_only,
+    reply,
+    services,
+)
+from app.environments.registry import ENVIRONMENTS
+from app.services.commands import Fork, decode
+from app.services.replies import http_reply
+from app.services.run_service import RunRecord
+from app.services.task_service import describe
+
+
+class ResourceController(Controller):
+    path = API
+
+    @get("/environments")
+    async def environments(self) -> Reply:
+        return reply({"environments": [describe(each) for each in ENVIRONMENTS.values()]})
+
+    @post("/episodes/{episode_id:str}/fork", guards=[players_only])
+    async def fork(self, request: AnyRequest) -> Reply:
+        body = await json_body(request)
+        fork = Fork() if body is None else decode(body, Fork)
+        if fork.request_id is None:
+            fork = replace(fork, request_id=name_from(request, None, "Idempotency-Key"))
+        parent = request.path_params["episode_id"]
+        episode = await services(request).play.fork(parent, fork, is_admin=is_admin(request))
+        marks = {"forked_from": parent, "forked_at_step": episode.state.step_count}
+        return reply(http_reply(episode) | marks)
+
+    @post("/runs", guards=[players_only])
+    async def record_run(self, request: AnyRequest) -> Reply:
+        run = decode(await json_body(request), RunRecord)
+        await services(request).runs.record(run)
+        return reply(run)

@@ -1,0 +1,170 @@
+"""OpenEnv's WebSocket: one reply for each message, and an error leaves the socket open."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from litestar import Controller, WebSocket, websocket
+from litestar.exceptions import WebSocketDisconnect
+
+from app import telemetry
+from app.controllers.context import address_of, bearer_token, encode, is_admin, services
+from app.controllers.mcp import McpConversation
+from app.controllers.problems import problem
+from app.environments.core.data import Json
+from app.environments.core.safe_json import read_json
+from app.errors import Invalid, Malformed, Overloaded, TooLarge, TriageError, Unavailable
+from app.limits import MAX_BODY_BYTES
+from app.services.commands import Address, read_reset, read_step
+from app.services.container import Services
+from app.services.live_episodes import Episode
+from app.services.replies import socket_reply, state_reply
+
+AnySocket = WebSocket[Any, Any, Any]
+
+_SERVICE_RESTART = 1012
+_POLICY_VIOLATION = 1008
+_PATIENCE_WITH_THE_REFUSED = 5
+
+
+class UnknownType(Invalid):
+    pass
+
+
+def _error_message(error: Exception) -> Json:
+    document = problem(error)
+    if isinstance(error, Malformed):
+        code = "INVALID_JSON"
+    elif isinstance(error, UnknownType):
+        code = "UNKNOWN_TYPE"
+    elif isinstance(error, Overloaded):
+        code = "CAPACITY_REACHED"
+    elif document["status"] >= 500:
+        code = "EXECUTION_ERROR"
+    elif document["status"] in (401, 409) or document.get("field") == "episode_id":
+        code = "SESSION_ERROR"
+    else:
+        code = "VALIDATION_ERROR"
+    data = {"message": document["detail"], "code": code, "status": document["status"]}
+    if "field" in document:
+        data["field"] = document["field"]
+    if isinstance(error, Unavailable):
+        data["retry_after"] = 1
+    return {"type": "error", "data": data}
+
+
+class Conversation(McpConversation):
+    """One socket's messages. MCP calls on it act on the same episode."""
+
+    def started(self, episode: Episode) -> None:
+        # Nobody else can reset a private session, so its newest episode needs no lookup.
+        session = self.address.session
+        self.address = Address(episode.environment, session, None if session else episode.id)
+
+    async def answer(self, raw: str | bytes) -> Json | None:
+        """The reply to a message, or None if it asks to close."""
+        if len(raw) > MAX_BODY_BYTES:
+            raise TooLarge(f"The message is over the limit of {MAX_BODY_BYTES:,} bytes.")
+        message = read_json(raw)
+        if not isinstance(message, dict):
+            raise Invalid('A message is a JSON object, such as {"type": "reset"}.')
+        kind, data, play = message.get("type"), message.get("data"), self.services.play
+        if kind == "step":
+            step = read_step(data)
+            episode = await play.step(self.address, step)
+            return {"type": "observation", "data": socket_reply(episode, step)}
+        if kind == "reset":
+            episode = await play.reset(self.address, read_reset(data))
+            self.started(episode)
+            return {"type": "observation", "data": socket_reply(episode)}
+        if kind == "state":
+            found = await play.state(self.address)
+            return {"type": "state", "data": state_reply(*found, is_admin=self.is_admin)}
+        if kind == "mcp":
+            return {"type": "mcp", "data": await self.call(data)}
+        if kind == "close":
+            return None
+        raise UnknownType(
+            f"Unknown message type {str(kind)[:80]!r}. Use reset, step, state, mcp or close.",
+            field="type",
+        )
+
+
+class OpenSockets:
+    """Counts sessions against the limit, and lets them finish their reply at shutdown."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.sockets: set[AnySocket] = set()
+        self.busy: set[AnySocket] = set()
+        self.is_draining = False
+
+    async def drain(self) -> None:
+        self.is_draining = True
+        await asyncio.gather(*(_close(s, _SERVICE_RESTART) for s in self.sockets - self.busy))
+        while self.busy:
+            await asyncio.sleep(0.01)
+
+
+async def _close(socket: AnySocket, code: int = 1000) -> None:
+    with suppress(WebSocketDisconnect, RuntimeError):
+        await socket.close(code)
+
+
+class SocketController(Controller):
+    @websocket("/ws")
+    async def converse(self, socket: AnySocket) -> None:
+        opened: OpenSockets = socket.app.state["sockets"]
+        await socket.accept()
+        # The server reports a peer that has gone as a RuntimeError.
+        with suppress(WebSocketDisconnect, RuntimeError):
+            try:
+                conversation = _admit(socket, services(socket), opened)
+            except TriageError as error:
+                await _refuse(socket, error)
+                return
+            opened.sockets.add(socket)
+            telemetry.OPEN_SOCKETS.inc()
+            try:
+                await _serve(socket, conversation, opened)
+            finally:
+                opened.sockets.discard(socket)
+                opened.busy.discard(socket)
+                telemetry.OPEN_SOCKETS.dec()
+
+
+def _admit(socket: AnySocket, available: Services, opened: OpenSockets) -> Conversation:
+    available.access.require_player(bearer_token(socket))
+    if len(opened.sockets) >= opened.limit:
+        raise Overloaded(f"The limit of {opened.limit:,} open sessions is reached.")
+    given = address_of(socket, default_session=None)
+    address = Address(given.environment, given.session, given.episode_id)
+    return Conversation(available, address, is_admin=is_admin(socket))
+
+
+async def _refuse(socket: AnySocket, error: TriageError) -> None:
+    """The official client shows a reason only if it comes as the reply to a message."""
+    with suppress(TimeoutError):
+        await asyncio.wait_for(socket.receive(), _PATIENCE_WITH_THE_REFUSED)
+    await socket.send_text(encode(_error_message(error)))
+    await _close(socket, _POLICY_VIOLATION)
+
+
+async def _serve(socket: AnySocket, conversation: Conversation, opened: OpenSockets) -> None:
+    while not opened.is_draining:
+        event: Any = await socket.receive()
+        if event["type"] != "websocket.receive" or opened.is_draining:
+            return
+        opened.busy.add(socket)
+        try:
+            answer = await conversation.answer(event.get("text") or event.get("bytes") or "")
+        except Exception as error:
+            answer = _error_message(error)
+        if answer is None:
+            await _close(socket)
+            return
+        await socket.send(
+            {"type": "websocket.send", "text": encode(answer).decode(), "bytes": None}
+        )
+        opened.busy.discard(socket)
+    await _close(socket, _SERVICE_RESTART)

@@ -1,0 +1,14 @@
+"""Fixed limits on input. docs/operations.md lists them beside the adjustable ones."""
+
+MIB = 1024 * 1024
+
+MAX_BODY_BYTES = 1 * MIB
+MAX_BATCH_BYTES = 16 * MIB
+MAX_BATCH_SIZE = 1_000
+MAX_NESTING = 32
+MAX_TEXT_LENGTH = 262_144
+MAX_NAME_LENGTH = 255
+MAX_EPISODE_LENGTH = 100
+MAX_SEED = 2**63 - 1
+MAX_TASKS_LISTED = 100_000
+MAX_QUEUED_BYTES = 256 * MIB

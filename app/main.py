@@ -1,0 +1,59 @@
+"""Builds the Litestar app."""
+
+import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from litestar import Litestar, Router
+
+from app.controllers.api_docs.controller import ApiDocsController, swagger_assets
+from app.controllers.baselines import BaselineController
+from app.controllers.context import API
+from app.controllers.descriptions import DescriptionController, TaskApiController
+from app.controllers.mcp import McpController
+from app.controllers.operations import OperationsController
+from app.controllers.origin_guard import OriginGuard
+from app.controllers.play import PlayController
+from app.controllers.problems import problem_response
+from app.controllers.resources import ResourceController
+from app.controllers.sockets import OpenSockets, SocketController
+from app.limits import MAX_BODY_BYTES
+from app.services.container import open_services
+from app.settings import Settings
+
+_AT_EVERY_BASE = (PlayController, DescriptionController, BaselineController)
+_OPENENV_ONLY = (SocketController, McpController, TaskApiController, ApiDocsController)
+
+
+def create_app(settings: Settings, database_url: str) -> Litestar:
+    """The database must be migrated, and `settings.admin_token` set."""
+
+    @asynccontextmanager
+    async def lifespan(app: Litestar) -> AsyncIterator[None]:
+        async with open_services(settings, database_url, serving=True) as services:
+            await services.seeds.load_builtin()
+            sockets = OpenSockets(settings.max_sessions)
+            app.state.update(services=services, sockets=sockets)
+            # What exists by now lives as long as the process: the collector need not walk it.
+            gc.freeze()
+            gc.set_threshold(50_000, 10, 10)
+            yield
+            await sockets.drain()
+
+    return Litestar(
+        route_handlers=[
+            Router("/", route_handlers=[*_AT_EVERY_BASE, *_OPENENV_ONLY]),
+            Router("/envs/{env:str}", route_handlers=[*_AT_EVERY_BASE, *_OPENENV_ONLY]),
+            Router(API, route_handlers=_AT_EVERY_BASE),
+            ResourceController,
+            OperationsController,
+            swagger_assets(),
+        ],
+        lifespan=[lifespan],
+        middleware=[partial(OriginGuard, settings=settings)],
+        exception_handlers={Exception: problem_response},
+        request_max_body_size=MAX_BODY_BYTES,
+        openapi_config=None,
+        logging_config=None,
+    )

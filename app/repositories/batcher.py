@@ -1,0 +1,99 @@
+"""Serves the calls that wait at one moment with one statement."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Generic, TypeVar
+
+from app.errors import Overloaded, Unavailable
+from app.limits import MAX_QUEUED_BYTES, MIB
+
+Entry = TypeVar("Entry")
+Result = TypeVar("Result")
+
+_GROUP_ENTRIES = 500
+_GROUP_BYTES = 4 * MIB
+
+
+class Batcher(Generic[Entry, Result]):
+    """`serve` takes a group and returns a result for each entry. It must be all or nothing."""
+
+    def __init__(
+        self,
+        serve: Callable[[list[Entry]], Awaitable[Sequence[Result]]],
+        *,
+        limit: int,
+        lanes: int = 1,
+    ) -> None:
+        self._serve = serve
+        self._limit = limit
+        self._lanes = lanes
+        self._waiting: deque[tuple[Entry, asyncio.Future[Result], int]] = deque()
+        self._waiting_bytes = 0
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._lane_is_starting = False
+
+    def submit(self, entry: Entry, size: int = 0) -> asyncio.Future[Result]:
+        if len(self._waiting) >= self._limit or self._waiting_bytes > MAX_QUEUED_BYTES:
+            raise Overloaded(
+                f"The limit on calls queued for the database is reached ({self._limit:,}, or "
+                f"{MAX_QUEUED_BYTES // MIB} MiB). Nothing was stored. Retry shortly."
+            )
+        loop = asyncio.get_running_loop()
+        future: asyncio.Future[Result] = loop.create_future()
+        self._waiting.append((entry, future, size))
+        self._waiting_bytes += size
+        if not self._lane_is_starting and len(self._tasks) < self._lanes:
+            self._lane_is_starting = True
+            self._tasks.add(loop.create_task(self._drain()))
+        return future
+
+    async def finish(self) -> None:
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def _drain(self) -> None:
+        self._lane_is_starting = False
+        try:
+            while self._waiting:
+                await self._settle(*self._take())
+        finally:
+            self._tasks.discard(asyncio.current_task())
+
+    def _take(self) -> tuple[list[Entry], list[asyncio.Future[Result]]]:
+        entries: list[Entry] = []
+        futures, taken = [], 0
+        while self._waiting and len(entries) < _GROUP_ENTRIES and taken < _GROUP_BYTES:
+            entry, future, size = self._waiting.popleft()
+            entries.append(entry)
+            futures.append(future)
+            taken += size
+        self._waiting_bytes -= taken
+        return entries, futures
+
+    async def _settle(self, entries: list[Entry], futures: list[asyncio.Future[Result]]) -> None:
+        try:
+            results = await self._serve(entries)
+        except Unavailable as error:
+            # Those behind would each wait out a timeout of their own.
+            while self._waiting:
+                futures += self._take()[1]
+            for future in futures:
+                _fail(future, Unavailable(str(error)))
+        except Exception as error:
+            if len(entries) == 1:
+                _fail(futures[0], error)
+                return
+            # The group was rolled back. Halving it leaves the bad entry alone with its error.
+            half = len(entries) // 2
+            await self._settle(entries[:half], futures[:half])
+            await self._settle(entries[half:], futures[half:])
+        else:
+            for future, result in zip(futures, results, strict=True):
+                if not future.done():
+                    future.set_result(result)
+
+
+def _fail(future: asyncio.Future[Result], error: Exception) -> None:
+    if not future.done():
+        future.set_exception(error)

@@ -1,0 +1,70 @@
+"""Fetches conda-forge's Postgres into the cache, once."""
+
+import fcntl
+import logging
+import subprocess
+import sys
+from pathlib import Path
+
+from app.errors import Unavailable
+
+logger = logging.getLogger(__name__)
+
+POSTGRES_MAJOR = 18
+
+
+def postgres_bin(cache: Path) -> Path:
+    """The folder that holds `postgres`, `psql` and `pg_dump`."""
+    prefix = cache / f"postgresql-{POSTGRES_MAJOR}"
+    complete = prefix / ".complete"
+    if complete.exists():
+        return prefix / "bin"
+    make_public_dir(cache)
+    with (cache / "download.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not complete.exists():
+            logger.info("Downloading Postgres %s into %s, once.", POSTGRES_MAJOR, cache)
+            # In a process of its own: the downloader's threads must not be there when the
+            # server forks its workers.
+            fetch = [sys.executable, "-P", __file__, str(prefix), str(cache / "packages")]
+            result = subprocess.run(fetch, capture_output=True, text=True, umask=0o022)
+            if result.returncode:
+                cause = result.stderr.strip().rpartition("\n")[2]
+                raise Unavailable(
+                    f"Postgres {POSTGRES_MAJOR} could not be downloaded from conda-forge "
+                    f"({cause}). Offline, set DATABASE_URL to a Postgres of your own."
+                )
+            complete.touch()
+    return prefix / "bin"
+
+
+def make_public_dir(path: Path) -> None:
+    """Create a folder that the Postgres user can pass through. Existing ones stay as they are."""
+    for folder in (*reversed(path.parents), path):
+        if not folder.exists():
+            folder.mkdir(exist_ok=True)
+            folder.chmod(0o755)
+
+
+async def _download(prefix: Path, packages: Path) -> None:
+    from rattler import Gateway, VirtualPackage, install, solve
+
+    records = await solve(
+        ["conda-forge"],
+        [f"postgresql {POSTGRES_MAJOR}.*"],
+        gateway=Gateway(cache_dir=packages / "index"),
+        virtual_packages=VirtualPackage.detect(),
+    )
+    await install(records, prefix, cache_dir=packages, show_progress=False)
+
+
+if __name__ == "__main__":
+    import asyncio
+    import os
+
+    try:
+        asyncio.run(_download(Path(sys.argv[1]), Path(sys.argv[2])))
+    except Exception as error:
+        sys.exit(" ".join(str(error).split()))
+    # The downloader's threads can crash an interpreter that is shutting down.
+    os._exit(0)

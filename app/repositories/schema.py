@@ -1,0 +1,77 @@
+"""The database as a whole: its migrations, and what state it is in."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, func, select, text
+
+from app.errors import Conflict, Unavailable
+from app.repositories.database import SERVER_APPLICATION, Database
+from app.repositories.tables import Base
+
+MIGRATIONS_DIR = Path(__file__).parent.parent / "migrations"
+_OLDEST_POSTGRES = 15
+
+DROP_EVERYTHING = f"""
+DROP SCHEMA IF EXISTS analytics CASCADE;
+DROP TABLE IF EXISTS alembic_version, {", ".join(Base.metadata.tables)} CASCADE;
+"""
+_HOLDS_USER_DATA = """
+SELECT EXISTS (SELECT FROM episodes) OR EXISTS (SELECT FROM datasets WHERE origin = 'imported')
+"""
+_IS_SERVED = """
+SELECT EXISTS (SELECT FROM pg_stat_activity
+               WHERE datname = current_database() AND application_name = $1)
+"""
+
+
+def _revisions() -> list[str]:
+    """Files are named `<revision>_<subject>.py`, so a start need not import Alembic to check."""
+    files = (MIGRATIONS_DIR / "versions").glob("[0-9]*.py")
+    return sorted(path.name.partition("_")[0] for path in files)
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS_DIR).replace("%", "%%"))
+    command.upgrade(config, "head")
+
+
+async def migrate(database: Database) -> str:
+    """Returns the revision reached. Servers that start together take turns."""
+    revisions = _revisions()
+    async with database.transaction(patient=True) as session:
+        connection = await session.connection()
+        major = int((connection.dialect.server_version_info or (0,))[0])
+        if major < _OLDEST_POSTGRES:
+            raise Conflict(f"Postgres {major} is too old: {_OLDEST_POSTGRES} or later is needed.")
+        await session.execute(select(func.pg_advisory_xact_lock(func.hashtext("migrate"))))
+        current = None
+        if await session.scalar(text("SELECT to_regclass('alembic_version') NOTNULL")):
+            current = await session.scalar(text("SELECT version_num FROM alembic_version"))
+        if current is not None and current not in revisions:
+            raise Conflict(
+                f"The database is at revision {current}, which this release does not know. "
+                "Upgrade Triage Gym, or use another database."
+            )
+        if current != revisions[-1]:
+            await connection.run_sync(_upgrade)
+    return revisions[-1]
+
+
+async def check_writable(database: Database) -> None:
+    if (await database.fetch("SELECT current_setting('transaction_read_only')::bool"))[0][0]:
+        raise Unavailable("The database is read-only.")
+    if database.writes_are_failing:
+        raise Unavailable("The database answers, but it refused the last write.")
+
+
+async def holds_user_data(database: Database) -> bool:
+    async with database.transaction() as session:
+        return bool(await session.scalar(text(_HOLDS_USER_DATA)))
+
+
+async def is_served(database: Database) -> bool:
+    return bool((await database.fetch(_IS_SERVED, SERVER_APPLICATION))[0][0])

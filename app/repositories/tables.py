@@ -1,0 +1,192 @@
+"""The tables. They are private: the `analytics` views are the stable SQL surface."""
+
+from datetime import datetime
+from typing import Any, ClassVar
+from uuid import UUID
+
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    DateTime,
+    Double,
+    ForeignKey,
+    Identity,
+    Index,
+    MetaData,
+    Text,
+    UniqueConstraint,
+    func,
+    text,
+)
+from sqlalchemy.dialects.postgresql import JSON, JSONB
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from app.environments.core.data import Json
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "%(table_name)s_pkey",
+            "fk": "%(table_name)s_%(column_0_name)s_fkey",
+            "uq": "%(table_name)s_%(column_0_N_name)s_key",
+        }
+    )
+    # json, unlike jsonb, gives back key order and numbers as written, which replay relies on.
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        Json: JSON,
+        dict[str, str]: JSONB,
+        list[str]: JSON,
+        list[float]: ARRAY(Double),
+        str: Text,
+        float: Double,
+        datetime: DateTime(timezone=True),
+    }
+
+
+class DatasetRow(Base):
+    """One version of a dataset. It never changes."""
+
+    __tablename__ = "datasets"
+    __table_args__ = (UniqueConstraint("environment", "name", "version"),)
+
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    environment: Mapped[str]
+    name: Mapped[str]
+    version: Mapped[int]
+    origin: Mapped[str]
+    fingerprint: Mapped[str]
+    labels: Mapped[Json]
+    sizes: Mapped[Json]
+    answers: Mapped[list[str]]
+    policy: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+
+
+class TicketRow(Base):
+    """A generated ticket is stored when it is first played; any other, with its dataset."""
+
+    __tablename__ = "tickets"
+    __table_args__ = (UniqueConstraint("dataset_id", "split", "tier", "position"),)
+
+    dataset_id: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    split: Mapped[str]
+    tier: Mapped[str]
+    position: Mapped[int]
+    title: Mapped[str]
+    body: Mapped[str]
+    context: Mapped[Json]
+    labels: Mapped[dict[str, str]]
+    answer: Mapped[Json]
+
+
+class RunRow(Base):
+    __tablename__ = "runs"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    agent: Mapped[str | None]
+    plan: Mapped[Json | None]
+    status: Mapped[str] = mapped_column(server_default="open")
+    error: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+
+
+def _index_where_set(name: str, column: str, *columns: str, unique: bool = False) -> Index:
+    return Index(name, column, *columns, unique=unique, postgresql_where=text(f"{column} NOTNULL"))
+
+
+class EpisodeRow(Base):
+    """No index holds a column that a step changes, so that a step's update stays in its page."""
+
+    __tablename__ = "episodes"
+    __table_args__ = (
+        _index_where_set("episodes_by_session", "session", "environment", "ordinal"),
+        _index_where_set("episodes_by_alias", "alias", "environment", "ordinal"),
+        _index_where_set("episodes_by_run", "run", "id"),
+        _index_where_set("episodes_by_request", "request_key", unique=True),
+    )
+
+    id: Mapped[UUID] = mapped_column(primary_key=True)
+    ordinal: Mapped[int] = mapped_column(BigInteger, Identity())
+    """Orders episodes across replicas, whose clocks may differ."""
+    seed: Mapped[int] = mapped_column(BigInteger)
+    score: Mapped[float] = mapped_column(server_default="0")
+    total_reward: Mapped[float] = mapped_column(server_default="0")
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    updated_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"))
+    reward_version: Mapped[int]
+    step_count: Mapped[int] = mapped_column(server_default="0")
+    episode_length: Mapped[int | None]
+    done: Mapped[bool] = mapped_column(server_default="false")
+    prompt: Mapped[bool]
+    session_closed: Mapped[bool] = mapped_column(server_default="false")
+    environment: Mapped[str]
+    task: Mapped[str]
+    split: Mapped[str]
+    profile: Mapped[str]
+    run: Mapped[str | None]
+    session: Mapped[str | None]
+    alias: Mapped[str | None]
+    request_key: Mapped[str | None]
+    request_digest: Mapped[str | None]
+    forked_from: Mapped[UUID | None]
+    forked_at_step: Mapped[int | None]
+
+
+class StepRow(Base):
+    __tablename__ = "steps"
+
+    episode_id: Mapped[UUID] = mapped_column(primary_key=True)
+    reward: Mapped[float]
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    number: Mapped[int] = mapped_column(primary_key=True)
+    done: Mapped[bool]
+    action: Mapped[Json]
+    breakdown: Mapped[Json]
+    completion: Mapped[str | None]
+    prompt_tokens: Mapped[int | None]
+    completion_tokens: Mapped[int | None]
+    latency_ms: Mapped[float | None]
+    request_key: Mapped[str | None]
+    request_digest: Mapped[str | None]
+
+
+class EpisodeTicketRow(Base):
+    __tablename__ = "episode_tickets"
+
+    episode_id: Mapped[UUID] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    ticket_id: Mapped[str]
+    status: Mapped[str] = mapped_column(server_default="open")
+    labels: Mapped[dict[str, str]] = mapped_column(server_default="{}")
+    response: Mapped[str | None]
+    notes: Mapped[list[str]] = mapped_column(server_default="[]")
+    escalated: Mapped[bool] = mapped_column(server_default="false")
+    score: Mapped[float | None]
+
+
+class RegradeRow(Base):
+    """An episode's actions scored again, beside the original."""
+
+    __tablename__ = "regrades"
+
+    episode_id: Mapped[UUID] = mapped_column(
+        ForeignKey("episodes.id", ondelete="CASCADE"), primary_key=True
+    )
+    profile: Mapped[str] = mapped_column(primary_key=True)
+    reward_version: Mapped[int] = mapped_column(primary_key=True)
+    score: Mapped[float]
+    rewards: Mapped[list[float]]
+    done: Mapped[bool]
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+
+
+class SecretRow(Base):
+    """Generated secrets live here so that every replica has the same ones."""
+
+    __tablename__ = "secrets"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]

@@ -1,0 +1,57 @@
+"""The services of one process, over one database."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from app.limits import MIB
+from app.repositories.credentials import CredentialRepository
+from app.repositories.database import SERVER_APPLICATION, Database
+from app.repositories.datasets import DatasetRepository
+from app.repositories.episode_reader import EpisodeReader
+from app.repositories.episode_writer import EpisodeWriter
+from app.repositories.episodes import EpisodeRepository
+from app.repositories.runs import RunRepository
+from app.services.access import Access
+from app.services.baseline_service import BaselineService
+from app.services.catalog import Catalog
+from app.services.environment_service import EnvironmentService
+from app.services.live_episodes import EpisodeCache
+from app.services.maintenance import Maintenance
+from app.services.replay_service import ReplayService
+from app.services.run_service import RunService
+from app.services.seed_loader import SeedLoader
+from app.services.task_service import TaskService
+from app.settings import Settings
+
+
+class Services:
+    def __init__(self, settings: Settings, database: Database, writer: EpisodeWriter) -> None:
+        queued = settings.max_queued_writes
+        datasets, episodes = DatasetRepository(database, queued), EpisodeRepository(database)
+        cache = EpisodeCache(settings.episode_cache_mb * MIB)
+        self.settings = settings
+        self.access = Access(settings)
+        self.credentials = CredentialRepository(database)
+        self.maintenance = Maintenance(settings, database, self.credentials, episodes)
+        self.seeds = SeedLoader(datasets)
+        self.catalog = Catalog(datasets, self.seeds)
+        reader = EpisodeReader(database, queued)
+        self.play = EnvironmentService(self.catalog, writer, reader, episodes, cache)
+        self.tasks = TaskService(self.catalog)
+        self.runs = RunService(RunRepository(database))
+        self.baselines = BaselineService(self.play, self.tasks, self.runs)
+        self.replays = ReplayService(self.play, episodes)
+
+
+@asynccontextmanager
+async def open_services(
+    settings: Settings, url: str, *, serving: bool = False
+) -> AsyncIterator[Services]:
+    application = SERVER_APPLICATION if serving else "triage-gym"
+    database = Database(url, settings.database_timeout, application)
+    writer = EpisodeWriter(database, settings.max_queued_writes)
+    try:
+        yield Services(settings, database, writer)
+    finally:
+        await writer.finish()
+        await database.close()

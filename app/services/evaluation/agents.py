@@ -1,0 +1,32 @@
+"""Builds an agent from its name."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from app.agents.agent import Agent
+from app.agents.keyword import KeywordAgent
+from app.agents.model_api import ModelOptions
+from app.agents.random_agent import RandomAgent
+from app.errors import Invalid
+from app.services.evaluation.gyms import Gym
+
+AGENT_NAMES = ("keyword", "random", "llm")
+
+
+@asynccontextmanager
+async def open_agent(
+    name: str, gym: Gym, dataset: str, model: ModelOptions
+) -> AsyncIterator[Agent]:
+    if name == "keyword":
+        yield KeywordAgent(gym.environment)
+    elif name == "random":
+        yield RandomAgent(gym.environment, await gym.action_schema(dataset))
+    elif name == "llm":
+        # The API's library takes half a second to import, which a server's start can't spare.
+        from app.agents.llm import open_llm_agent
+
+        async with open_llm_agent(model) as agent:
+            yield agent
+    else:
+        known = ", ".join(AGENT_NAMES)
+        raise Invalid(f"There is no agent {name[:80]!r}. Choose from: {known}.", field="agent")

@@ -1,0 +1,194 @@
+"""Runs an agent over a dataset as a stored run, and sums up the result."""
+
+import asyncio
+import secrets
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from statistics import fmean
+
+from msgspec import Struct
+
+from app.agents.agent import Agent
+from app.environments.core.data import BUILTIN, Json
+from app.errors import Invalid, TriageError
+from app.services.evaluation.gyms import Gym
+from app.services.evaluation.rollout import Outcome, Rollout
+from app.services.run_service import RunRecord, RunStatus
+from app.services.statistics import clustered_mean, pass_power
+from app.services.task_service import FIRST_SEED, TaskQuery
+
+EVERY_SPLIT = "all"
+# A split is played whole unless it is larger than this. Then it is sampled.
+_WHOLE_UP_TO = 5_000
+_SAMPLE = 1_000
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    tasks: tuple[str, ...] = ()
+    """Empty for every task that the dataset can grade."""
+    dataset: str = BUILTIN
+    split: str | None = None
+    """None for the test split, where there is one."""
+    profile: str | None = None
+    episodes: int | None = None
+    """At most this many for each task."""
+    seed: int = FIRST_SEED
+    repeats: int = 1
+    run: str | None = None
+
+
+Player = Callable[[Sequence[Rollout]], Awaitable[list[Outcome]]]
+
+
+async def side_by_side(
+    rollouts: Sequence[Rollout], play_one: Callable[[Rollout], Awaitable[Outcome]], concurrency: int
+) -> list[Outcome]:
+    """After a failure no new episode starts, and those in play, which are paid for, finish."""
+    waiting = iter(rollouts)
+    outcomes: list[Outcome] = []
+    failures: list[Exception] = []
+
+    async def work() -> None:
+        for rollout in waiting:
+            if failures:
+                return
+            try:
+                outcomes.append(await play_one(rollout))
+            except Exception as error:
+                failures.append(error)
+
+    await asyncio.gather(*(work() for _ in range(concurrency)))
+    if failures:
+        raise failures[0]
+    return outcomes
+
+
+class Evaluation:
+    def __init__(self, gym: Gym, agent: Agent, plan: Plan) -> None:
+        self._gym, self._agent, self._plan = gym, agent, plan
+        stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        self.run = plan.run or f"{agent.name.partition(':')[0]}-{stamp}"
+        self._skipped: dict[str, str] = {}
+
+    async def play(self, player: Player) -> Json:
+        """A run that exists is resumed: its finished episodes are counted, not played again."""
+        rollouts = await self._rollouts()
+        await self._record(rollouts, "open")
+        try:
+            outcomes = await player(rollouts)
+        except BaseException as error:
+            with suppress(TriageError):
+                if isinstance(error, Exception):
+                    await self._record(rollouts, "failed", str(error)[:4000])
+                else:
+                    await self._record(rollouts, "interrupted")
+            raise
+        await self._record(rollouts, "finished")
+        return self._report(rollouts, outcomes)
+
+    async def _rollouts(self) -> list[Rollout]:
+        plan, environment = self._plan, self._gym.environment
+        splits = await self._gym.splits(plan.dataset)
+        if plan.split != EVERY_SPLIT:
+            splits = [plan.split.strip().casefold() if plan.split else splits[-1]]
+        tasks = [environment.task(name) for name in plan.tasks] or environment.tasks
+        rollouts = []
+        for task in dict.fromkeys(task.name for task in tasks):
+            seeds = await self._seeds(task, splits)
+            if not seeds and plan.tasks:
+                raise Invalid(self._skipped[task], field="task")
+            rollouts += [
+                Rollout(
+                    run=self.run,
+                    task=task,
+                    dataset=plan.dataset,
+                    split=split,
+                    profile=plan.profile,
+                    seed=seed,
+                    repeat=repeat,
+                )
+                for split, seed in seeds
+                for repeat in range(plan.repeats)
+            ]
+        if not rollouts:
+            raise Invalid(next(iter(self._skipped.values())))
+        return rollouts
+
+    async def _seeds(self, task: str, splits: list[str]) -> list[tuple[str, int]]:
+        plan, seeds = self._plan, []
+        for split in splits:
+            try:
+                count = await self._gym.count(
+                    TaskQuery(split=split, dataset=plan.dataset, task=task)
+                )
+            except Invalid as nothing_to_grade:
+                self._skipped[task] = str(nothing_to_grade)
+                continue
+            count = min(count, plan.episodes or (count if count <= _WHOLE_UP_TO else _SAMPLE))
+            seeds += [(split, plan.seed + offset) for offset in range(count)]
+        if seeds:
+            self._skipped.pop(task, None)
+        return seeds[: plan.episodes]
+
+    async def _record(
+        self, rollouts: list[Rollout], status: RunStatus, error: str | None = None
+    ) -> None:
+        plan = {
+            "environment": self._gym.environment.name,
+            "dataset": self._plan.dataset,
+            "split": _split_of(rollouts),
+            "profile": self._plan.profile,
+            **self._agent.settings,
+        }
+        await self._gym.record(
+            RunRecord(name=self.run, agent=self._agent.name, plan=plan, status=status, error=error)
+        )
+
+    def _report(self, rollouts: list[Rollout], outcomes: list[Outcome]) -> Json:
+        by_task: dict[str, list[Outcome]] = {rollout.task: [] for rollout in rollouts}
+        for outcome in outcomes:
+            by_task[outcome.rollout.task].append(outcome)
+        tasks = [_summary(task, played, self._plan.repeats) for task, played in by_task.items()]
+        return {
+            "run": self.run,
+            "environment": self._gym.environment.name,
+            "agent": self._agent.name,
+            "dataset": self._plan.dataset,
+            "split": _split_of(rollouts),
+            "profile": outcomes[0].profile,
+            "dataset_versions": sorted({outcome.dataset_version for outcome in outcomes}),
+            "repeats": self._plan.repeats,
+            "episodes": len(outcomes),
+            "already_done": sum(outcome.was_already_done for outcome in outcomes),
+            "tasks": tasks,
+            "skipped_tasks": self._skipped,
+            "scores": {task["task"]: task["score"] for task in tasks},
+            "mean_score": round(fmean(task["score"] for task in tasks), 6),
+        }
+
+
+def _split_of(rollouts: list[Rollout]) -> str:
+    splits = {rollout.split for rollout in rollouts}
+    return splits.pop() if len(splits) == 1 else EVERY_SPLIT
+
+
+def _summary(task: str, outcomes: list[Outcome], repeats: int) -> Json:
+    by_seed = defaultdict(list)
+    for outcome in outcomes:
+        by_seed[outcome.rollout.split, outcome.rollout.seed].append(outcome.score)
+    clusters = list(by_seed.values())
+    estimate = clustered_mean(clusters)
+    steps = sum(len(outcome.rewards) for outcome in outcomes)
+    return {
+        "task": task,
+        "episodes": len(outcomes),
+        "score": round(estimate.mean, 6),
+        "low": estimate.low,
+        "high": estimate.high,
+        "pass_k": {str(k): pass_power(clusters, k) for k in sorted({1, repeats})},
+        "prompt_tokens": sum(outcome.prompt_tokens for outcome in outcomes),
+        "completion_tokens": sum(outcome.completion_tokens for outcome in outcomes),
+        "mean_latency_ms": round(sum(outcome.latency_ms for outcome in outcomes) / steps, 3),
+    }

@@ -1,0 +1,67 @@
+"""Care of the database as a whole: migrations, health, backups and pruning."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from app.errors import Conflict
+from app.repositories import schema
+from app.repositories.address import with_login
+from app.repositories.client_tools import ClientTools
+from app.repositories.credentials import CredentialRepository
+from app.repositories.database import Database
+from app.repositories.episodes import EpisodeRepository
+from app.settings import Settings
+
+DEFAULT_ANALYST_ROLE = "analyst"
+
+
+class Maintenance:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        credentials: CredentialRepository,
+        episodes: EpisodeRepository,
+    ) -> None:
+        self._settings = settings
+        self._database = database
+        self._credentials = credentials
+        self._episodes = episodes
+
+    async def migrate(self) -> str:
+        return await schema.migrate(self._database)
+
+    async def check_ready(self) -> None:
+        await schema.check_writable(self._database)
+
+    async def url(self, *, analyst: bool) -> str:
+        if not analyst:
+            return self._database.url
+        role = self._settings.analyst_role or DEFAULT_ANALYST_ROLE
+        return with_login(self._database.url, await self._credentials.ensure_analyst(role), role)
+
+    def tools(self, url: str | None = None) -> ClientTools:
+        return ClientTools(url or self._database.url, self._settings.cache_path)
+
+    async def backup(self, file: Path) -> None:
+        await asyncio.to_thread(self.tools().dump, file)
+
+    async def restore(self, file: Path, *, replace: bool) -> None:
+        if await schema.is_served(self._database):
+            raise Conflict("A server is using this database. Stop it, then restore.")
+        if not replace and await schema.holds_user_data(self._database):
+            raise Conflict(
+                "The database already holds episodes or imported datasets. "
+                "Pass --replace to lose them."
+            )
+        await asyncio.to_thread(self.tools().restore, file, schema.DROP_EVERYTHING)
+        await self.migrate()
+
+    async def prune(
+        self, *, idle_for: timedelta | None, run: str | None, unfinished: bool, dry_run: bool
+    ) -> int:
+        since = None if idle_for is None else datetime.now(UTC) - idle_for
+        return await self._episodes.prune(
+            idle_since=since, run=run, unfinished=unfinished, dry_run=dry_run
+        )
