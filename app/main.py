@@ -17,7 +17,7 @@ from app.controllers.origin_guard import OriginGuard
 from app.controllers.play import PlayController
 from app.controllers.problems import problem_response
 from app.controllers.resources import ResourceController
-from app.controllers.sockets import OpenSockets, SocketController
+from app.controllers.sockets import SocketController
 from app.limits import MAX_BODY_BYTES
 from app.services.container import open_services
 from app.settings import Settings
@@ -33,13 +33,11 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
     async def lifespan(app: Litestar) -> AsyncIterator[None]:
         async with open_services(settings, database_url, serving=True) as services:
             await services.seeds.load_builtin()
-            sockets = OpenSockets(settings.max_sessions)
-            app.state.update(services=services, sockets=sockets)
+            app.state.update(services=services, sockets=set())
             # What exists by now lives as long as the process: the collector need not walk it.
             gc.freeze()
             gc.set_threshold(50_000, 10, 10)
             yield
-            await sockets.drain()
 
     return Litestar(
         route_handlers=[

@@ -50,5 +50,5 @@ def logging_config(level: str) -> dict[str, Any]:
         "formatters": {"json": {"()": JsonFormatter}},
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
         "root": {"level": "WARNING", "handlers": ["stderr"]},
-        "loggers": {"app": {"level": level.upper()}, "_granian": {"propagate": True}},
+        "loggers": {"app": {"level": level.upper()}},
     }

@@ -1,6 +1,7 @@
 """What every handler reads from a request: the services, the caller and the address."""
 
 from typing import Any
+from urllib.parse import parse_qsl
 
 import msgspec
 from litestar import Request, Response
@@ -22,6 +23,11 @@ AnyRequest = Request[Any, Any, Any]
 Reply = Response[bytes]
 
 API = "/api/v1"
+_ADDRESS_HEADERS = {
+    b"x-session-id": "session_id",
+    b"x-episode-id": "episode_id",
+    b"idempotency-key": "request_id",
+}
 
 encode = msgspec.json.Encoder().encode
 
@@ -31,40 +37,53 @@ def services(connection: Connection) -> Services:
     return found
 
 
-def environment_of(connection: Connection) -> Environment:
-    if "env" in connection.path_params:
-        return environment_named(connection.path_params["env"])
-    if connection.scope["path"].startswith(API):
+def _environment_in(scope: Any) -> Environment:
+    if "env" in scope["path_params"]:
+        return environment_named(scope["path_params"]["env"])
+    if scope["path"].startswith(API):
         return environment_named(ItTriage.name)
-    return environment_named(services(connection).settings.env)
+    return environment_named(scope["litestar_app"].state["services"].settings.env)
+
+
+def environment_of(connection: Connection) -> Environment:
+    return _environment_in(connection.scope)
+
+
+def _checked(name: str | None, source: str) -> str | None:
+    if name and (len(name) > MAX_NAME_LENGTH or "\x00" in name):
+        raise Invalid(
+            f"{source} must be at most {MAX_NAME_LENGTH} characters, with no NUL.", field=source
+        )
+    return name or None
 
 
 def name_from(connection: Connection, query: str | None, header: str | None = None) -> str | None:
     """A short name, from a query parameter or else a header."""
-    source, value = query, None
-    if query and connection.scope["query_string"]:
-        value = connection.query_params.get(query)
-    if not value and header:
-        source, value = header, connection.headers.get(header)
-    if value and (len(value) > MAX_NAME_LENGTH or "\x00" in value):
-        raise Invalid(
-            f"{source} must be at most {MAX_NAME_LENGTH} characters, with no NUL.", field=source
-        )
-    return value or None
+    found = _checked(connection.query_params.get(query), query) if query else None
+    return found or (_checked(connection.headers.get(header), header) if header else None)
 
 
-def address_of(connection: Connection, default_session: str | None = DEFAULT_SESSION) -> Address:
-    return Address(
-        environment_of(connection),
-        name_from(connection, "session_id", "X-Session-Id") or default_session,
-        name_from(connection, "episode_id", "X-Episode-Id"),
-        name_from(connection, None, "Idempotency-Key"),
-    )
+def address_of(scope: Any, default_session: str | None = DEFAULT_SESSION) -> Address:
+    given = {
+        _ADDRESS_HEADERS[header]: value.decode(errors="replace")
+        for header, value in scope["headers"]
+        if header in _ADDRESS_HEADERS
+    }
+    if scope["query_string"]:
+        given.update(parse_qsl(scope["query_string"].decode("latin-1")))
+    if not given:
+        return Address(_environment_in(scope), default_session)
+    session, episode, key = (_checked(given.get(name), name) for name in _ADDRESS_HEADERS.values())
+    return Address(_environment_in(scope), session or default_session, episode, key)
+
+
+def token_in(scope: Any) -> str | None:
+    scheme, _, token = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
+    return token.strip().decode(errors="replace") if scheme.lower() == b"bearer" else None
 
 
 def bearer_token(connection: Connection) -> str | None:
-    scheme, _, token = connection.headers.get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else None
+    return token_in(connection.scope)
 
 
 def is_admin(connection: Connection) -> bool:
@@ -85,14 +104,20 @@ async def raw_body(request: AnyRequest) -> bytes:
     except HTTPException as error:
         if error.status_code != TooLarge.status:
             raise
-        limit = request.route_handler.resolve_request_max_body_size()
-        raise TooLarge(f"The body is over the limit of {limit:,} bytes.") from None
+        raise body_too_large(request.route_handler.resolve_request_max_body_size()) from None
+
+
+def body_too_large(limit: int | None) -> TooLarge:
+    return TooLarge(f"The body is over the limit of {limit:,} bytes.")
+
+
+def parse_body(raw: bytes) -> Any:
+    """The body as JSON, whatever its content type claims, or None if there is none."""
+    return read_json(raw) if raw and not raw.isspace() else None
 
 
 async def json_body(request: AnyRequest) -> Any:
-    """The body as JSON, whatever its content type claims, or None if there is none."""
-    raw = await raw_body(request)
-    return read_json(raw) if raw and not raw.isspace() else None
+    return parse_body(await raw_body(request))
 
 
 def reply(content: object) -> Reply:

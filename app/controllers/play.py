@@ -2,10 +2,10 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
 from typing import Any
 
-from litestar import Controller, get, post
+from litestar import Controller, asgi, get, post
+from litestar.types import Receive, Scope, Send
 
 from app.controllers.context import (
     AnyRequest,
@@ -17,6 +17,7 @@ from app.controllers.context import (
     reply,
     services,
 )
+from app.controllers.direct import Call, answer_post
 from app.controllers.problems import problem
 from app.environments.core.data import Json
 from app.errors import Invalid, TooLarge
@@ -24,8 +25,6 @@ from app.limits import MAX_BATCH_BYTES, MAX_BATCH_SIZE
 from app.services.commands import Address, read_reset, read_step
 from app.services.environment_service import EnvironmentService
 from app.services.replies import http_reply, state_reply
-
-Call = Callable[[EnvironmentService, Address, Any], Awaitable[Json]]
 
 
 async def _reset(play: EnvironmentService, address: Address, body: Any) -> Json:
@@ -38,31 +37,25 @@ async def _step(play: EnvironmentService, address: Address, body: Any) -> Json:
 
 
 class PlayController(Controller):
-    guards = (players_only,)
+    @asgi("/reset", copy_scope=False)
+    async def reset(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await answer_post(scope, receive, send, _reset, query_is_body=True)
 
-    @post("/reset")
-    async def reset(self, request: AnyRequest) -> Reply:
-        body = await json_body(request)
-        if request.scope["query_string"] and isinstance(body, dict | None):
-            body = dict(request.query_params) | {"episode_id": None} | (body or {})
-        return reply(await _reset(services(request).play, address_of(request), body))
+    @asgi("/step", copy_scope=False)
+    async def step(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await answer_post(scope, receive, send, _step)
 
-    @post("/step")
-    async def step(self, request: AnyRequest) -> Reply:
-        body = await json_body(request)
-        return reply(await _step(services(request).play, address_of(request), body))
-
-    @get("/state")
+    @get("/state", guards=[players_only])
     async def show_state(self, request: AnyRequest) -> Reply:
-        found = await services(request).play.state(address_of(request))
+        found = await services(request).play.state(address_of(request.scope))
         return reply(state_reply(*found, is_admin=is_admin(request)))
 
-    @post("/batch/reset", request_max_body_size=MAX_BATCH_BYTES)
+    @post("/batch/reset", guards=[players_only], request_max_body_size=MAX_BATCH_BYTES)
     async def reset_many(self, request: AnyRequest) -> Reply:
         bodies = await _batch_of(request)
         return await _answer_each(request, _reset, bodies, [[at] for at in range(len(bodies))])
 
-    @post("/batch/step", request_max_body_size=MAX_BATCH_BYTES)
+    @post("/batch/step", guards=[players_only], request_max_body_size=MAX_BATCH_BYTES)
     async def step_many(self, request: AnyRequest) -> Reply:
         bodies = await _batch_of(request)
         by_episode = defaultdict(list)
@@ -88,7 +81,7 @@ async def _answer_each(
     request: AnyRequest, call: Call, bodies: list[Any], queues: list[list[int]]
 ) -> Reply:
     """The queues run side by side, and the calls of one queue in order."""
-    play, shared = services(request).play, address_of(request)
+    play, shared = services(request).play, address_of(request.scope)
     results: list[Json | None] = [None] * len(bodies)
 
     async def answer(queue: list[int]) -> None:

@@ -22,7 +22,6 @@ from app.services.replies import socket_reply, state_reply
 
 AnySocket = WebSocket[Any, Any, Any]
 
-_SERVICE_RESTART = 1012
 _POLICY_VIOLATION = 1008
 _PATIENCE_WITH_THE_REFUSED = 5
 
@@ -90,54 +89,33 @@ class Conversation(McpConversation):
         )
 
 
-class OpenSockets:
-    """Counts sessions against the limit, and lets them finish their reply at shutdown."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.sockets: set[AnySocket] = set()
-        self.busy: set[AnySocket] = set()
-        self.is_draining = False
-
-    async def drain(self) -> None:
-        self.is_draining = True
-        await asyncio.gather(*(_close(s, _SERVICE_RESTART) for s in self.sockets - self.busy))
-        while self.busy:
-            await asyncio.sleep(0.01)
-
-
-async def _close(socket: AnySocket, code: int = 1000) -> None:
-    with suppress(WebSocketDisconnect, RuntimeError):
-        await socket.close(code)
-
-
 class SocketController(Controller):
     @websocket("/ws")
     async def converse(self, socket: AnySocket) -> None:
-        opened: OpenSockets = socket.app.state["sockets"]
-        await socket.accept()
-        # The server reports a peer that has gone as a RuntimeError.
-        with suppress(WebSocketDisconnect, RuntimeError):
+        opened: set[AnySocket] = socket.app.state["sockets"]
+        # The server reports a peer that has gone as an OSError.
+        with suppress(WebSocketDisconnect, OSError):
+            await socket.accept()
             try:
-                conversation = _admit(socket, services(socket), opened)
+                conversation = _admit(socket, services(socket), len(opened))
             except TriageError as error:
                 await _refuse(socket, error)
                 return
-            opened.sockets.add(socket)
+            opened.add(socket)
             telemetry.OPEN_SOCKETS.inc()
             try:
-                await _serve(socket, conversation, opened)
+                # A task of its own, so that each wake-up skips the framework's frames above.
+                await asyncio.create_task(_serve(socket, conversation))
             finally:
-                opened.sockets.discard(socket)
-                opened.busy.discard(socket)
+                opened.discard(socket)
                 telemetry.OPEN_SOCKETS.dec()
 
 
-def _admit(socket: AnySocket, available: Services, opened: OpenSockets) -> Conversation:
+def _admit(socket: AnySocket, available: Services, open_count: int) -> Conversation:
     available.access.require_player(bearer_token(socket))
-    if len(opened.sockets) >= opened.limit:
-        raise Overloaded(f"The limit of {opened.limit:,} open sessions is reached.")
-    given = address_of(socket, default_session=None)
+    if open_count >= available.settings.max_sessions:
+        raise Overloaded(f"The limit of {open_count:,} open sessions is reached.")
+    given = address_of(socket.scope, default_session=None)
     address = Address(given.environment, given.session, given.episode_id)
     return Conversation(available, address, is_admin=is_admin(socket))
 
@@ -147,24 +125,20 @@ async def _refuse(socket: AnySocket, error: TriageError) -> None:
     with suppress(TimeoutError):
         await asyncio.wait_for(socket.receive(), _PATIENCE_WITH_THE_REFUSED)
     await socket.send_text(encode(_error_message(error)))
-    await _close(socket, _POLICY_VIOLATION)
+    await socket.close(_POLICY_VIOLATION)
 
 
-async def _serve(socket: AnySocket, conversation: Conversation, opened: OpenSockets) -> None:
-    while not opened.is_draining:
+async def _serve(socket: AnySocket, conversation: Conversation) -> None:
+    while True:
         event: Any = await socket.receive()
-        if event["type"] != "websocket.receive" or opened.is_draining:
+        if event["type"] != "websocket.receive":
             return
-        opened.busy.add(socket)
         try:
             answer = await conversation.answer(event.get("text") or event.get("bytes") or "")
         except Exception as error:
             answer = _error_message(error)
         if answer is None:
-            await _close(socket)
+            await socket.close()
             return
-        await socket.send(
-            {"type": "websocket.send", "text": encode(answer).decode(), "bytes": None}
-        )
-        opened.busy.discard(socket)
-    await _close(socket, _SERVICE_RESTART)
+        text = encode(answer).decode()
+        await socket.send({"type": "websocket.send", "text": text, "bytes": None})

@@ -10,7 +10,7 @@ STRICT = "strict"
 
 def tidy(number: float) -> float:
     """Drop float noise, so that 0.1 + 0.2 is stored and shown as 0.3."""
-    return round(number, 6) + 0.0
+    return round(number * 1e6) / 1e6
 
 
 class Setup(Struct, frozen=True, kw_only=True):

@@ -70,12 +70,24 @@ def read_json(raw: bytes | str) -> Any:
         raise Malformed(f"The body is not valid JSON: {error}.") from None
     except RecursionError:
         raise _too_deep() from None
-    needs_a_look = (
-        len(text) > MAX_TEXT_LENGTH
-        or text.count("{") + text.count("[") > MAX_NESTING
-        or _SUSPECT_ESCAPE.search(text)
-    )
-    return _cleaned(value) if needs_a_look else value
+    if len(text) > MAX_TEXT_LENGTH or ("\\u" in text and _SUSPECT_ESCAPE.search(text)):
+        return _cleaned(value)
+    if text.count("{") + text.count("[") > MAX_NESTING:
+        _check_nesting(value)
+    return value
+
+
+def _check_nesting(value: Any) -> None:
+    level: list[Any] = [[value]]
+    for _ in range(MAX_NESTING + 1):
+        level = [
+            entry
+            for node in level
+            for entry in (node.values() if type(node) is dict else node)
+            if type(entry) is dict or type(entry) is list
+        ]
+    if level:
+        raise _too_deep()
 
 
 def find_action(completion: str) -> Json | None:

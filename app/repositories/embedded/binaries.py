@@ -24,8 +24,7 @@ def postgres_bin(cache: Path) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not complete.exists():
             logger.info("Downloading Postgres %s into %s, once.", POSTGRES_MAJOR, cache)
-            # In a process of its own: the downloader's threads must not be there when the
-            # server forks its workers.
+            # In a process of its own, so that its memory and threads don't stay with the server.
             fetch = [sys.executable, "-P", __file__, str(prefix), str(cache / "packages")]
             result = subprocess.run(fetch, capture_output=True, text=True, umask=0o022)
             if result.returncode:

@@ -110,11 +110,7 @@ class EmbeddedPostgres:
     def _control(self) -> Iterator[None]:
         with (self._data_dir / "control.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            try:
-                yield
-            finally:
-                # A worker forked meanwhile shares the lock, which closing alone would not release.
-                fcntl.flock(lock, fcntl.LOCK_UN)
+            yield
 
     def _supervise(self, leaving: threading.Event) -> None:
         while not leaving.wait(0.25):

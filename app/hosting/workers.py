@@ -1,0 +1,77 @@
+"""Runs the app on Uvicorn, in this process or in several."""
+
+import multiprocessing
+import os
+import resource
+import socket
+import threading
+from contextlib import suppress
+from functools import partial
+
+import uvicorn
+from litestar import Litestar
+from uvicorn.supervisors import Multiprocess
+
+from app.errors import Unavailable
+from app.hosting.socket_protocol import TurnTakingProtocol
+from app.limits import MAX_BATCH_BYTES
+from app.main import create_app
+from app.settings import Settings
+from app.telemetry import logging_config
+
+_DRAIN_SECONDS = 20
+
+
+def run_workers(settings: Settings, listener: socket.socket, database_url: str) -> None:
+    _raise_open_file_limit()
+    config = uvicorn.Config(
+        partial(_load_app, settings, database_url),
+        factory=True,
+        lifespan="on",
+        workers=settings.workers,
+        loop="uvloop",
+        http="httptools",
+        ws=TurnTakingProtocol,
+        # Past this the socket is closed. Below it, an oversized message gets a reply that says so.
+        ws_max_size=MAX_BATCH_BYTES,
+        ws_per_message_deflate=False,
+        # A trainer may be too busy to answer a ping for minutes.
+        ws_ping_timeout=None,
+        timeout_keep_alive=120,
+        timeout_graceful_shutdown=_DRAIN_SECONDS,
+        timeout_worker_healthcheck=60,
+        backlog=4096,
+        proxy_headers=False,
+        server_header=False,
+        access_log=False,
+        log_level="warning",
+        log_config=logging_config(settings.log_level),
+    )
+    if settings.workers > 1:
+        Multiprocess(config, sockets=[listener]).run()
+        return
+    server = uvicorn.Server(config)
+    server.run(sockets=[listener])
+    if not server.started:
+        raise Unavailable("The server could not start. The log above has the cause.")
+
+
+def _raise_open_file_limit() -> None:
+    """Each session is a socket, and the usual soft limit is 1,024."""
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    with suppress(ValueError):
+        soft = 65_536 if hard == resource.RLIM_INFINITY else hard
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+
+
+def _load_app(settings: Settings, database_url: str) -> Litestar:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    return create_app(settings, database_url)
+
+
+def _exit_with_parent() -> None:
+    """A worker that outlived a `kill -9` of the server would keep its port."""
+    parent = multiprocessing.parent_process()
+    if parent is not None:
+        parent.join()
+        os._exit(1)
