@@ -10,6 +10,7 @@ from litestar import Litestar, Router
 from app.controllers.api_docs.controller import ApiDocsController, swagger_assets
 from app.controllers.baselines import BaselineController
 from app.controllers.context import API
+from app.controllers.datasets import DatasetController
 from app.controllers.descriptions import DescriptionController, TaskApiController
 from app.controllers.mcp import McpController
 from app.controllers.operations import OperationsController
@@ -45,6 +46,7 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
             Router("/envs/{env:str}", route_handlers=[*_AT_EVERY_BASE, *_OPENENV_ONLY]),
             Router(API, route_handlers=_AT_EVERY_BASE),
             ResourceController,
+            DatasetController,
             OperationsController,
             swagger_assets(),
         ],

@@ -92,7 +92,7 @@ async def _remotely(
     url: str, environment: str | None, run_on: Callable[[Gym], Awaitable[Json]]
 ) -> Json:
     settings = read_settings()
-    key = settings.api_key or settings.admin_token
+    key = settings.admin_token or settings.api_key
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     async with httpx.AsyncClient(headers=headers, timeout=30) as http:
         return await run_on(await RemoteGym.at(http, url, environment))

@@ -13,6 +13,8 @@ from app.version import VERSION
 _COMMANDS = {
     "serve": "serve:serve",
     "eval": "evaluate:evaluate",
+    "import": "import_file:import_file",
+    "datasets": "datasets:datasets",
     "generate": "generate:generate",
     "replay": "replay:replay",
     "regrade": "replay:regrade",

@@ -29,7 +29,7 @@ FROM unnest($1::int[], $2::text[], $3::text[], $4::int[])
 ORDER BY entry
 """
 _SLOT_OF = "SELECT split, tier, position FROM tickets WHERE dataset_id = $1 AND id = $2"
-_TICKET_COLUMNS = [column.name for column in TicketRow.__table__.columns]
+_TICKET_COLUMNS = [each.name for each in TicketRow.__table__.columns if not each.nullable]
 _item_decoder = msgspec.json.Decoder(Item)
 
 

@@ -60,6 +60,8 @@ class DatasetRow(Base):
     sizes: Mapped[Json]
     answers: Mapped[list[str]]
     policy: Mapped[str]
+    details: Mapped[Json | None]
+    """Of an import: its files, label counts and any order given for its priorities."""
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
 
@@ -79,6 +81,8 @@ class TicketRow(Base):
     context: Mapped[Json]
     labels: Mapped[dict[str, str]]
     answer: Mapped[Json]
+    text_key: Mapped[int | None] = mapped_column(BigInteger)
+    """Of an imported ticket: a hash of its words, which its duplicates share."""
 
 
 class RunRow(Base):

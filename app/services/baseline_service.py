@@ -7,6 +7,7 @@ from functools import partial
 from app.agents.model_api import ModelOptions
 from app.environments.core.data import Json
 from app.environments.core.environment import Environment
+from app.services.dataset_service import DatasetService
 from app.services.environment_service import EnvironmentService
 from app.services.evaluation.agents import open_agent
 from app.services.evaluation.evaluation import Evaluation, Plan, side_by_side
@@ -26,8 +27,14 @@ def default_agent() -> str:
 
 
 class BaselineService:
-    def __init__(self, play: EnvironmentService, tasks: TaskService, runs: RunService) -> None:
-        self._services = (play, tasks, runs)
+    def __init__(
+        self,
+        play: EnvironmentService,
+        tasks: TaskService,
+        runs: RunService,
+        datasets: DatasetService,
+    ) -> None:
+        self._services = (play, tasks, runs, datasets)
 
     def gym(self, environment: Environment) -> LocalGym:
         return LocalGym(environment, *self._services)

@@ -6,15 +6,19 @@ from contextlib import asynccontextmanager
 from app.limits import MIB
 from app.repositories.credentials import CredentialRepository
 from app.repositories.database import SERVER_APPLICATION, Database
+from app.repositories.dataset_versions import DatasetVersionRepository
 from app.repositories.datasets import DatasetRepository
 from app.repositories.episode_reader import EpisodeReader
 from app.repositories.episode_writer import EpisodeWriter
 from app.repositories.episodes import EpisodeRepository
 from app.repositories.runs import RunRepository
+from app.repositories.staging import ImportRepository
 from app.services.access import Access
 from app.services.baseline_service import BaselineService
 from app.services.catalog import Catalog
+from app.services.dataset_service import DatasetService
 from app.services.environment_service import EnvironmentService
+from app.services.importing.service import ImportService
 from app.services.live_episodes import EpisodeCache
 from app.services.maintenance import Maintenance
 from app.services.replay_service import ReplayService
@@ -35,11 +39,13 @@ class Services:
         self.maintenance = Maintenance(settings, database, self.credentials, episodes)
         self.seeds = SeedLoader(datasets)
         self.catalog = Catalog(datasets, self.seeds)
+        self.datasets = DatasetService(DatasetVersionRepository(database), self.seeds)
+        self.imports = ImportService(ImportRepository(database))
         reader = EpisodeReader(database, queued)
         self.play = EnvironmentService(self.catalog, writer, reader, episodes, cache)
         self.tasks = TaskService(self.catalog)
         self.runs = RunService(RunRepository(database))
-        self.baselines = BaselineService(self.play, self.tasks, self.runs)
+        self.baselines = BaselineService(self.play, self.tasks, self.runs, self.datasets)
         self.replays = ReplayService(self.play, episodes)
 
 

@@ -1,5 +1,6 @@
 """The OpenAPI paths of the server's own resources."""
 
+from app.controllers.api_docs.dataset_paths import dataset_paths
 from app.controllers.api_docs.operations import operation, parameter, schema_of
 from app.controllers.context import API
 from app.environments.core.data import Json
@@ -29,5 +30,6 @@ def resource_paths() -> Json:
                 example={"name": "first-try", "agent": "my-agent"},
             )
         },
+        **dataset_paths(),
         "/ready": {"get": operation(TAG, "Whether the database takes writes")},
     }

@@ -6,11 +6,14 @@ from contextlib import asynccontextmanager
 from app.agents.agent import Agent
 from app.agents.keyword import KeywordAgent
 from app.agents.model_api import ModelOptions
+from app.agents.nearest import NearestAgent
 from app.agents.random_agent import RandomAgent
+from app.environments.it_triage.environment import ItTriage
 from app.errors import Invalid
 from app.services.evaluation.gyms import Gym
+from app.services.evaluation.training import training_tickets
 
-AGENT_NAMES = ("keyword", "random", "llm")
+AGENT_NAMES = ("keyword", "random", "nearest", "llm")
 
 
 @asynccontextmanager
@@ -21,6 +24,10 @@ async def open_agent(
         yield KeywordAgent(gym.environment)
     elif name == "random":
         yield RandomAgent(gym.environment, await gym.action_schema(dataset))
+    elif name == "nearest":
+        if gym.environment.name != ItTriage.name:
+            raise Invalid(f"The nearest agent plays only {ItTriage.name}.", field="agent")
+        yield NearestAgent(await training_tickets(gym, dataset))
     elif name == "llm":
         # The API's library takes half a second to import, which a server's start can't spare.
         from app.agents.llm import open_llm_agent

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from typing import Any, Protocol
+from urllib.parse import quote
 
 import httpx
 import msgspec
@@ -14,6 +15,7 @@ from app.environments.core.safe_json import read_json
 from app.environments.registry import environment_named
 from app.errors import Conflict, Invalid, TriageError, Unavailable
 from app.services.commands import Address, read_reset, read_step
+from app.services.dataset_service import DatasetService, TicketQuery
 from app.services.environment_service import EnvironmentService
 from app.services.replies import socket_reply, state_reply
 from app.services.run_service import RunRecord, RunService
@@ -29,6 +31,7 @@ class Gym(Protocol):
     async def splits(self, dataset: str) -> list[str]: ...
     async def count(self, query: TaskQuery) -> int: ...
     async def action_schema(self, dataset: str) -> Json: ...
+    async def tickets(self, query: TicketQuery) -> Json: ...
     async def record(self, run: RunRecord) -> None: ...
     async def reset(self, body: Json) -> Json: ...
     async def step(self, body: Json) -> Json: ...
@@ -47,10 +50,12 @@ class LocalGym:
         play: EnvironmentService,
         tasks: TaskService,
         runs: RunService,
+        datasets: DatasetService,
     ) -> None:
         self.environment = environment
         self._address = Address(environment)
         self._play, self._tasks, self._runs = play, tasks, runs
+        self._datasets = datasets
 
     async def splits(self, dataset: str) -> list[str]:
         return await self._tasks.splits(self.environment, dataset)
@@ -60,6 +65,9 @@ class LocalGym:
 
     async def action_schema(self, dataset: str) -> Json:
         return dict((await self._tasks.schemas(self.environment, dataset))["action"])
+
+    async def tickets(self, query: TicketQuery) -> Json:
+        return await self._datasets.tickets(query)
 
     async def record(self, run: RunRecord) -> None:
         await self._runs.record(run)
@@ -105,6 +113,11 @@ class RemoteGym:
 
     async def action_schema(self, dataset: str) -> Json:
         return dict((await self._call(f"{self._base}/schema", dataset=dataset))["action"])
+
+    async def tickets(self, query: TicketQuery) -> Json:
+        given = {key: value for key, value in msgspec.to_builtins(query).items() if value}
+        url = f"{self._root}/api/v1/datasets/{quote(given.pop('name'), safe='')}/tickets"
+        return dict(await self._call(url, **given))
 
     async def record(self, run: RunRecord) -> None:
         await self._call(f"{self._root}/api/v1/runs", msgspec.to_builtins(run))

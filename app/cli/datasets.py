@@ -1,0 +1,103 @@
+"""`triage-gym datasets`"""
+
+from typing import Any
+
+import click
+
+from app.cli.output import json_option, print_json, print_result, print_table
+from app.cli.session import with_services
+from app.environments.core.data import SPLITS, Json
+from app.environments.it_triage.environment import ItTriage
+from app.limits import MAX_TICKETS_LISTED
+from app.services.commands import decode
+from app.services.container import Services
+from app.services.dataset_service import Deletion, TicketQuery
+
+_TEXT_SHOWN = 70
+
+
+def split_sizes(splits: dict[str, int]) -> str:
+    return ", ".join(f"{split} {size:,}" for split, size in splits.items()) or "empty"
+
+
+def print_label_counts(label_counts: dict[str, dict[str, int]]) -> None:
+    for field, counts in label_counts.items():
+        print_table((field, "tickets"), counts.items())
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def datasets(context: click.Context, as_json: bool) -> None:
+    """List, show and delete datasets."""
+    if context.invoked_subcommand is None:
+        context.invoke(listing, as_json=as_json)
+
+
+@datasets.command("list")
+@click.option("--env", help="[default: every environment]")
+@json_option
+def listing(env: str | None, as_json: bool) -> None:
+    """Every dataset's newest version."""
+    found = with_services(lambda services: services.datasets.listing(env))
+    if as_json:
+        print_json({"datasets": found})
+    else:
+        columns = ("environment", "name", "origin", "version", "episodes")
+        rows = [(*(each[key] for key in columns), split_sizes(each["splits"])) for each in found]
+        print_table((*columns, "tickets"), rows)
+
+
+@datasets.command()
+@click.argument("name")
+@click.option("--env", default=ItTriage.name, show_default=True)
+@click.option("--version", type=click.IntRange(1), help="[default: the newest]")
+@click.option("--split", type=click.Choice(SPLITS), help="Show this split's tickets.")
+@click.option("--offset", type=click.IntRange(0), default=0, help="Tickets to pass over.")
+@click.option("--limit", type=click.IntRange(0, MAX_TICKETS_LISTED), default=5, show_default=True)
+@json_option
+def show(as_json: bool, **flags: Any) -> None:
+    """A dataset's versions and label counts, and some of its tickets."""
+    query = decode(flags, TicketQuery)
+
+    async def run(services: Services) -> Json:
+        page = await services.datasets.tickets(query)
+        return await services.datasets.show(query) | {"page": page["tickets"]}
+
+    found = with_services(run)
+    if as_json:
+        print_json(found)
+        return
+    click.echo(f"{found['name']}, version {found['version']}: {', '.join(found['fields'])}")
+    print_table(
+        ("version", "created", "episodes", "tickets"),
+        [
+            (v["version"], f"{v['created_at']:%Y-%m-%d}", v["episodes"], split_sizes(v["splits"]))
+            for v in found["versions"]
+        ],
+    )
+    print_label_counts(found["label_counts"])
+    print_table(
+        ("ticket", "split", "text", *found["labels"]),
+        [
+            (
+                *(ticket["id"], ticket["split"], (ticket["title"] or ticket["body"])[:_TEXT_SHOWN]),
+                *map(ticket["labels"].get, found["labels"]),
+            )
+            for ticket in found["page"]
+        ],
+    )
+
+
+@datasets.command()
+@click.argument("name")
+@click.option("--version", type=click.IntRange(1), help="[default: every version]")
+@click.option("--with-episodes", is_flag=True, help="Also delete the episodes played on it.")
+@json_option
+def delete(as_json: bool, **flags: Any) -> None:
+    """Delete an imported dataset."""
+    deletion = decode(flags, Deletion)
+    result = with_services(lambda services: services.datasets.delete(deletion))
+    versions = ", ".join(map(str, result["versions"]))
+    sentence = f"Deleted {result['name']} (version {versions}) and {result['episodes']:,} episodes."
+    print_result(result, sentence, as_json=as_json)

@@ -1,0 +1,96 @@
+"""`triage-gym import`"""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from app.cli.datasets import print_label_counts, split_sizes
+from app.cli.output import json_option, print_json, print_table, progress_bar
+from app.cli.session import with_services
+from app.environments.core.data import SPLITS
+from app.services.container import Services
+from app.services.importing.fields import FIELDS
+from app.services.importing.mapping import as_flags
+from app.services.importing.options import ImportOptions
+from app.services.importing.report import ImportReport
+from app.services.importing.service import check_size
+
+_SKIPPED_SHOWN = 10
+
+
+def _choice(*values: str) -> click.Choice[str]:
+    return click.Choice(values, case_sensitive=False)
+
+
+@click.command("import", epilog=f"Fields: {', '.join(FIELDS)}.")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--name", required=True, help="The dataset. One that exists gets a new version.")
+@click.option("--map", multiple=True, metavar="FIELD=COLUMN", help="Repeatable. FIELD= drops one.")
+@click.option("--split", type=_choice(*SPLITS), help="Fill this split, and keep the others.")
+@click.option("--split-by", type=_choice("hash", "date"), help="80/10/10.  [default: hash]")
+@click.option("--test-from", type=click.DateTime(["%Y-%m-%d"]), help="Test from this day on.")
+@click.option("--priority-order", metavar="A,B,C", help="The priorities, lowest first.")
+@click.option("--date-order", type=_choice("dmy", "mdy", "ymd"), help="For dates like 01/02/2025.")
+@click.option("--encoding", help="Such as cp1252.  [default: utf-8]")
+@click.option("--sheet", help="The workbook's sheet.")
+@click.option("--redact", is_flag=True, help="Mask email addresses and phone numbers.")
+@click.option("--dry-run", is_flag=True, help="Show what would be imported, and store nothing.")
+@json_option
+def import_file(file: Path, test_from: datetime | None, as_json: bool, **flags: Any) -> None:
+    """Make a dataset of a help desk's export: CSV, TSV, XLSX, JSON or JSON Lines."""
+    options = ImportOptions(test_from=test_from.date() if test_from else None, **flags)
+    # Refused before Postgres is started for it.
+    options.check()
+    if not file.is_file():
+        raise click.ClickException(f"{file} is a pipe or a device. Save it as a file first.")
+    check_size(file.stat().st_size)
+
+    async def run(services: Services) -> ImportReport:
+        with progress_bar() as progress:
+            bar = progress.add_task("Reading", total=100)
+
+            def show(stage: str, share: float) -> None:
+                if share == 0:
+                    progress.reset(bar)
+                progress.update(bar, description=stage, completed=round(100 * share))
+
+            return await services.imports.import_file(file, options, on_progress=show)
+
+    report = with_services(run)
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report)
+
+
+def _print_report(report: ImportReport) -> None:
+    origin = f"a {report.vendor} export" if report.vendor else "a file"
+    click.echo(f"Read {origin} in {report.format.upper()}.")
+    print_table(("field", "column"), report.mapping.items())
+    if report.dry_run:
+        print_label_counts(report.label_counts)
+    elif "priority" in report.label_counts:
+        click.echo(f"Priorities, lowest first: {list(report.label_counts['priority'])}")
+    shown = report.skipped_rows[: None if report.dry_run else _SKIPPED_SHOWN]
+    for skipped in shown:
+        click.echo(f"Skipped row {skipped.row}: {skipped.reason}")
+    if len(shown) < report.skipped:
+        click.echo(f"{report.skipped - len(shown):,} more were skipped: --dry-run lists them all.")
+    for warning in report.warnings:
+        click.echo(f"Warning: {warning}")
+    if report.suggested_mapping:
+        lead = (
+            "This mapping is a guess. To use it" if report.needs_mapping else "To use more columns"
+        )
+        click.echo(f"{lead}, add: {as_flags(report.suggested_mapping)}")
+    version = f"version {report.version} of {report.name} ({split_sizes(report.splits)})"
+    counts = f"{report.imported:,} tickets, skipping {report.skipped:,} rows"
+    if report.status == "unchanged":
+        click.echo(f"Nothing to change: these tickets are already {version}.")
+    elif report.dry_run:
+        click.echo(f"Would import {counts}, as {version}.")
+    else:
+        click.echo(f"Imported {counts}, as {version}.")
+        click.echo(f"Next: triage-gym eval --dataset {report.name} --agent nearest")

@@ -1,0 +1,52 @@
+"""The admin's routes for datasets: import, list, show, browse and delete."""
+
+from typing import TypeVar
+
+from litestar import Controller, delete, get, post
+
+from app.controllers.context import API, AnyRequest, Reply, admin_only, name_from, reply, services
+from app.errors import Invalid
+from app.services.commands import decode
+from app.services.dataset_service import DatasetQuery, Deletion, TicketQuery
+from app.services.importing.options import ImportOptions
+from app.services.importing.service import check_size
+
+T = TypeVar("T")
+
+
+def _query(request: AnyRequest, shape: type[T]) -> T:
+    return decode({**request.query_params, **request.path_params}, shape)
+
+
+class DatasetController(Controller):
+    path = f"{API}/datasets"
+    guards = (admin_only,)
+
+    # The service holds the upload to its own limit, as it arrives.
+    @post("/", request_max_body_size=None)
+    async def upload(self, request: AnyRequest) -> Reply:
+        if request.content_type[0] == "multipart/form-data":
+            raise Invalid("Send the file itself as the body, as `curl --data-binary @FILE` does.")
+        check_size(request.content_length or 0)
+        given = {key: value for key, value in request.query_params.items() if key != "filename"}
+        options = decode(given | {"map": request.query_params.getall("map", [])}, ImportOptions)
+        filename = name_from(request, "filename") or "upload"
+        imports = services(request).imports
+        return reply(await imports.import_stream(request.stream(), filename, options))
+
+    @get("/")
+    async def listing(self, request: AnyRequest) -> Reply:
+        found = await services(request).datasets.listing(name_from(request, "env"))
+        return reply({"datasets": found})
+
+    @get("/{name:str}")
+    async def show(self, request: AnyRequest) -> Reply:
+        return reply(await services(request).datasets.show(_query(request, DatasetQuery)))
+
+    @get("/{name:str}/tickets")
+    async def tickets(self, request: AnyRequest) -> Reply:
+        return reply(await services(request).datasets.tickets(_query(request, TicketQuery)))
+
+    @delete("/{name:str}", status_code=200)
+    async def remove(self, request: AnyRequest) -> Reply:
+        return reply(await services(request).datasets.delete(_query(request, Deletion)))

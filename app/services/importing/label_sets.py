@@ -1,0 +1,28 @@
+"""A dataset's label sets, from the labels that its tickets hold."""
+
+from collections import Counter
+
+from app.environments.it_triage.graders import PRIORITY
+from app.services.importing.priorities import in_given_order, in_known_order
+from app.services.importing.vendors import Vendor
+
+
+def usual_spellings(counts: Counter[str]) -> dict[str, str]:
+    """Graders ignore letter case, so `high` and `High` are one label: the commoner of them."""
+    usual: dict[str, str] = {}
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        usual.setdefault(label.casefold(), label)
+    return {label: usual[label.casefold()] for label in counts}
+
+
+def ordered_counts(
+    field: str, counts: Counter[str], priority_order: list[str] | None, vendor: Vendor | None
+) -> dict[str, int]:
+    """Other labels go by name: agents see the list, and an order by count would be a hint."""
+    if field != PRIORITY:
+        labels = sorted(counts, key=str.casefold)
+    elif priority_order:
+        labels = in_given_order(counts, priority_order)
+    else:
+        labels = in_known_order(counts, vendor)
+    return {label: counts[label] for label in labels}
