@@ -15,7 +15,7 @@ from app.controllers.descriptions import DescriptionController, TaskApiControlle
 from app.controllers.mcp import McpController
 from app.controllers.operations import OperationsController
 from app.controllers.origin_guard import OriginGuard
-from app.controllers.play import PlayController
+from app.controllers.play import PlayController, TurnController
 from app.controllers.problems import problem_response
 from app.controllers.resources import ResourceController
 from app.controllers.sockets import SocketController
@@ -45,6 +45,7 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
             Router("/", route_handlers=[*_AT_EVERY_BASE, *_OPENENV_ONLY]),
             Router("/envs/{env:str}", route_handlers=[*_AT_EVERY_BASE, *_OPENENV_ONLY]),
             Router(API, route_handlers=_AT_EVERY_BASE),
+            TurnController,
             ResourceController,
             DatasetController,
             OperationsController,

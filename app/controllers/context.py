@@ -38,9 +38,10 @@ def services(connection: Connection) -> Services:
 
 
 def _environment_in(scope: Any) -> Environment:
-    if "env" in scope["path_params"]:
-        return environment_named(scope["path_params"]["env"])
-    if scope["path"].startswith(API):
+    path = scope["path"]
+    if path.startswith("/envs/"):
+        return environment_named(path.split("/")[2])
+    if path.startswith(API):
         return environment_named(ItTriage.name)
     return environment_named(scope["litestar_app"].state["services"].settings.env)
 

@@ -8,9 +8,11 @@ from litestar import Controller, asgi, get, post
 from litestar.types import Receive, Scope, Send
 
 from app.controllers.context import (
+    API,
     AnyRequest,
     Reply,
     address_of,
+    environment_of,
     is_admin,
     json_body,
     players_only,
@@ -20,6 +22,7 @@ from app.controllers.context import (
 from app.controllers.direct import Call, answer_post
 from app.controllers.problems import problem
 from app.environments.core.data import Json
+from app.environments.registry import ENVIRONMENTS
 from app.errors import Invalid, TooLarge
 from app.limits import MAX_BATCH_BYTES, MAX_BATCH_SIZE
 from app.services.commands import Address, read_reset, read_step
@@ -36,15 +39,26 @@ async def _step(play: EnvironmentService, address: Address, body: Any) -> Json:
     return http_reply(await play.step(address, step), step)
 
 
-class PlayController(Controller):
-    @asgi("/reset", copy_scope=False)
+def _at_every_base(route: str) -> list[str]:
+    """Spelled out, because Litestar's router fails on a raw ASGI route with a path parameter."""
+    return [base + route for base in ("", API, *(f"/envs/{name}" for name in ENVIRONMENTS))]
+
+
+class TurnController(Controller):
+    @asgi(_at_every_base("/reset"), copy_scope=False)
     async def reset(self, scope: Scope, receive: Receive, send: Send) -> None:
         await answer_post(scope, receive, send, _reset, query_is_body=True)
 
-    @asgi("/step", copy_scope=False)
+    @asgi(_at_every_base("/step"), copy_scope=False)
     async def step(self, scope: Scope, receive: Receive, send: Send) -> None:
         await answer_post(scope, receive, send, _step)
 
+    @post(["/envs/{env:str}/reset", "/envs/{env:str}/step"])
+    async def unknown_environment(self, request: AnyRequest) -> None:
+        environment_of(request)
+
+
+class PlayController(Controller):
     @get("/state", guards=[players_only])
     async def show_state(self, request: AnyRequest) -> Reply:
         found = await services(request).play.state(address_of(request.scope))
