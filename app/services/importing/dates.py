@@ -1,6 +1,7 @@
 """Dates and durations as help desks and spreadsheets write them."""
 
 import re
+import unicodedata
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -21,7 +22,8 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _UNIX_TIME = re.compile(r"(\d{10})(?:\d{3}|\.\d+)?")
 _HAS_A_WORD = re.compile(r"[A-Za-z]{3}")
 _DURATION = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?")
-_DECIMAL = re.compile(r"\d{1,6}(?:[.,]\d+)?")
+_DECIMAL = re.compile(r"\d{1,6}(?:[.,]\d+)?(?:[eE][+-]?0?\d)?")
+_THOUSANDS_MARK = re.compile(r"(?<=\d) (?=\d{3})|,(?=\d{3}\.\d)|\.(?=\d{3},\d)")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 _LONGEST_DATE = 80
 
@@ -136,6 +138,7 @@ def _in_words(text: str) -> datetime:
 
 def read_hours(text: str) -> float | None:
     """`3.5`, `3,5` or `03:30:00`."""
+    text = _THOUSANDS_MARK.sub("", unicodedata.normalize("NFKC", text))
     if duration := _DURATION.fullmatch(text):
         return int(duration[1]) + int(duration[2]) / 60 + int(duration[3] or 0) / 3600
     if _DECIMAL.fullmatch(text) and not _THOUSANDS_OR_DECIMAL.fullmatch(text):

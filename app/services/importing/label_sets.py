@@ -1,18 +1,25 @@
 """A dataset's label sets, from the labels that its tickets hold."""
 
+import unicodedata
 from collections import Counter
 
 from app.environments.it_triage.graders import PRIORITY
 from app.services.importing.priorities import in_given_order, in_known_order
 from app.services.importing.vendors import Vendor
 
+_PLAIN_PUNCTUATION = str.maketrans("\u2013\u2014\u2018\u2019", "--''")
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().translate(_PLAIN_PUNCTUATION).rstrip(".")
+
 
 def usual_spellings(counts: Counter[str]) -> dict[str, str]:
-    """Graders ignore letter case, so `high` and `High` are one label: the commoner of them."""
+    """`High`, `high` and `High.` are one label, spelt as most tickets spell it."""
     usual: dict[str, str] = {}
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        usual.setdefault(label.casefold(), label)
-    return {label: usual[label.casefold()] for label in counts}
+        usual.setdefault(_plain(label), label)
+    return {label: usual[_plain(label)] for label in counts}
 
 
 def ordered_counts(

@@ -17,7 +17,7 @@ from app.services.importing.fields import (
     names,
 )
 from app.services.importing.options import ImportOptions
-from app.services.importing.vendors import VENDORS, Vendor, recognise
+from app.services.importing.vendors import JIRA, VENDORS, Vendor, recognise
 
 _OTHER_NAMES = {
     "id": "ticket number, ticket no, case id, case number, reference, ref",
@@ -92,8 +92,9 @@ def choose_mapping(
 
     if vendor:
         chosen |= matches({field: names(listed) for field, listed in vendor.columns.items()})
-    else:
-        chosen |= matches(_OWN_NAMES)
+    # Jira's Resolution is a status such as "Won't Do", not what was done.
+    not_ours = ("resolution",) if vendor is JIRA else ()
+    chosen |= matches({field: own for field, own in _OWN_NAMES.items() if field not in not_ours})
     guesses = {} if vendor else matches(_LIKELY_NAMES)
     is_guessed = _lack(chosen) is not None
     if is_guessed:

@@ -25,7 +25,7 @@ def tidy(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii() or "\x00" in text:
-        text = unicodedata.normalize("NFC", storable(text)).replace("\xa0", " ")
+        text = unicodedata.normalize("NFC", storable(text.rstrip("\x00"))).replace("\xa0", " ")
     return text.strip()
 
 

@@ -27,6 +27,8 @@ _SPLIT_BY_LAST_DIGIT = (*["train"] * 8, "validation", "test")
 _NO_VALUE = frozenset(("", "-", "--", "null", "nan", "n/a", "#n/a", "(empty)", "no group"))
 _NO_PRIORITY = frozenset(("none", "-- none --", "undefined", "not set"))
 _WORD = re.compile(r"\w+")
+# pandas writes a column of whole numbers as 3.0 when one of its cells is empty.
+_WHOLE_NUMBER = re.compile(r"\A(\d+)\.0\Z")
 _JIRA_COMMENT_STAMP = re.compile(r"\A\d[^;\n]{5,30};[^;\n]{0,130};")
 
 
@@ -124,9 +126,12 @@ class TicketMaker:
         label = " ".join((tidy(html.unescape(label)) if self._vendor is GLPI else label).split())
         if label.lower() in _NO_VALUE or (field == PRIORITY and label.lower() in _NO_PRIORITY):
             return ""
+        if field != CATEGORY:
+            label = _WHOLE_NUMBER.sub(r"\1", label)
         if len(label) > MAX_NAME_LENGTH:
             raise Unusable(f"Its {field} is over {MAX_NAME_LENGTH} characters.")
-        if seen.setdefault(label, label) and len(seen) > MAX_LABELS_PER_FIELD:
+        seen[label] = label
+        if len(seen) > MAX_LABELS_PER_FIELD:
             raise TooLarge(
                 f"{self._column_name(field)!r} has more than the limit of "
                 f"{MAX_LABELS_PER_FIELD:,} different values, so it can't be {field}. Choose "
@@ -136,7 +141,7 @@ class TicketMaker:
         return label
 
     def _new_id(self, row: Row) -> str:
-        source_id = self._cell(row, "id")
+        source_id = _WHOLE_NUMBER.sub(r"\1", self._cell(row, "id"))
         if self._vendor is GLPI:
             # It writes 12345 as "12 345".
             source_id = "".join(source_id.split())

@@ -40,7 +40,6 @@ SERVICENOW = Vendor(
     one_is_most_urgent=True,
 )
 
-# Jira's own Resolution column holds a status such as "Done", not what was done.
 JIRA = Vendor(
     name="Jira",
     signatures=(
@@ -83,7 +82,7 @@ FRESHDESK = Vendor(
         "user_department": "company name, company.name",
         "submitted_at": "created time, created_at",
         "priority": "priority",
-        "category": "type, ticket_type",
+        "category": "category, type, ticket_type",
         "assigned_team": "group, group_id",
         "resolution": "resolution note, resolution notes",
         "resolved_at": "resolved time, stats.resolved_at, closed time, stats.closed_at",
@@ -112,7 +111,7 @@ ZENDESK = Vendor(
         "user_department": "organization",
         "submitted_at": "created at, requested, request date",
         "priority": "priority",
-        "category": "ticket type, type",
+        "category": "category, ticket type, type",
         "assigned_team": "group, group_id",
         "resolved_at": "solved at, solved, metric_set.solved_at, dates.solved_at",
     },

@@ -31,8 +31,8 @@ def read_table(path: Path, filename: str, options: ImportOptions, telling: froze
 
         return read_workbook(path, options.sheet, telling)
     suffix = PurePath(filename).suffix.lower()
-    by_line = suffix in (".jsonl", ".ndjson")
-    opens_like_json = start.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n").startswith((b"{", b"["))
-    if by_line or suffix == ".json" or (opens_like_json and suffix not in (".csv", ".tsv")):
+    opener = start.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")[:1]
+    by_line = suffix in (".jsonl", ".ndjson") and opener != b"["
+    if by_line or suffix == ".json" or (opener in (b"{", b"[") and suffix not in (".csv", ".tsv")):
         return read_json_records(path, options.encoding, by_line=by_line)
     return read_delimited(path, options.encoding, telling)
