@@ -86,11 +86,16 @@ class Postgres:
 
 
 @contextmanager
+def postgres_in(folder: Path) -> Iterator[Postgres]:
+    embedded = EmbeddedPostgres(folder, read_settings().cache_path)
+    with embedded.running() as url:
+        yield Postgres(embedded, url, folder)
+
+
+@contextmanager
 def scratch_postgres() -> Iterator[Postgres]:
-    with scratch_dir() as folder:
-        embedded = EmbeddedPostgres(folder, read_settings().cache_path)
-        with embedded.running() as url:
-            yield Postgres(embedded, url, folder)
+    with scratch_dir() as folder, postgres_in(folder) as postgres:
+        yield postgres
 
 
 class Process:

@@ -1,12 +1,15 @@
 """One real Postgres for the whole test run, and real servers on it."""
 
 import secrets
+import shutil
 from contextlib import ExitStack
 
 import httpx
 import pytest
 
 from harness.stack import ADMIN, Server, scratch_postgres
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
 @pytest.fixture(scope="session")
@@ -53,3 +56,21 @@ def admin(server, unique):
     headers = {"X-Session-Id": unique, **ADMIN}
     with httpx.Client(base_url=server.url, headers=headers, timeout=60) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module, since Playwright's event loop would get in the way of async tests."""
+    from playwright.sync_api import sync_playwright
+
+    found = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if found is None:
+        pytest.skip(f"Browser tests were skipped: none of {', '.join(BROWSERS)} is on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        yield context.new_page()

@@ -25,6 +25,7 @@ def t_critical(freedom: int) -> float:
         (z**3 + z) / 4,
         (5 * z**5 + 16 * z**3 + 3 * z) / 96,
         (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
     )
     expansion = z + sum(term / freedom**power for power, term in enumerate(terms, start=1))
     return _T_SMALL.get(freedom, expansion)

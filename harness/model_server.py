@@ -1,0 +1,53 @@
+"""A scripted OpenAI-compatible API on loopback."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def completion(text: str | None) -> tuple[int, dict]:
+    message = {"role": "assistant", "content": text}
+    return 200, {
+        "id": "scripted",
+        "object": "chat.completion",
+        "created": 0,
+        "model": "scripted",
+        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": 107},
+    }
+
+
+class ModelServer(ThreadingHTTPServer):
+    """Gives the replies of `script` in turn, and then `usual`. None stands for no reply at all."""
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.script: list[tuple[int, dict] | None] = []
+        self.usual = completion('I would say {"priority": "HIGH"}.')
+        self.requests: list[dict] = []
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(body | {"authorization": self.headers["Authorization"]})
+        reply = self.server.script.pop(0) if self.server.script else self.server.usual
+        if reply is None:
+            self.rfile.read(1)
+            return
+        content = json.dumps(reply[1]).encode()
+        self.send_response(reply[0])
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.send_header("Retry-After-Ms", "10")
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_: object) -> None:
+        pass

@@ -1,0 +1,52 @@
+import asyncio
+
+import pytest
+from sqlalchemy.exc import DBAPIError
+
+from app.environments.registry import ENVIRONMENTS
+from app.repositories.database import Database
+from app.services.commands import Address, Reset, Step
+from app.services.startup import ready_services
+from app.settings import Settings
+from harness.stack import query
+
+ADDRESS = Address(ENVIRONMENTS["it-triage"])
+
+
+async def test_waiting_writes_share_a_transaction_and_a_bad_one_fails_alone(postgres):
+    url = postgres.new_database()
+    async with ready_services(Settings(), url) as services:
+        episodes = await asyncio.gather(*(services.play.reset(ADDRESS, Reset()) for _ in range(9)))
+        assert query(url, "SELECT count(DISTINCT xmin::text) FROM episodes") == [{"count": 1}]
+
+        query(url, "ALTER TABLE steps ADD CHECK (action ->> 'poison' ISNULL)")
+        steps = [
+            services.play.step(
+                ADDRESS.overridden(None, episode.id, None), Step({"poison": 1} if at == 4 else {})
+            )
+            for at, episode in enumerate(episodes)
+        ]
+        results = await asyncio.gather(*steps, return_exceptions=True)
+    assert [at for at, result in enumerate(results) if isinstance(result, DBAPIError)] == [4]
+    assert query(url, "SELECT sum(step_count) FROM episodes") == [{"sum": 8}]
+
+
+async def test_an_episode_pushed_out_of_the_cache_plays_on(postgres):
+    async with ready_services(Settings(episode_cache_mb=1), postgres.new_database()) as services:
+        first = await services.play.reset(ADDRESS, Reset(task="HARD"))
+        address = ADDRESS.overridden(None, first.id, None)
+        await services.play.step(address, Step({"priority": "LOW"}))
+        await asyncio.gather(*(services.play.reset(ADDRESS, Reset()) for _ in range(1000)))
+        assert services.play._cache.get(first.id) is None
+        resumed = await services.play.step(address, Step({}))
+    assert resumed.state.actions == ({"priority": "LOW"}, {})
+
+
+@pytest.mark.parametrize(("configured", "used"), [("off", "on"), ("remote_apply", "remote_apply")])
+async def test_commits_are_synchronous_whatever_the_database_says(postgres, configured, used):
+    url = postgres.new_database()
+    query(url, f"ALTER DATABASE {url.rpartition('/')[2]} SET synchronous_commit = {configured}")
+    hosted = url.replace("postgresql:", "postgres:") + "?sslmode=disable&channel_binding=prefer"
+    database = Database(hosted)
+    assert (await database.fetch("SHOW synchronous_commit"))[0][0] == used
+    await database.close()

@@ -1,0 +1,72 @@
+"""Fork, replay and regrade."""
+
+import json
+
+import pytest
+
+RIGHT = {"priority": "HIGH", "category": "HARDWARE", "assigned_team": "HELPDESK"}
+
+
+def start_hard(http, *actions, **reset):
+    first = http.post("/reset", json={"task": "HARD", "seed": 42, **reset}).json()
+    for action in actions:
+        http.post("/step", json=action)
+    return first["episode_id"]
+
+
+def test_a_fork_shares_its_parents_past_and_not_its_future(http, server):
+    parent = start_hard(http, RIGHT, {}, {})
+    fork = http.post(f"/api/v1/episodes/{parent}/fork", json={"step": 1}).json()
+    assert fork["observation"]["previous_actions"] == [RIGHT]
+    http.post("/step", json=RIGHT | {"episode_id": fork["episode_id"]})
+
+    state = http.get("/state", params={"episode_id": fork["episode_id"]}).json()
+    assert (state["rewards"], state["forked_from"]) == ([0.45, 0.45], parent)
+    assert http.get("/state").json()["rewards"] == [0.45, 0, 0]
+    marked = "SELECT forked_at_step FROM analytics.episodes WHERE forked_from = $1"
+    assert server.sql(marked, parent) == [{"forked_at_step": 1}]
+
+
+def test_a_fork_is_made_once_for_a_key_and_never_past_the_end(http):
+    route = f"/api/v1/episodes/{start_hard(http, RIGHT)}/fork"
+    keyed = {"headers": {"Idempotency-Key": "f"}}
+    assert http.post(route, **keyed).json() == http.post(route, **keyed).json()
+    assert http.post(route, json={"step": 2}).json()["field"] == "step"
+    assert http.post("/api/v1/episodes/nope/fork").status_code == 404
+
+
+def test_forking_on_a_test_split_needs_the_admin(http, admin):
+    route = f"/api/v1/episodes/{start_hard(http, dataset='generated', split='test')}/fork"
+    assert (http.post(route).status_code, admin.post(route).status_code) == (401, 200)
+
+
+def test_replay_passes_until_a_stored_reward_differs(http, server, unique):
+    episode = start_hard(http, RIGHT, run=unique)
+    assert server.cli("replay", unique).stdout == "Replayed 1 episodes. 0 differ.\n"
+    server.sql("UPDATE steps SET action = '{}' WHERE episode_id = $1", episode)
+    result = server.cli("replay", unique, "--json")
+    (mismatch,) = json.loads(result.stdout)["mismatches"]
+    assert (result.returncode, mismatch["episode_id"]) == (1, episode)
+    assert (mismatch["stored"]["rewards"], mismatch["replayed"]["rewards"]) == ([0.45], [0])
+    assert "has no episodes" in server.cli("replay", f"{unique}-typo").stderr
+
+
+def test_regrade_stores_its_score_beside_the_original(http, server, unique):
+    http.post("/reset", json={"task": "EASY", "seed": 42, "run": unique})
+    assert http.post("/step", json={"priority": "MEDIUM"}).json()["reward"] == 0.5
+    http.post("/reset", json={"task": "EASY", "seed": 42, "profile": "strict"})
+    strict = http.post("/step", json={"priority": "MEDIUM"}).json()["reward"]
+    assert strict != 0.5
+    for _ in range(2):
+        result = server.cli("regrade", unique, "--profile", "strict", "--json")
+    assert json.loads(result.stdout)["tasks"][0]["score"] == pytest.approx(strict)
+    rows = server.sql("SELECT original_score, score FROM analytics.regrades WHERE run = $1", unique)
+    assert rows == [{"original_score": 0.5, "score": strict}]
+
+
+def test_an_episode_of_an_older_reward_version_is_shown_but_not_continued(http, server):
+    episode = start_hard(http, RIGHT)
+    fork = http.post(f"/api/v1/episodes/{episode}/fork").json()["episode_id"]
+    server.sql("UPDATE episodes SET reward_version = 0, step_count = 2 WHERE id = $1", fork)
+    assert "version 0" in http.post("/step", json={"episode_id": fork}).json()["detail"]
+    assert http.get("/state", params={"episode_id": fork}).json()["rewards"] == [0.45]
