@@ -7,8 +7,9 @@ from app.environments.core.briefing import briefing
 from app.environments.core.credit import clamp
 from app.environments.core.data import Item, Json, Slot
 from app.environments.core.environment import Environment
-from app.environments.core.episode import Grade, Setup, State, TicketState, tidy
+from app.environments.core.episode import STRICT, Grade, Setup, State, TicketState, tidy
 from app.environments.core.pools import draw
+from app.environments.core.strict import Marks, mark_labels, settle
 from app.environments.core.values import read_label, read_text
 from app.errors import Invalid
 
@@ -20,6 +21,11 @@ class QueueEnvironment(Environment):
     @abstractmethod
     def grade(self, action: Json, item: Item, setup: Setup) -> Grade:
         """Grade any JSON object as the answer to one item, without raising."""
+
+    def mark(self, action: Json, item: Item, setup: Setup) -> Marks:
+        """The strict profile's marks for one item. By default its labels weigh the same."""
+        fields = [field for field in self.fields_for(item, setup) if field in item.labels]
+        return mark_labels(action, item, setup.dataset, dict.fromkeys(fields, 1 / len(fields)))
 
     def score_bounds(self, item: Item, setup: Setup) -> tuple[float, float]:
         """The rewards that stand for a score of 0 and of 1 on this item."""
@@ -44,7 +50,13 @@ class QueueEnvironment(Environment):
     def step(self, state: State, action: Json) -> tuple[State, Grade]:
         setup, at = state.setup, state.step_count
         item = state.items[at]
-        grade = self.grade(action, item, setup)
+        if setup.profile == STRICT:
+            marks = self.mark(action, item, setup)
+            (grade, score), item_score = settle(state, item, marks), marks.score
+        else:
+            grade = self.grade(action, item, setup)
+            item_score = self._score(setup, (item,), (grade,))
+            score = self._score(setup, state.items[: at + 1], (*state.grades, grade))
         fields = self.fields_for(item, setup)
         labels = {
             field: label
@@ -57,9 +69,8 @@ class QueueEnvironment(Environment):
             labels=labels,
             response=read_text(given.get("response")) or None,
             escalated=labels.get("action") == "escalate",
-            score=self._score(setup, (item,), (grade,)),
+            score=item_score,
         )
-        score = self._score(setup, state.items[: at + 1], (*state.grades, grade))
         done = at + 1 == len(state.items)
         return state.after(given, grade, score=score, done=done, changed={at: ticket}), grade
 

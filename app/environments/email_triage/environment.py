@@ -1,12 +1,16 @@
 """Email triage: a shuffled inbox of customer emails, to classify, route and answer."""
 
+from functools import partial
 from typing import ClassVar
 
+from app.environments.core.case_generator import CaseGenerator
 from app.environments.core.data import Dataset, Item, Json
 from app.environments.core.environment import Task
-from app.environments.core.episode import Grade, Setup, State
+from app.environments.core.episode import PUBLISHED, STRICT, Grade, Setup, State
+from app.environments.core.generation import GENERATED
 from app.environments.core.queue import QueueEnvironment
-from app.environments.email_triage import graders, keyword_agent, prompt, schemas
+from app.environments.core.strict import Marks
+from app.environments.email_triage import graders, keyword_agent, prompt, schemas, strict
 from app.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
 
 EMAILS_IN_EPISODE = 20
@@ -43,11 +47,16 @@ class EmailTriage(QueueEnvironment):
     tasks = TASKS
     default_task = TASKS[0]
     action_fields = (URGENCY, DEPARTMENT, RESPONSE, "reasoning")
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 1}
+    generators: ClassVar = {GENERATED: partial(CaseGenerator, prefix="E")}
     observation_schema = schemas.OBSERVATION
     example_action: ClassVar[Json] = {URGENCY: "normal"}
 
     def grade(self, action: Json, item: Item, setup: Setup) -> Grade:
         return graders.grade(action, item, setup)
+
+    def mark(self, action: Json, item: Item, setup: Setup) -> Marks:
+        return strict.mark(action, item, setup)
 
     def observe(self, state: State) -> Json:
         email = self.current(state) or _NO_EMAIL

@@ -1,13 +1,16 @@
 """Grievance routing: citizens' complaints to a city, to route, prioritise and act on."""
 
+from functools import partial
 from typing import ClassVar
 
 from msgspec.structs import asdict
 
+from app.environments.core.case_generator import CaseGenerator
 from app.environments.core.data import Dataset, Item, Json, Slot
 from app.environments.core.dice import Dice
 from app.environments.core.environment import Task
-from app.environments.core.episode import Grade, Setup, State
+from app.environments.core.episode import PUBLISHED, STRICT, Grade, Setup, State
+from app.environments.core.generation import GENERATED
 from app.environments.core.pools import draw
 from app.environments.core.queue import QueueEnvironment
 from app.environments.grievance_routing import graders, keyword_agent, prompt, schemas
@@ -42,6 +45,8 @@ class GrievanceRouting(QueueEnvironment):
     default_task = MIXED
     reward_range = (-1.0, 1.0)
     action_fields = (*LABEL_FIELDS, REASONING)
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 1}
+    generators: ClassVar = {GENERATED: partial(CaseGenerator, prefix="")}
     observation_schema = schemas.OBSERVATION
     example_action: ClassVar[Json] = {
         DEPARTMENT: "water",
@@ -58,7 +63,9 @@ class GrievanceRouting(QueueEnvironment):
         return Dice("mix", setup.seed).sample(slots, self.length(setup))
 
     def fields_for(self, item: Item, setup: Setup) -> tuple[str, ...]:
-        return self.action_fields if item.tier == HARD else LABEL_FIELDS
+        """Any text at all earns the bonus for reasoning, so strict does not ask for it."""
+        earns_bonus = item.tier == HARD and setup.profile == PUBLISHED
+        return self.action_fields if earns_bonus else LABEL_FIELDS
 
     def grade(self, action: Json, item: Item, setup: Setup) -> Grade:
         return graders.grade(action, item, setup.dataset)

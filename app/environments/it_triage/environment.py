@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from app.environments.core.data import Dataset, Item, Json, Slot
 from app.environments.core.environment import Environment, Task
-from app.environments.core.episode import Grade, Setup, State, TicketState
+from app.environments.core.episode import PUBLISHED, STRICT, Grade, Setup, State, TicketState
+from app.environments.core.generation import GENERATED
 from app.environments.core.values import read_label, read_text
 from app.environments.it_triage import keyword_agent, prompt, schemas
+from app.environments.it_triage.generated.generator import ItTickets
 from app.environments.it_triage.graders import (
     CATEGORY,
     EXPECTED_HOURS,
@@ -22,6 +24,7 @@ from app.environments.it_triage.graders import (
     TEAM,
     HardGrader,
 )
+from app.environments.it_triage.strict import grader as strict
 from app.errors import Invalid
 
 # The original's quick start implies that seed 42 gives the first ticket.
@@ -54,6 +57,8 @@ class ItTriage(Environment):
     description = "Triage IT help desk tickets: priority, category, team and resolution."
     tasks = tuple(TASKS.values())
     default_task = TASKS["EASY"]
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 1}
+    generators: ClassVar = {GENERATED: ItTickets}
     observation_schema = schemas.OBSERVATION
     example_action: ClassVar[Json] = {
         PRIORITY: "HIGH",
@@ -95,8 +100,12 @@ class ItTriage(Environment):
 
     def step(self, state: State, action: Json) -> tuple[State, Grade]:
         setup, number = state.setup, state.step_count + 1
-        grade = GRADERS[setup.task].grade(action, state.items[0], setup.dataset)
-        done = number == TASKS[setup.task].max_steps
+        item, grader = state.items[0], GRADERS[setup.task]
+        if setup.profile == STRICT:
+            grade = strict.grade(action, item, setup.dataset, grader.weights_for(item))
+        else:
+            grade = grader.grade(action, item, setup.dataset)
+        done = number == _max_steps(setup)
         score = (state.total_reward + grade.reward) / number
         ticket = TicketState(
             status="closed" if done else "in_progress",
@@ -131,7 +140,7 @@ class ItTriage(Environment):
             "task_type": task.name,
             "task_description": f"{task.description}\n\n{dataset.policy}".rstrip(),
             "step_count": state.step_count,
-            "max_steps": task.max_steps,
+            "max_steps": _max_steps(state.setup),
             "done": state.done,
             "previous_actions": state.actions,
             "cumulative_reward": state.total_reward,
@@ -166,7 +175,7 @@ class ItTriage(Environment):
         return {
             "ticket_id": state.items[0].id,
             "task_type": state.setup.task,
-            "max_steps": TASKS[state.setup.task].max_steps,
+            "max_steps": _max_steps(state.setup),
             "cumulative_reward": state.total_reward,
             "previous_actions": state.actions,
         }
@@ -190,6 +199,11 @@ class ItTriage(Environment):
             )
             for item in items
         ]
+
+
+def _max_steps(setup: Setup) -> int:
+    """Under strict the first answer stands: a second would be a guess by elimination."""
+    return 1 if setup.profile == STRICT else TASKS[setup.task].max_steps
 
 
 def _nothing_to_grade(setup: Setup, what: str) -> Invalid:

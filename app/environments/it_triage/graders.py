@@ -1,11 +1,12 @@
 """The published rewards of IT triage: one grader for each task."""
 
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 from app.environments.core.credit import clamp, keyword_share, ordinal_credit
 from app.environments.core.data import Dataset, Item, Json
 from app.environments.core.episode import Grade, tidy
-from app.environments.core.values import quote, read_ids, read_integer, read_label, read_text
+from app.environments.core.values import quote, read_ids, read_integer, read_label
 
 PRIORITY = "priority"
 CATEGORY = "category"
@@ -30,36 +31,73 @@ def hours_credit(hours: int, low: float, high: float) -> float:
     return 0.5 if low / 2 <= hours <= high * 2 else 0.0
 
 
+def _resolution_credit(value: object, keywords: list[str]) -> float | None:
+    return keyword_share(value, keywords) if isinstance(value, str) else None
+
+
+def _similar_credit(value: object, references: list[str]) -> float | None:
+    named = read_ids(value)
+    if named is None:
+        return None
+    found = len(named.intersection(map(str.casefold, references)))
+    return found / len(references) if references else 1.0
+
+
+def _estimate_credit(value: object, expected: list[float]) -> float | None:
+    hours = read_integer(value)
+    return hours_credit(hours, *expected) if hours and 1 <= hours <= MAX_HOURS else None
+
+
+# Each gives a credit in [0, 1], or None for an invalid value.
+_ANSWER_CREDIT: dict[str, Callable[[object, Any], float | None]] = {
+    RESOLUTION: _resolution_credit,
+    SIMILAR: _similar_credit,
+    HOURS: _estimate_credit,
+}
+
+
 class Grader:
     weights: ClassVar[dict[str, float]]
 
+    def __init__(self) -> None:
+        self._labels = self.weights.keys() - ANSWER_KEYS
+        self._answers = {key for field, key in ANSWER_KEYS.items() if field in self.weights}
+
     def weights_for(self, item: Item) -> dict[str, float]:
         """The weights of the fields that this item has the truth of, rescaled to add up to 1."""
+        if self._labels.issubset(item.labels) and item.answer.keys() >= self._answers:
+            return self.weights
         known = {
             field: weight
             for field, weight in self.weights.items()
             if field in item.labels or ANSWER_KEYS.get(field) in item.answer
         }
-        if len(known) == len(self.weights):
-            return known
         total = sum(known.values())
         return {field: weight / total for field, weight in known.items()}
 
     def grade(self, action: Json, item: Item, dataset: Dataset) -> Grade:
         components, penalties, remarks = {}, {}, []
         for field, weight in self.weights_for(item).items():
+            components[field] = 0.0
             value = action.get(field)
-            credit = None if value is None else self.credit(field, value, item, dataset)
-            components[field] = tidy(weight * credit) if credit else 0.0
             if value is None:
                 penalties[f"missing_{field}"] = MISSING_PENALTY
                 remarks.append(f"{field} is missing.")
-            elif credit is None:
-                if field in INVALID_PENALTY:
-                    penalties[f"invalid_{field}"] = INVALID_PENALTY[field]
+                continue
+            if field in ANSWER_KEYS:
+                credit = _ANSWER_CREDIT[field](value, item.answer[ANSWER_KEYS[field]])
+            elif label := read_label(value, labels := dataset.labels[field]):
+                credit = ordinal_credit(label, item.labels[field], labels, CREDIT_BY_LEVELS_OFF)
+            else:
+                credit, penalties[f"invalid_{field}"] = None, INVALID_PENALTY[field]
+            if credit is None:
                 remarks.append(f"{field} {quote(value)} is not valid.")
-            elif credit < 1:
-                remarks.append(f"{field} is {'partly right' if credit else 'wrong'}.")
+            elif credit == 0:
+                remarks.append(f"{field} is wrong.")
+            else:
+                components[field] = tidy(weight * credit)
+                if credit < 1:
+                    remarks.append(f"{field} is partly right.")
         reward = sum(components.values()) - sum(penalties.values())
         return Grade(
             # One digit coarser than the components, whose rounding would leave 0.999999.
@@ -69,14 +107,6 @@ class Grader:
             feedback=" ".join(remarks) or "All correct.",
             ticket_id=item.id,
         )
-
-    def credit(self, field: str, value: object, item: Item, dataset: Dataset) -> float | None:
-        """A field's credit in [0, 1], or None for an invalid value."""
-        labels = dataset.labels[field]
-        label = read_label(value, labels)
-        if label is None:
-            return None
-        return ordinal_credit(label, item.labels[field], labels, CREDIT_BY_LEVELS_OFF)
 
 
 class EasyGrader(Grader):
@@ -96,24 +126,6 @@ class HardGrader(Grader):
         SIMILAR: 0.10,
         HOURS: 0.05,
     }
-
-    def credit(self, field: str, value: object, item: Item, dataset: Dataset) -> float | None:
-        if field not in ANSWER_KEYS:
-            return super().credit(field, value, item, dataset)
-        truth = item.answer[ANSWER_KEYS[field]]
-        if field == RESOLUTION:
-            text = read_text(value)
-            return None if text is None else keyword_share(text, truth)
-        if field == SIMILAR:
-            named = read_ids(value)
-            if named is None:
-                return None
-            found = sum([ticket_id.casefold() in named for ticket_id in truth])
-            return found / len(truth) if truth else 1.0
-        hours = read_integer(value)
-        if hours is None or not 1 <= hours <= MAX_HOURS:
-            return None
-        return hours_credit(hours, *truth)
 
 
 GRADERS: dict[str, Grader] = {"EASY": EasyGrader(), "MEDIUM": MediumGrader(), "HARD": HardGrader()}

@@ -1,10 +1,13 @@
 """Smart inbox: a queue of generated support emails, to sort, rank and act on."""
 
+from functools import partial
 from typing import ClassVar
 
+from app.environments.core.case_generator import CaseGenerator
 from app.environments.core.data import BUILTIN, Dataset, Item, Json
 from app.environments.core.environment import Task
-from app.environments.core.episode import Grade, Setup, State
+from app.environments.core.episode import PUBLISHED, STRICT, Grade, Setup, State
+from app.environments.core.generation import GENERATED
 from app.environments.core.queue import QueueEnvironment
 from app.environments.smart_inbox import graders, keyword_agent, prompt, schemas
 from app.environments.smart_inbox.generator import InboxGenerator
@@ -37,7 +40,8 @@ class SmartInbox(QueueEnvironment):
     default_task = TASKS[-1]
     default_seed = 42
     reward_range = (-6.0, 7.0)
-    generators: ClassVar = {BUILTIN: InboxGenerator}
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 1}
+    generators: ClassVar = {BUILTIN: InboxGenerator, GENERATED: partial(CaseGenerator, prefix="M")}
     action_fields = (CATEGORY, URGENCY, ACTION)
     observation_schema = schemas.OBSERVATION
     example_action: ClassVar[Json] = {CATEGORY: "billing", URGENCY: "high", ACTION: "refund"}

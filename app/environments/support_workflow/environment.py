@@ -1,17 +1,20 @@
 """Support workflow: several customer tickets at once, worked through one action at a time."""
 
+from functools import partial
 from typing import ClassVar
 
 from msgspec.structs import replace
 
 from app.environments.core.briefing import briefing
+from app.environments.core.case_generator import CaseGenerator
 from app.environments.core.data import Dataset, Item, Json, LabelSet, Slot
 from app.environments.core.dice import Dice
 from app.environments.core.environment import Environment, Task, Tool
-from app.environments.core.episode import Grade, Setup, State, TicketState
+from app.environments.core.episode import PUBLISHED, STRICT, Grade, Setup, State, TicketState
+from app.environments.core.generation import GENERATED
 from app.environments.core.pools import draw, pool_sizes
 from app.environments.core.values import quote, read_label
-from app.environments.support_workflow import graders, keyword_agent, prompt, schemas
+from app.environments.support_workflow import graders, keyword_agent, prompt, schemas, strict
 from app.environments.support_workflow.graders import CATEGORY, NOOP, PAY, PRIORITY
 from app.environments.support_workflow.plan import Plan
 
@@ -37,7 +40,9 @@ class SupportWorkflow(Environment):
     description = "Work a desk of customer tickets: categorise, prioritise, reply, escalate, close."
     tasks = tuple(TASKS.values())
     default_task = TASKS["task_easy"]
-    reward_range = (-0.10, 0.20)
+    reward_range = (-0.10, 1.0)
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 1}
+    generators: ClassVar = {GENERATED: partial(CaseGenerator, prefix="T")}
     observation_schema = schemas.OBSERVATION
     example_action: ClassVar[Json] = {
         "action_type": "categorize",
@@ -55,19 +60,26 @@ class SupportWorkflow(Environment):
 
     def step(self, state: State, action: Json) -> tuple[State, Grade]:
         grade, changed = _act(state, action)
-        scored, total = {}, 0.0
-        for at, item in enumerate(state.items):
-            ticket = changed.get(at, state.tickets[at])
-            score = graders.ticket_score(ticket, item, state.setup.dataset)
-            scored[at] = replace(ticket, score=score)
-            total += score
-        all_closed = all(ticket.status == "closed" for ticket in scored.values())
+        tickets = [changed.get(at, ticket) for at, ticket in enumerate(state.tickets)]
+        if state.setup.profile == STRICT:
+            score = state.score + grade.reward
+        else:
+            dataset = state.setup.dataset
+            tickets = [
+                replace(ticket, score=graders.ticket_score(ticket, item, dataset))
+                for ticket, item in zip(tickets, state.items, strict=True)
+            ]
+            score = sum([ticket.score or 0.0 for ticket in tickets]) / len(tickets)
+        all_closed = all(ticket.status == "closed" for ticket in tickets)
         done = all_closed or state.step_count + 1 == MAX_STEPS
         given = {field: action[field] for field in ACTION_FIELDS if field in action}
-        mean = total / len(scored)
-        return state.after(given, grade, score=mean, done=done, changed=scored), grade
+        scored = dict(enumerate(tickets))
+        return state.after(given, grade, score=score, done=done, changed=scored), grade
 
     def observe(self, state: State) -> Json:
+        description = TASKS[state.setup.task].description
+        if state.setup.profile == STRICT:
+            description += " A ticket earns nothing until it is closed."
         closed = sum([ticket.status == "closed" for ticket in state.tickets])
         return {
             "tickets": list(map(_shown, state.items, state.tickets)),
@@ -78,7 +90,7 @@ class SupportWorkflow(Environment):
             "escalated_count": sum([ticket.escalated for ticket in state.tickets]),
             "step_number": state.step_count,
             "max_steps": MAX_STEPS,
-            **briefing(TASKS[state.setup.task].description, ACTION_FIELDS, state.setup.dataset),
+            **briefing(description, ACTION_FIELDS, state.setup.dataset),
         }
 
     def action_schema(self, dataset: Dataset) -> Json:
@@ -134,7 +146,7 @@ def _act(state: State, action: Json) -> tuple[Grade, dict[int, TicketState]]:
     if kind is None:
         return _unusable("action_type", action, schemas.ACTION_TYPES), {}
     if kind == NOOP:
-        cost = PAY[NOOP].wrong
+        cost = 0.0 if state.setup.profile == STRICT else PAY[NOOP].wrong
         return Grade(reward=cost, components={NOOP: cost}, feedback="Nothing was done."), {}
 
     ids = LabelSet(tuple([item.id for item in state.items]))
@@ -146,6 +158,9 @@ def _act(state: State, action: Json) -> tuple[Grade, dict[int, TicketState]]:
         feedback = f"{ticket_id} is already closed, so nothing was done."
         return Grade(reward=0.0, feedback=feedback, ticket_id=ticket_id), {}
 
+    if state.setup.profile == STRICT:
+        grade, ticket = strict.act(state, at, kind, action.get("payload"))
+        return grade, {at: ticket}
     outcome = graders.apply(
         kind, action.get("payload"), state.tickets[at], state.items[at], state.setup.dataset
     )

@@ -50,6 +50,8 @@ class Outcome(Struct, frozen=True):
     ticket: TicketState
     reward: float
     remark: str
+    refused: bool = False
+    """The payload could not be used, which the remark says without regard to the truth."""
 
 
 def apply(kind: str, payload: object, ticket: TicketState, item: Item, dataset: Dataset) -> Outcome:
@@ -78,7 +80,7 @@ def _label(
         ticket = replace(_started(ticket), labels={**ticket.labels, field: verdict.given})
     if verdict.right:
         return Outcome(ticket, PAY[kind].right, f"{field} is right.")
-    return Outcome(ticket, PAY[kind].wrong, verdict.remark)
+    return Outcome(ticket, PAY[kind].wrong, verdict.remark, refused=verdict.given is None)
 
 
 def _too_short(what: str, payload: object, shortest: int) -> str:
@@ -88,7 +90,8 @@ def _too_short(what: str, payload: object, shortest: int) -> str:
 def _respond(payload: object, ticket: TicketState, item: Item) -> Outcome:
     text = read_text(payload) or ""
     if len(text) < SHORTEST_RESPONSE:
-        return Outcome(ticket, 0.0, _too_short("response", payload, SHORTEST_RESPONSE))
+        remark = _too_short("response", payload, SHORTEST_RESPONSE)
+        return Outcome(ticket, 0.0, remark, refused=True)
     ticket = replace(_started(ticket), response=text)
     if not item.answer["respond"]:
         return Outcome(ticket, PAY[RESPOND].wrong, "no response was wanted.")
@@ -107,7 +110,8 @@ def _escalate(ticket: TicketState, item: Item) -> Outcome:
 def _add_note(payload: object, ticket: TicketState) -> Outcome:
     text = read_text(payload) or ""
     if len(text) < SHORTEST_NOTE:
-        return Outcome(ticket, PAY[ADD_NOTE].wrong, _too_short("note", payload, SHORTEST_NOTE))
+        remark = _too_short("note", payload, SHORTEST_NOTE)
+        return Outcome(ticket, PAY[ADD_NOTE].wrong, remark, refused=True)
     ticket = replace(_started(ticket), notes=(*ticket.notes, text))
     return Outcome(ticket, PAY[ADD_NOTE].right, "note added.")
 

@@ -1,0 +1,36 @@
+"""The strict reward of email triage. Length, a sign-off and a reply as such earn nothing."""
+
+from app.environments.core.data import Item, Json
+from app.environments.core.episode import Setup
+from app.environments.core.prose.replies import reply_credit
+from app.environments.core.strict import Marks, mark_labels
+from app.environments.core.values import quote, read_text
+from app.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
+
+LABEL_WEIGHTS = {
+    "task_classify": {URGENCY: 1.0},
+    "task_route": {URGENCY: 0.5, DEPARTMENT: 0.5},
+    "task_respond": {URGENCY: 0.3, DEPARTMENT: 0.3},
+}
+RESPONSE_WEIGHT = {"task_respond": 0.4}
+
+
+def mark(action: Json, item: Item, setup: Setup) -> Marks:
+    marks = mark_labels(action, item, setup.dataset, LABEL_WEIGHTS[setup.task])
+    if setup.task not in RESPONSE_WEIGHT:
+        return marks
+    credit, remark = _response(action.get(RESPONSE), item, labels_right=all(marks.earned.values()))
+    return marks.plus(RESPONSE, RESPONSE_WEIGHT[setup.task] * credit, remark)
+
+
+def _response(value: object, item: Item, *, labels_right: bool) -> tuple[float, str]:
+    if value is None:
+        return 0.0, f"{RESPONSE} is missing."
+    text = read_text(value)
+    if text is None:
+        return 0.0, f"{RESPONSE} {quote(value)} is not valid."
+    # A shop has few kinds of problem, so one stock reply sent to everybody would otherwise pay.
+    if not labels_right:
+        return 0.0, f"{RESPONSE} counts only with the right {URGENCY} and {DEPARTMENT}."
+    credit = reply_credit(text, item)
+    return credit, "" if credit == 1 else f"{RESPONSE} is {'partly right' if credit else 'wrong'}."

@@ -1,0 +1,89 @@
+"""The strict reward of IT triage: one attempt, the published weights, no credit for guessing."""
+
+from app.environments.core.credit import clamp
+from app.environments.core.data import Dataset, Item, Json
+from app.environments.core.episode import Grade, tidy
+from app.environments.core.prose.overlap import overlap
+from app.environments.core.values import quote, read_ids, read_integer, read_label, read_text
+from app.environments.it_triage.graders import (
+    ANSWER_KEYS,
+    CATEGORY,
+    HOURS,
+    MAX_HOURS,
+    PRIORITY,
+    RESOLUTION,
+    SIMILAR,
+)
+from app.environments.it_triage.strict.steps import RUBRIC
+
+# A guess at these would pay by luck alone, so they count only on top of the labels they rest on.
+RESTS_ON = {SIMILAR: (CATEGORY,), HOURS: (CATEGORY, PRIORITY)}
+
+
+def grade(action: Json, item: Item, dataset: Dataset, weights: dict[str, float]) -> Grade:
+    credits: dict[str, float] = {}
+    remarks = []
+    for field in weights:
+        value = action.get(field)
+        credit = None if value is None else _credit(field, value, item, dataset)
+        unmet = [label for label in RESTS_ON.get(field, ()) if credits.get(label) == 0]
+        credits[field] = 0.0 if unmet or credit is None else credit
+        if value is None:
+            remarks.append(f"{field} is missing.")
+        elif credit is None:
+            remarks.append(f"{field} {quote(value)} is not valid.")
+        elif unmet:
+            remarks.append(f"{field} counts only with the right {' and '.join(unmet)}.")
+        elif credit < 1:
+            remarks.append(f"{field} is {'partly right' if credit else 'wrong'}.")
+    earned = {field: weight * credits[field] for field, weight in weights.items()}
+    return Grade(
+        reward=tidy(sum(earned.values())),
+        components={field: tidy(amount) for field, amount in earned.items()},
+        feedback=" ".join(remarks) or "All correct.",
+        ticket_id=item.id,
+    )
+
+
+def resolution_credit(text: str, item: Item) -> float:
+    ticket = (item.title, item.body)
+    if "steps" not in item.answer:
+        return overlap(text, item.answer["resolution"], ticket=ticket)
+    past = item.context.get("similar_tickets", ())
+    return RUBRIC.score(
+        text,
+        item.answer["steps"],
+        also=item.answer.get("also", ()),
+        ticket=ticket,
+        shown=[entry[part] for entry in past for part in ("title", "resolution_summary")],
+    )
+
+
+def references_credit(named: frozenset[str], item: Item) -> float:
+    """A wrong id cancels a right one, and naming every decoy cancels them all."""
+    right = {ticket_id.casefold() for ticket_id in item.answer["similar_ticket_ids"]}
+    if not right:
+        return float(not named)
+    listed = {entry["ticket_id"].casefold() for entry in item.context.get("similar_tickets", ())}
+    wrong_to_cancel_all = min(len(right), len(listed - right) or len(right))
+    return clamp(len(named & right) / len(right) - len(named - right) / wrong_to_cancel_all)
+
+
+def _credit(field: str, value: object, item: Item, dataset: Dataset) -> float | None:
+    """A field's credit in [0, 1], or None for an invalid value."""
+    if field not in ANSWER_KEYS:
+        label = read_label(value, dataset.labels[field])
+        return None if label is None else float(label == item.labels[field])
+    if field == RESOLUTION:
+        text = read_text(value)
+        return None if text is None else resolution_credit(text, item)
+    if field == SIMILAR:
+        named = read_ids(value)
+        return None if named is None else references_credit(named, item)
+    hours = read_integer(value)
+    if hours is None or not 1 <= hours <= MAX_HOURS:
+        return None
+    # Whole hours are all that an agent can give, and an imported range may hold none.
+    low, high = item.answer["hours_range"]
+    nearest = clamp(round(item.answer.get("hours", low)), 1, MAX_HOURS)
+    return float(low <= hours <= high or hours == nearest)

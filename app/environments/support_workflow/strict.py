@@ -1,0 +1,47 @@
+"""The strict reward of the support workflow: a ticket is judged once, when it is closed.
+
+Until then neither reward nor feedback depends on the truth, so trying labels in turn finds nothing.
+"""
+
+from msgspec.structs import replace
+
+from app.environments.core.data import Dataset, Item
+from app.environments.core.episode import Grade, State, TicketState
+from app.environments.core.prose.replies import reply_credit
+from app.environments.core.strict import Marks, mark_labels, settle
+from app.environments.support_workflow import graders
+from app.environments.support_workflow.graders import CATEGORY, CLOSE, PRIORITY
+
+LABEL_WEIGHTS = {CATEGORY: 0.3, PRIORITY: 0.2}
+RESPONSE_WEIGHT = 0.3
+ESCALATION_WEIGHT = 0.2
+
+
+def act(state: State, at: int, kind: str, payload: object) -> tuple[Grade, TicketState]:
+    """An action's grade, and what it makes of the open ticket at this position."""
+    item, before, dataset = state.items[at], state.tickets[at], state.setup.dataset
+    outcome = graders.apply(kind, payload, before, item, dataset)
+    if kind == CLOSE:
+        marks = mark(outcome.ticket, item, dataset)
+        grade, _ = settle(state, item, marks)
+        grade = replace(grade, feedback=f"{item.id} is closed. {grade.feedback}")
+        return grade, replace(outcome.ticket, score=marks.score)
+    remark = outcome.remark if outcome.refused else f"{kind} is recorded."
+    return Grade(reward=0.0, feedback=f"{item.id}: {remark}", ticket_id=item.id), outcome.ticket
+
+
+def mark(ticket: TicketState, item: Item, dataset: Dataset) -> Marks:
+    """Silence and not escalating are right on many tickets, so they need the right category."""
+    marks = mark_labels(ticket.labels, item, dataset, LABEL_WEIGHTS)
+    understood = marks.earned[CATEGORY] > 0
+    if not understood:
+        marks = marks.plus("response", 0.0, "Nothing else counts without the right category.")
+        return marks.plus("escalation", 0.0, "")
+    if item.answer["respond"]:
+        response = reply_credit(ticket.response or "", item)
+    else:
+        response = float(ticket.response is None)
+    escalation = ticket.escalated == item.answer["escalate"]
+    marks = marks.plus("response", RESPONSE_WEIGHT * response, "")
+    remark = "" if response == 1 and escalation else "The handling was not all right."
+    return marks.plus("escalation", ESCALATION_WEIGHT * escalation, remark)
