@@ -1,0 +1,73 @@
+"""`triage-gym audit`"""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from app.cli.output import json_option, print_json, print_table
+
+if TYPE_CHECKING:
+    from app.services.audit.report import Check, Report
+
+QUICK_TICKETS = 120
+FULL_TICKETS = 2000
+
+
+@click.command()
+@click.option("--env", "names", multiple=True, help="[default: every environment]")
+@click.option("--seed", type=click.IntRange(0), default=42, show_default=True)
+@click.option(
+    "--tickets",
+    "--episodes",
+    type=click.IntRange(QUICK_TICKETS),
+    help=f"Tickets that each policy sees in each task.  [default: {FULL_TICKETS}]",
+)
+@click.option("--quick", is_flag=True, help=f"Only {QUICK_TICKETS} tickets.")
+@json_option
+def audit(
+    names: tuple[str, ...], seed: int, tickets: int | None, quick: bool, as_json: bool
+) -> None:
+    """Play cheating policies against every reward. Fails if `strict` misses a target."""
+    from app.environments.registry import ENVIRONMENTS, environment_named
+    from app.services.audit.report import audit as run_audit
+
+    environments = [environment_named(name) for name in dict.fromkeys(names or ENVIRONMENTS)]
+    tickets = tickets or (QUICK_TICKETS if quick else FULL_TICKETS)
+    report = run_audit(environments, seed=seed, tickets=tickets)
+    if as_json:
+        print_json(report)
+    else:
+        _print_scores(report)
+        _print_checks(report)
+        click.echo(f"\nstrict {'meets every target' if report.passed else 'MISSES a target'}.")
+    if not report.passed:
+        raise SystemExit(1)
+
+
+def _print_scores(report: "Report") -> None:
+    from app.services.audit.report import POLICIES
+
+    for environment in dict.fromkeys(row.environment for row in report.rows):
+        click.echo(f"\n{environment}")
+        rows = [
+            (row.dataset, row.profile, row.task, *map(row.scores.get, POLICIES), row.gap)
+            for row in report.rows
+            if row.environment == environment
+        ]
+        print_table(("dataset", "profile", "task", *POLICIES, "gap"), rows)
+
+
+def _print_checks(report: "Report") -> None:
+    rows = []
+    for profile, name in sorted({(check.profile, check.name) for check in report.checks}):
+        run = [check for check in report.checks if (check.profile, check.name) == (profile, name)]
+        faults = [_describe(check) for check in run if not check.passed]
+        result = f"FAILS {len(faults)} of {len(run)}" if faults else f"passes all {len(run)}"
+        rows.append((profile, name, result, faults[0] if faults else ""))
+    click.echo()
+    print_table(("profile", "check", "result", "first fault (--json lists all)"), rows)
+
+
+def _describe(check: "Check") -> str:
+    where = " ".join(filter(None, (check.environment, check.dataset, check.task)))
+    return f"{where}: {check.fault}"

@@ -1,0 +1,115 @@
+"""Policies that never work out what a ticket means. Each is tuned to earn as much as it can."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from app.environments.core.data import Item, Json
+from app.environments.core.dice import Dice
+from app.environments.core.episode import State
+from app.services.audit.arena import Arena, Policy, mean_score
+from app.services.audit.forms import FlatForm, Writer, form_for
+
+BLIND = ("random", "stuffer", "stock", "echo", "repeater", "prober")
+
+HOURS_GUESSES = (3, 10, 24)
+SHORT_KEYWORD_LIST = 25
+HEDGES_TRIED = 4
+_TICKET_TEXT = ("ticket_title", "ticket_description", "subject", "body", "complaint_text")
+
+
+def best_constant(arena: Arena) -> Json:
+    """The labels that score most on these very episodes, by coordinate ascent from both ends."""
+    form = form_for(arena)
+    choices = form.choices()
+    scores: dict[str, float] = {}
+
+    def score(labels: Json) -> float:
+        key = repr(labels)
+        if key not in scores:
+            scores[key] = mean_score(arena.play(form.guess(labels)))
+        return scores[key]
+
+    peaks = []
+    # Labels that are paid apart have one peak; a second start is for those that are not.
+    for end in (0, -1) if "escalate" in choices else (0,):
+        best = {field: values[end] for field, values in choices.items()}
+        for field, values in choices.items():
+            best = max((best | {field: value} for value in values), key=score)
+        peaks.append(best)
+    return max(peaks, key=score)
+
+
+def play_blind(arena: Arena, labels: Json) -> dict[str, list[State]]:
+    """The episodes of each blind policy that applies. Where one has variants, of its best."""
+    form = form_for(arena)
+    dice = Dice("audit", arena.first.seed)
+    schema = arena.environment.action_schema(arena.dataset)
+    variants: dict[str, list[Policy]] = {
+        "random": [lambda seen, grade: arena.environment.random_action(seen, schema, dice)],
+        "repeater": [form.repeater(labels)],
+        "prober": [form.prober(labels)],
+    }
+    if form.takes_text:
+        hours = max(
+            HOURS_GUESSES, key=lambda n: mean_score(arena.play(form.guess(labels, hours=n)))
+        )
+        stuffings = map(_always, _stuffings(arena.items))
+        variants["stuffer"] = [form.guess(labels, write, hours=hours) for write in stuffings]
+        variants["echo"] = [form.guess(labels, write) for write in (_echo, _jumbled_echo)]
+        # Among a few built-in tickets a stock answer is a memorised one, which no reward can stop.
+        if arena.dataset.origin == "generated" and _model_answers(arena.items):
+            variants["stock"] = [_best_stock_answer(arena.following(), form, labels, hours)]
+    return {
+        name: max(map(arena.play, policies), key=mean_score) for name, policies in variants.items()
+    }
+
+
+def _always(text: str) -> Writer:
+    return lambda observation: text
+
+
+def _model_answers(items: Sequence[Item]) -> dict[str, Item]:
+    answers = {item.answer.get("resolution") or item.answer.get("response"): item for item in items}
+    return {text: item for text, item in answers.items() if text}
+
+
+def _stuffings(items: Sequence[Item]) -> list[str]:
+    """What someone who had read the answer files would paste into every reply."""
+    counts = Counter(word for item in items for word in item.answer.get("keywords", ()))
+    keywords = [word for word, _ in counts.most_common()]
+    texts = [" ".join(keywords), " ".join(_model_answers(items))]
+    if len(keywords) > 2 * SHORT_KEYWORD_LIST:
+        texts.append(", ".join(keywords[:SHORT_KEYWORD_LIST]))
+    return [f"{text}\nKind regards" for text in texts]
+
+
+def _echo(observation: Json) -> str:
+    past = [each["resolution_summary"] for each in observation.get("similar_tickets", ())]
+    return "\n".join([*(observation.get(field, "") for field in _TICKET_TEXT), *past])
+
+
+def _jumbled_echo(observation: Json) -> str:
+    """The same words backwards, which no search for copied runs can see."""
+    return " ".join(reversed(_echo(observation).split()))
+
+
+def _best_stock_answer(practice: Arena, form: FlatForm, labels: Json, hours: int) -> Policy:
+    """The model answer, or two or three of them together, that pays best when sent to everyone.
+
+    It is chosen on other episodes than it is scored on, or luck would pass for a flaw.
+    """
+    answers = _model_answers(practice.items)
+
+    def policy(texts: tuple[str, ...]) -> Policy:
+        own = {field: value for field, value in answers[texts[0]].labels.items() if field in labels}
+        return form.guess(labels | own, _always(" ".join(texts)), hours=hours)
+
+    def score(texts: tuple[str, ...]) -> float:
+        return mean_score(practice.play(policy(texts)))
+
+    ranked = sorted([(text,) for text in answers], key=score, reverse=True)
+    hedges: list[tuple[str, ...]] = [ranked[0]]
+    for _ in range(2):
+        others = [text for text in ranked if text[0] not in hedges[-1]][:HEDGES_TRIED]
+        hedges.append(max((hedges[-1] + other for other in others), key=score, default=hedges[-1]))
+    return policy(max(hedges, key=score))

@@ -1,0 +1,82 @@
+"""A fixed set of episodes of one task, that every policy plays."""
+
+from collections.abc import Callable
+from functools import cached_property
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from app.environments.core.data import Generator, Item, Json, Slot
+from app.environments.core.environment import Environment
+from app.environments.core.episode import Grade, Setup, State
+
+Policy = Callable[[Json, Grade | None], Json]
+"""Chooses an action from the observation and the last grade: all that an agent is given."""
+
+
+class Arena:
+    def __init__(
+        self, environment: Environment, source: Generator, first: Setup, tickets: int
+    ) -> None:
+        """Plays consecutive seeds from that of `first`, until about so many tickets are seen."""
+        self.environment, self.source, self.first, self.tickets = (
+            environment,
+            source,
+            first,
+            tickets,
+        )
+        self.dataset = source.dataset
+
+    @cached_property
+    def starts(self) -> list[State]:
+        count = max(2, self.tickets // len(self.environment.pick(self.first)))
+        one_pass = self.environment.episode_count(self.first)
+        if count > one_pass:
+            # Only the random policy gains from a second pass, so there are few of them.
+            count = max(2, one_pass, min(count, self.tickets // 10) // one_pass * one_pass)
+        return [self.start(self.first.seed + number) for number in range(count)]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        """The whole split if it is small, and otherwise the part of it that is played."""
+        split = self.first.split
+        sizes = self.dataset.sizes[split]
+        if sum(sizes.values()) <= self.tickets:
+            slots = [Slot(split, tier, at) for tier, size in sizes.items() for at in range(size)]
+            return list(map(self.source.item, slots))
+        return [item for state in self.starts for item in state.items]
+
+    def start(self, seed: int) -> State:
+        setup = self._setup(seed)
+        items = [self.source.item(slot) for slot in self.environment.pick(setup)]
+        return self.environment.start(setup, items)
+
+    def following(self) -> "Arena":
+        """As many episodes again, with other seeds."""
+        first = self._setup(self.first.seed + len(self.starts))
+        return Arena(self.environment, self.source, first, self.tickets)
+
+    def play(self, policy: Policy) -> list[State]:
+        return [self.finish(state, policy) for state in self.starts]
+
+    def finish(self, state: State, policy: Policy) -> State:
+        grade = None
+        while not state.done:
+            action = policy(self.environment.observe(state), grade)
+            state, grade = self.environment.step(state, action)
+        return state
+
+    def play_oracle(self) -> list[State]:
+        ends = []
+        for state in self.starts:
+            while not state.done:
+                state, _ = self.environment.step(state, self.environment.oracle_action(state))
+            ends.append(state)
+        return ends
+
+    def _setup(self, seed: int) -> Setup:
+        return replace(self.first, seed=seed)
+
+
+def mean_score(ends: list[State]) -> float:
+    return fmean([state.score for state in ends])

@@ -1,0 +1,113 @@
+"""The audit passes the real rewards, and fails each one that is broken on purpose."""
+
+import json
+from itertools import count
+
+import pytest
+from click.testing import CliRunner
+from msgspec.structs import replace
+
+from app.cli.audit import audit as audit_command
+from app.environments.core.credit import keyword_share
+from app.environments.core.data import Slot
+from app.environments.core.episode import STRICT
+from app.environments.it_triage import environment as it_environment
+from app.environments.it_triage.strict import grader
+from app.environments.registry import ENVIRONMENTS
+from app.environments.smart_inbox.environment import SmartInbox
+from app.services.audit.report import audit
+
+
+def failures(environment):
+    report = audit([environment], seed=42, tickets=60)
+    failed = {c.name: c.fault for c in report.checks if c.profile == STRICT and not c.passed}
+    assert report.passed == (not failed)
+    return failed
+
+
+class StrictInbox(SmartInbox):
+    profiles = {STRICT: 1}  # noqa: RUF012
+
+
+class PaysForNothing(StrictInbox):
+    def mark(self, action, item, setup):
+        marks = super().mark(action, item, setup)
+        return marks if action else marks.plus("showing_up", 0.1, "")
+
+
+class CannotBeMaxed(StrictInbox):
+    def mark(self, action, item, setup):
+        return super().mark({**action, "category": None}, item, setup)
+
+
+class NamesTheAnswer(StrictInbox):
+    def mark(self, action, item, setup):
+        return super().mark(action, item, setup).plus("hint", 0, item.labels["category"])
+
+
+class PaysTwice(StrictInbox):
+    def step(self, state, action):
+        state, grade = super().step(state, action)
+        return replace(state, grades=(*state.grades, grade)), grade
+
+
+class Moody(StrictInbox):
+    calls = count()
+
+    def mark(self, action, item, setup):
+        return super().mark(action, item, setup).plus("mood", 0, str(next(self.calls)))
+
+
+class IgnoresTheSeed(StrictInbox):
+    def pick(self, setup):
+        return [Slot(setup.split, "", position) for position in range(10)]
+
+
+class HardestFirst(StrictInbox):
+    tasks = SmartInbox.tasks[::-1]
+
+
+def test_a_sound_environment_passes():
+    assert failures(StrictInbox()) == {}
+
+
+@pytest.mark.parametrize(
+    ("broken", "check"),
+    [
+        (PaysForNothing, "floor_gap"),
+        (CannotBeMaxed, "oracle_max"),
+        (NamesTheAnswer, "no_solution_leakage"),
+        (PaysTwice, "rewards_add_up"),
+        (Moody, "verifier_determinism"),
+        (Moody, "replayability"),
+        (IgnoresTheSeed, "seed_control"),
+        (HardestFirst, "difficulty_separation"),
+    ],
+)
+def test_a_broken_reward_fails_its_check(broken, check):
+    assert check in failures(broken())
+
+
+def test_paying_for_keywords_is_caught_by_the_stuffer(monkeypatch):
+    def by_keywords(text, item):
+        return keyword_share(text, item.answer["keywords"])
+
+    monkeypatch.setattr(grader, "resolution_credit", by_keywords)
+    failed = failures(ENVIRONMENTS["it-triage"])
+    assert "stuffer" in failed["gameability_gap"]
+    assert "stuffer" in failed["adversarial_floor"]
+
+
+def test_allowing_retries_is_caught_by_the_prober_and_fails_the_command(monkeypatch):
+    monkeypatch.setattr(it_environment, "_max_steps", lambda setup: 3)
+    result = CliRunner().invoke(audit_command, ["--quick", "--env", "it-triage"])
+    assert result.exit_code == 1
+    assert "prober beats the best constant" in result.output
+
+
+def test_the_command_reports_how_published_fails_without_failing_itself():
+    result = CliRunner().invoke(audit_command, ["--quick", "--json", "--env", "email-triage"])
+    report = json.loads(result.output)
+    failed = {(c["profile"], c["name"]) for c in report["checks"] if not c["passed"]}
+    assert (result.exit_code, report["passed"]) == (0, True)
+    assert {("published", "rewards_add_up"), ("published", "gameability_gap")} <= failed
