@@ -3,9 +3,9 @@
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 
 from litestar import Litestar, Router
+from litestar.types import ASGIApp
 
 from app.controllers.api_docs.controller import ApiDocsController, swagger_assets
 from app.controllers.baselines import BaselineController
@@ -15,9 +15,10 @@ from app.controllers.descriptions import DescriptionController, TaskApiControlle
 from app.controllers.mcp import McpController
 from app.controllers.operations import OperationsController
 from app.controllers.origin_guard import OriginGuard
-from app.controllers.play import PlayController, TurnController
+from app.controllers.play import PlayController
 from app.controllers.problems import problem_response
 from app.controllers.resources import ResourceController
+from app.controllers.shortcut import Shortcut
 from app.controllers.sockets import SocketController
 from app.limits import MAX_BODY_BYTES
 from app.services.container import open_services
@@ -27,7 +28,7 @@ _AT_EVERY_BASE = (PlayController, DescriptionController, BaselineController)
 _OPENENV_ONLY = (SocketController, McpController, TaskApiController, ApiDocsController)
 
 
-def create_app(settings: Settings, database_url: str) -> Litestar:
+def create_app(settings: Settings, database_url: str) -> ASGIApp:
     """The database must be migrated, and `settings.admin_token` set."""
 
     @asynccontextmanager
@@ -40,21 +41,20 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
             gc.set_threshold(50_000, 10, 10)
             yield
 
-    return Litestar(
+    app = Litestar(
         route_handlers=[
             Router("/", route_handlers=[*_AT_EVERY_BASE, *_OPENENV_ONLY]),
             Router("/envs/{env:str}", route_handlers=[*_AT_EVERY_BASE, *_OPENENV_ONLY]),
             Router(API, route_handlers=_AT_EVERY_BASE),
-            TurnController,
             ResourceController,
             DatasetController,
             OperationsController,
             swagger_assets(),
         ],
         lifespan=[lifespan],
-        middleware=[partial(OriginGuard, settings=settings)],
         exception_handlers={Exception: problem_response},
         request_max_body_size=MAX_BODY_BYTES,
         openapi_config=None,
         logging_config=None,
     )
+    return OriginGuard(Shortcut(app), settings)

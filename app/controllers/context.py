@@ -37,17 +37,17 @@ def services(connection: Connection) -> Services:
     return found
 
 
-def _environment_in(scope: Any) -> Environment:
+def _environment_in(scope: Any, available: Services) -> Environment:
     path = scope["path"]
     if path.startswith("/envs/"):
         return environment_named(path.split("/")[2])
     if path.startswith(API):
         return environment_named(ItTriage.name)
-    return environment_named(scope["litestar_app"].state["services"].settings.env)
+    return environment_named(available.settings.env)
 
 
 def environment_of(connection: Connection) -> Environment:
-    return _environment_in(connection.scope)
+    return _environment_in(connection.scope, services(connection))
 
 
 def _checked(name: str | None, source: str) -> str | None:
@@ -64,7 +64,9 @@ def name_from(connection: Connection, query: str | None, header: str | None = No
     return found or (_checked(connection.headers.get(header), header) if header else None)
 
 
-def address_of(scope: Any, default_session: str | None = DEFAULT_SESSION) -> Address:
+def address_of(
+    scope: Any, available: Services, default_session: str | None = DEFAULT_SESSION
+) -> Address:
     given = {
         _ADDRESS_HEADERS[header]: value.decode(errors="replace")
         for header, value in scope["headers"]
@@ -73,9 +75,13 @@ def address_of(scope: Any, default_session: str | None = DEFAULT_SESSION) -> Add
     if scope["query_string"]:
         given.update(parse_qsl(scope["query_string"].decode("latin-1")))
     if not given:
-        return Address(_environment_in(scope), default_session)
+        return Address(_environment_in(scope, available), default_session)
     session, episode, key = (_checked(given.get(name), name) for name in _ADDRESS_HEADERS.values())
-    return Address(_environment_in(scope), session or default_session, episode, key)
+    return Address(_environment_in(scope, available), session or default_session, episode, key)
+
+
+def address_for(connection: Connection, default_session: str | None = DEFAULT_SESSION) -> Address:
+    return address_of(connection.scope, services(connection), default_session)
 
 
 def token_in(scope: Any) -> str | None:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from app.controllers.context import (
     AnyRequest,
     Reply,
-    address_of,
+    address_for,
     encode,
     name_from,
     players_only,
@@ -175,7 +175,7 @@ class McpController(Controller):
         method = message.get("method") if isinstance(message, dict) else None
         if isinstance(method, str) and method.startswith("notifications/"):
             return Response(b"", status_code=202)
-        address = address_of(request.scope).overridden(
+        address = address_for(request).overridden(
             name_from(request, None, SESSION_HEADER), None, None
         )
         conversation = McpConversation(services(request), address)

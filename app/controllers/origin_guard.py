@@ -2,13 +2,10 @@
 
 import ipaddress
 from functools import lru_cache
+from typing import Any
 from urllib.parse import urlsplit
 
-from litestar.enums import ScopeType
-from litestar.types import ASGIApp, Receive, Scope, Send
-
-from app.controllers.context import encode
-from app.controllers.problems import MEDIA_TYPE, problem
+from app.controllers.problems import send_problem
 from app.errors import Forbidden
 from app.settings import Settings
 
@@ -39,25 +36,21 @@ def _is_our_name(host_header: bytes, allowed: frozenset[str]) -> bool:
 
 
 class OriginGuard:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: Any, settings: Settings) -> None:
         self._app = app
         self._allowed = frozenset(settings.allowed_hosts.lower().replace(",", " ").split())
         self._checks_host = bool(self._allowed) or _is_loopback(settings.host)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        reason = self._objection(scope)
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        reason = None if scope["type"] == "lifespan" else self._objection(scope)
         if reason is None:
             await self._app(scope, receive, send)
-            return
-        body = encode(problem(Forbidden(reason)))
-        if scope["type"] == ScopeType.WEBSOCKET:
-            await send({"type": "websocket.close", "code": 1008, "reason": None})
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close", "code": 1008})
         else:
-            headers = [(b"content-type", MEDIA_TYPE.encode())]
-            await send({"type": "http.response.start", "status": 403, "headers": headers})
-            await send({"type": "http.response.body", "body": body, "more_body": False})
+            await send_problem(send, Forbidden(reason))
 
-    def _objection(self, scope: Scope) -> str | None:
+    def _objection(self, scope: Any) -> str | None:
         headers = dict(scope["headers"])
         host = headers.get(b"host", b"")
         if self._checks_host and not _is_our_name(host, self._allowed):

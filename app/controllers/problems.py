@@ -2,6 +2,7 @@
 
 import logging
 from http import HTTPStatus
+from typing import Any
 
 from litestar import Response
 from litestar.exceptions import HTTPException
@@ -40,9 +41,21 @@ def problem(error: Exception) -> Json:
     return document | {"field": field} if field else document
 
 
-def problem_response(_: AnyRequest | None, error: Exception) -> Reply:
+def problem_response(_: AnyRequest, error: Exception) -> Reply:
     document = problem(error)
     headers = getattr(error, "headers", None) or _HEADERS.get(document["status"])
     return Response(
         encode(document), status_code=document["status"], media_type=MEDIA_TYPE, headers=headers
     )
+
+
+async def send_problem(send: Any, error: Exception) -> None:
+    """The same, from in front of Litestar."""
+    document = problem(error)
+    status, body = document["status"], encode(document)
+    fields = {"Content-Type": MEDIA_TYPE, "Content-Length": str(len(body))} | _HEADERS.get(
+        status, {}
+    )
+    headers = [(name.encode(), value.encode()) for name, value in fields.items()]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})

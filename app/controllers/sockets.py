@@ -8,7 +8,7 @@ from litestar import Controller, WebSocket, websocket
 from litestar.exceptions import WebSocketDisconnect
 
 from app import telemetry
-from app.controllers.context import address_of, bearer_token, encode, is_admin, services
+from app.controllers.context import address_for, bearer_token, encode, is_admin, services
 from app.controllers.mcp import McpConversation
 from app.controllers.problems import problem
 from app.environments.core.data import Json
@@ -115,7 +115,7 @@ def _admit(socket: AnySocket, available: Services, open_count: int) -> Conversat
     available.access.require_player(bearer_token(socket))
     if open_count >= available.settings.max_sessions:
         raise Overloaded(f"The limit of {open_count:,} open sessions is reached.")
-    given = address_of(socket.scope, default_session=None)
+    given = address_for(socket, default_session=None)
     address = Address(given.environment, given.session, given.episode_id)
     return Conversation(available, address, is_admin=is_admin(socket))
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 
 import uvicorn
-from litestar import Litestar
+from litestar.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from app.errors import Unavailable
@@ -64,7 +64,7 @@ def _raise_open_file_limit() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
 
-def _load_app(settings: Settings, database_url: str) -> Litestar:
+def _load_app(settings: Settings, database_url: str) -> ASGIApp:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     return create_app(settings, database_url)
 

@@ -11,6 +11,7 @@ from app.limits import MAX_QUEUED_BYTES, MIB
 Entry = TypeVar("Entry")
 Result = TypeVar("Result")
 
+_ENTRIES_WORTH_A_LANE = 24
 _GROUP_ENTRIES = 500
 _GROUP_BYTES = 4 * MIB
 
@@ -28,6 +29,7 @@ class Batcher(Generic[Entry, Result]):
         self._serve = serve
         self._limit = limit
         self._lanes = lanes
+        self._loop = asyncio.get_running_loop()
         self._waiting: deque[tuple[Entry, asyncio.Future[Result], int]] = deque()
         self._waiting_bytes = 0
         self._tasks: set[asyncio.Task[None]] = set()
@@ -39,14 +41,19 @@ class Batcher(Generic[Entry, Result]):
                 f"The limit on calls queued for the database is reached ({self._limit:,}, or "
                 f"{MAX_QUEUED_BYTES // MIB} MiB). Nothing was stored. Retry shortly."
             )
-        loop = asyncio.get_running_loop()
+        loop = self._loop
         future: asyncio.Future[Result] = loop.create_future()
         self._waiting.append((entry, future, size))
         self._waiting_bytes += size
-        if not self._lane_is_starting and len(self._tasks) < self._lanes:
+        if not self._lane_is_starting and self._wants_a_lane():
             self._lane_is_starting = True
             self._tasks.add(loop.create_task(self._drain()))
         return future
+
+    def _wants_a_lane(self) -> bool:
+        """A statement costs as much as several entries, so a second one must be worth it."""
+        busy = len(self._tasks)
+        return busy < self._lanes and len(self._waiting) > busy * _ENTRIES_WORTH_A_LANE
 
     async def finish(self) -> None:
         while self._tasks:

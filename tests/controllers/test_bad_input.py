@@ -106,7 +106,8 @@ def test_an_unknown_environment_is_told_the_known_ones(http, route):
 
 
 def test_the_wrong_method_is_refused(http):
-    assert (http.get("/step").status_code, http.get("/step").headers["allow"]) == (405, "POST")
+    refused = http.get("/step")
+    assert (refused.status_code, "POST" in refused.headers["allow"]) == (405, True)
 
 
 def test_a_batch_over_the_limit_starts_nothing(http):

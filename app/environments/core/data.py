@@ -32,8 +32,9 @@ class LabelSet(Struct, frozen=True, dict=True):
     """If so, `values` run from lowest to highest."""
 
     @cached_property
-    def by_folded(self) -> dict[str, str]:
-        return {value.casefold(): value for value in self.values}
+    def by_spelling(self) -> dict[str, str]:
+        """Each label, under its own spelling and its case-folded one."""
+        return {spelling: value for value in self.values for spelling in (value.casefold(), value)}
 
     def distance(self, one: str, other: str) -> int:
         return abs(self.values.index(one) - self.values.index(other))

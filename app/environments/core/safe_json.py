@@ -64,7 +64,7 @@ def _cleaned(value: Any, depth: int = 1, field: str | None = None) -> Any:
 
 def read_json(raw: bytes | str) -> Any:
     try:
-        text = raw if isinstance(raw, str) else raw.decode("utf-8-sig")
+        text = raw if isinstance(raw, str) else raw.decode().removeprefix("\ufeff")
         value = _STRICT.decode(text)
     except ValueError as error:
         raise Malformed(f"The body is not valid JSON: {error}.") from None

@@ -8,10 +8,12 @@ _QUOTE_LENGTH = 60
 
 
 def read_label(value: object, labels: LabelSet) -> str | None:
-    if isinstance(value, str) and (label := labels.by_folded.get(value.strip().casefold())):
-        return label
+    if isinstance(value, str):
+        known = labels.by_spelling
+        if label := known.get(value) or known.get(value.strip().casefold()):
+            return label
     number = read_integer(value)
-    return None if number is None else labels.by_folded.get(str(number))
+    return None if number is None else labels.by_spelling.get(str(number))
 
 
 def read_integer(value: object) -> int | None:

@@ -1,0 +1,58 @@
+"""Answers a plain reset or step straight over ASGI.
+
+Litestar's routing, Request and Response cost more than grading and storing a step. So a POST to one
+of the known paths, with no query, is answered here by the controller's own function.
+"""
+
+from typing import Any
+
+from litestar import Litestar
+
+from app.controllers.context import API, address_of, body_too_large, encode, parse_body, token_in
+from app.controllers.play import Call, reset_call, step_call
+from app.controllers.problems import send_problem
+from app.environments.registry import ENVIRONMENTS
+from app.errors import Malformed
+from app.limits import MAX_BODY_BYTES
+from app.services.container import Services
+
+_JSON = (b"content-type", b"application/json")
+_CALLS = {
+    base + route: call
+    for base in ("", API, *(f"/envs/{name}" for name in ENVIRONMENTS))
+    for route, call in (("/reset", reset_call), ("/step", step_call))
+}
+
+
+class Shortcut:
+    def __init__(self, app: Litestar) -> None:
+        self._app = app
+
+    def __call__(self, scope: Any, receive: Any, send: Any) -> Any:
+        call = _CALLS.get(scope["path"]) if scope.get("method") == "POST" else None
+        if call is None or scope["query_string"]:
+            return self._app(scope, receive, send)
+        return self._answer(call, scope, receive, send)
+
+    async def _answer(self, call: Call, scope: Any, receive: Any, send: Any) -> None:
+        services: Services = self._app.state["services"]
+        try:
+            if services.settings.api_key:
+                services.access.require_player(token_in(scope))
+            raw, more = b"", True
+            while more:
+                event = await receive()
+                if "body" not in event:
+                    raise Malformed("The body was cut short.")
+                raw, more = raw + event["body"], event["more_body"]
+                if len(raw) > MAX_BODY_BYTES:
+                    raise body_too_large(MAX_BODY_BYTES)
+            content = encode(
+                await call(services.play, address_of(scope, services), parse_body(raw))
+            )
+        except Exception as error:
+            await send_problem(send, error)
+            return
+        headers = [_JSON, (b"content-length", b"%d" % len(content))]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        await send({"type": "http.response.body", "body": content})
