@@ -1,10 +1,13 @@
 """Imports through a real server, and what can then be played."""
 
 import http.client
+import io
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
+import openpyxl
 import pytest
 
 from app.limits import MAX_BODY_BYTES, MAX_IMPORT_BYTES
@@ -249,3 +252,12 @@ def test_an_upload_past_the_limit_is_refused_before_it_is_sent(server):
     connection.request("POST", f"{DATASETS}?name=big", headers=headers)
     assert connection.getresponse().status == 413
     connection.close()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds a process to its data limit")
+def test_a_sheet_that_would_fill_the_memory_is_refused(admin, unique):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["title", "category"])
+    book.active["CA1000000"] = "stray"
+    book.save(saved)
+    assert "stray cell" in upload(admin, unique, saved.getvalue(), 413)["detail"]

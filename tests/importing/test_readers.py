@@ -128,3 +128,9 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path):
 def test_an_endless_row_is_refused(tmp_path, filename):
     with pytest.raises(TooLarge, match="A row is over the limit"):
         read(tmp_path, '{"title": "' + "x" * (MAX_IMPORT_ROW_LENGTH + 1), filename)
+
+
+def test_a_workbooks_rows_keep_their_numbers(tmp_path):
+    book = workbook(Page=[[], [], ["title", "category"], ["a_x000D_\nb", "c"], ["unlabelled"]])
+    reading, (ticket,) = read(tmp_path, book, "a.xlsx")
+    assert (ticket.title, reading.skipped_rows[0].row) == ("a\nb", 5)

@@ -6,6 +6,8 @@ stopped when its caller leaves.
 
 import asyncio
 import os
+import resource
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,8 +17,14 @@ import msgspec
 from msgspec import Struct
 
 from app.errors import Invalid, TooLarge, Unavailable
+from app.limits import MAX_IMPORT_READER_MEMORY
 from app.services.importing.options import ImportOptions
 from app.services.importing.report import Reading
+
+_OUT_OF_MEMORY = (
+    f"Reading the file takes over the limit of {MAX_IMPORT_READER_MEMORY:,} bytes of memory. In a "
+    "workbook, a stray cell far from the table can cause that: delete it, or save as CSV."
+)
 
 
 class _Job(Struct):
@@ -63,6 +71,9 @@ async def extract_apart(
             with suppress(ProcessLookupError):
                 process.kill()
             await process.wait()
+    # That is how the workbook library ends when it is denied memory.
+    if code == -signal.SIGABRT:
+        raise TooLarge(_OUT_OF_MEMORY)
     if code:
         raise Unavailable(f"The process that reads the file ended with code {code}.")
     outcome = msgspec.json.decode(printed, type=_Outcome)
@@ -77,6 +88,9 @@ def _main() -> None:
     from app.environments.core.safe_json import storable
     from app.services.importing.extraction import extract
 
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_IMPORT_READER_MEMORY,) * 2)
     job = msgspec.json.decode(sys.stdin.buffer.read(), type=_Job)
     source, spool = Path(os.fsdecode(job.source)), Path(os.fsdecode(job.spool))
     try:
@@ -86,6 +100,8 @@ def _main() -> None:
         outcome = _Outcome(reading)
     except (Invalid, TooLarge) as error:
         outcome = _Outcome(None, error.status, storable(str(error)), error.field)
+    except MemoryError:
+        outcome = _Outcome(None, TooLarge.status, _OUT_OF_MEMORY)
     except OSError as error:
         outcome = _Outcome(None, Unavailable.status, storable(f"The import stopped: {error}."))
     sys.stdout.buffer.write(b"\n" + msgspec.json.encode(outcome))

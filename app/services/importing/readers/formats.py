@@ -7,6 +7,7 @@ from app.services.importing.options import ImportOptions
 from app.services.importing.readers.delimited import read_delimited
 from app.services.importing.readers.json_records import read_json_records
 from app.services.importing.readers.table import Table
+from app.services.importing.readers.workbook import read_workbook
 
 _ZIP = b"PK\x03\x04"
 _NOT_READ = {
@@ -26,9 +27,6 @@ def read_table(path: Path, filename: str, options: ImportOptions, telling: froze
         if start.startswith(mark):
             raise Invalid(f"The file is {what}.")
     if start.startswith(_ZIP):
-        # openpyxl takes longer to import than most files take to read.
-        from app.services.importing.readers.workbook import read_workbook
-
         return read_workbook(path, options.sheet, telling)
     suffix = PurePath(filename).suffix.lower()
     opener = start.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")[:1]
