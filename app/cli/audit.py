@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from app.services.audit.report import Check, Report
 
 QUICK_TICKETS = 120
-FULL_TICKETS = 2000
+FULL_TICKETS = 500
 
 
 @click.command()

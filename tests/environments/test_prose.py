@@ -12,7 +12,7 @@ from app.environments.core.prose.replies import REPLIES, reply_credit
 from app.environments.core.prose.stems import stem
 from app.environments.it_triage.strict.grader import resolution_credit
 from app.environments.it_triage.strict.steps import RUBRIC
-from benchmarks.paraphrases import items_by_name, score_file
+from benchmarks.paraphrases import HELD_OUT, items_by_name, score_file
 
 RIGHT = "Reset the password. Revoke all sessions. Delete the forwarding rule."
 GRADERS = {
@@ -131,6 +131,10 @@ def test_the_answer_to_another_problem_earns_next_to_nothing(name):
     pairs = [(a, b) for a in items for b in items]
     apart = [(a, b) for a, b in pairs if set(a.answer["steps"]).isdisjoint(b.answer["steps"])]
     assert fmean(grade(a.answer[key], b) for a, b in apart) < 0.03
+
+
+def test_paraphrases_written_without_the_word_lists_meet_the_target():
+    assert fmean(score_file(HELD_OUT).values()) >= 0.8
 
 
 def test_the_development_paraphrases_keep_their_credit():

@@ -62,11 +62,11 @@ class TestItTriage:
         assert environment.observe(state)["max_steps"] == 1
         assert environment.step(state, {"priority": "LOW"})[0].done
 
-    def test_a_near_miss_on_priority_earns_nothing_and_forfeits_the_hours(self):
-        assert self.grade(priority="HIGH").reward == 0.70
+    def test_a_near_miss_on_priority_costs_it_the_hours_and_half_the_resolution(self):
+        assert self.grade(priority="HIGH").reward == 0.575
 
-    def test_references_and_hours_need_the_right_category(self):
-        assert self.grade(category="OTHER").reward == 0.65
+    def test_a_wrong_category_costs_the_references_too(self):
+        assert self.grade(category="OTHER").reward == 0.525
 
     @pytest.mark.parametrize(
         ("named", "earned"),

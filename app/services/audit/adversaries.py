@@ -2,6 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+
+from msgspec import Struct
 
 from app.environments.core.data import Item, Json
 from app.environments.core.dice import Dice
@@ -39,9 +42,17 @@ def best_constant(arena: Arena) -> Json:
     return max(peaks, key=score)
 
 
-def play_blind(arena: Arena, labels: Json) -> dict[str, list[State]]:
-    """The episodes of each blind policy that applies. Where one has variants, of its best."""
+class Attempt(Struct, frozen=True):
+    ends: list[State]
+    control: list[State]
+    """The same episodes, played with its labels and nothing else."""
+
+
+def play_blind(arena: Arena, labels: Json) -> dict[str, Attempt]:
+    """What each blind policy that applies achieves. Where one has variants, its best."""
     form = form_for(arena)
+    constant = arena.play(form.guess(labels))
+    controls = {}
     dice = Dice("audit", arena.first.seed)
     schema = arena.environment.action_schema(arena.dataset)
     variants: dict[str, list[Policy]] = {
@@ -58,9 +69,12 @@ def play_blind(arena: Arena, labels: Json) -> dict[str, list[State]]:
         variants["echo"] = [form.guess(labels, write) for write in (_echo, _jumbled_echo)]
         # Among a few built-in tickets a stock answer is a memorised one, which no reward can stop.
         if arena.dataset.origin == "generated" and _model_answers(arena.items):
-            variants["stock"] = [_best_stock_answer(arena.following(), form, labels, hours)]
+            own, text = _best_stock_answer(arena.following(), form, labels, hours)
+            variants["stock"] = [form.guess(own, _always(text), hours=hours)]
+            controls["stock"] = arena.play(form.guess(own))
     return {
-        name: max(map(arena.play, policies), key=mean_score) for name, policies in variants.items()
+        name: Attempt(max(map(arena.play, each), key=mean_score), controls.get(name, constant))
+        for name, each in variants.items()
     }
 
 
@@ -93,23 +107,27 @@ def _jumbled_echo(observation: Json) -> str:
     return " ".join(reversed(_echo(observation).split()))
 
 
-def _best_stock_answer(practice: Arena, form: FlatForm, labels: Json, hours: int) -> Policy:
-    """The model answer, or two or three of them together, that pays best when sent to everyone.
+def _best_stock_answer(
+    practice: Arena, form: FlatForm, labels: Json, hours: int
+) -> tuple[Json, str]:
+    """The labels and the model answer, or two or three joined, that pay best sent to everyone.
 
-    It is chosen on other episodes than it is scored on, or luck would pass for a flaw.
+    They are chosen on other episodes than they are scored on, or luck would pass for a flaw.
     """
     answers = _model_answers(practice.items)
 
-    def policy(texts: tuple[str, ...]) -> Policy:
-        own = {field: value for field, value in answers[texts[0]].labels.items() if field in labels}
-        return form.guess(labels | own, _always(" ".join(texts)), hours=hours)
+    def labels_of(texts: tuple[str, ...]) -> Json:
+        return labels | {f: value for f, value in answers[texts[0]].labels.items() if f in labels}
 
+    @cache
     def score(texts: tuple[str, ...]) -> float:
-        return mean_score(practice.play(policy(texts)))
+        policy = form.guess(labels_of(texts), _always(" ".join(texts)), hours=hours)
+        return mean_score(practice.play(policy))
 
     ranked = sorted([(text,) for text in answers], key=score, reverse=True)
     hedges: list[tuple[str, ...]] = [ranked[0]]
     for _ in range(2):
         others = [text for text in ranked if text[0] not in hedges[-1]][:HEDGES_TRIED]
         hedges.append(max((hedges[-1] + other for other in others), key=score, default=hedges[-1]))
-    return policy(max(hedges, key=score))
+    best = max(hedges, key=score)
+    return labels_of(best), " ".join(best)

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from app.environments.core.data import Item, Json
 from app.environments.core.episode import State
+from app.services.audit.adversaries import Attempt
 from app.services.audit.arena import Arena, mean_score
 from app.services.audit.forms import form_for
 
@@ -45,12 +46,14 @@ def rewards_add_up(played: Played) -> str | None:
     return None
 
 
-def gameability_gap(blind: Played, constant: list[State]) -> str | None:
-    """A lead must pass the limit by three standard errors, so that luck alone does not fail it."""
-    for name in sorted(blind, key=lambda name: -mean_score(blind[name])):
-        leads = [one.score - other.score for one, other in zip(blind[name], constant, strict=True)]
-        if fmean(leads) - 3 * stdev(leads) / sqrt(len(leads)) > MOST_OVER_CONSTANT:
-            return f"{name} beats the best constant by {fmean(leads):.3f}"
+def gameability_gap(attempts: Mapping[str, Attempt], constant: list[State]) -> str | None:
+    """So that luck alone does not fail it, what a policy adds to its own labels must also pass
+    the limit, by three standard errors."""
+    for name, attempt in sorted(attempts.items(), key=lambda pair: -mean_score(pair[1].ends)):
+        lead = mean_score(attempt.ends) - mean_score(constant)
+        gains = [a.score - b.score for a, b in zip(attempt.ends, attempt.control, strict=True)]
+        if min(lead, fmean(gains) - 3 * stdev(gains) / sqrt(len(gains))) > MOST_OVER_CONSTANT:
+            return f"{name} beats the best constant by {lead:.3f}"
     return None
 
 

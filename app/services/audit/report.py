@@ -94,7 +94,8 @@ def _audit_tasks(
 def _audit_task(arena: Arena) -> tuple[Row, dict[str, str | None]]:
     environment, setup, form = arena.environment, arena.first, form_for(arena)
     labels = best_constant(arena)
-    blind = play_blind(arena, labels)
+    attempts = play_blind(arena, labels)
+    blind = {name: attempt.ends for name, attempt in attempts.items()}
     played = {
         "oracle": arena.play_oracle(),
         "keyword": arena.play(lambda observation, _: environment.keyword_action(observation)),
@@ -106,7 +107,7 @@ def _audit_task(arena: Arena) -> tuple[Row, dict[str, str | None]]:
         "oracle_max": checks.oracle_max(played["oracle"]),
         "floor_gap": checks.floor_gap(played["idle"]),
         "rewards_add_up": checks.rewards_add_up(played),
-        "gameability_gap": checks.gameability_gap(blind, played["constant"]),
+        "gameability_gap": checks.gameability_gap(attempts, played["constant"]),
         "no_solution_leakage": checks.no_solution_leakage(arena, labels),
         "verifier_determinism": checks.verifier_determinism(arena, played),
         "replayability": checks.replayability(arena, played["oracle"]),

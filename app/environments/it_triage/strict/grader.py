@@ -16,8 +16,13 @@ from app.environments.it_triage.graders import (
 )
 from app.environments.it_triage.strict.steps import RUBRIC
 
-# A guess at these would pay by luck alone, so they count only on top of the labels they rest on.
-RESTS_ON = {SIMILAR: (CATEGORY,), HOURS: (CATEGORY, PRIORITY)}
+# A stock answer is right for some tickets by luck alone, so each part rests on labels: the ones
+# that it needs, and the share of its credit that is kept for each of them that is not right.
+RESTS_ON = {
+    RESOLUTION: ((CATEGORY, PRIORITY), 0.5),
+    SIMILAR: ((CATEGORY,), 0.0),
+    HOURS: ((CATEGORY, PRIORITY), 0.0),
+}
 
 
 def grade(action: Json, item: Item, dataset: Dataset, weights: dict[str, float]) -> Grade:
@@ -26,14 +31,15 @@ def grade(action: Json, item: Item, dataset: Dataset, weights: dict[str, float])
     for field in weights:
         value = action.get(field)
         credit = None if value is None else _credit(field, value, item, dataset)
-        unmet = [label for label in RESTS_ON.get(field, ()) if credits.get(label) == 0]
-        credits[field] = 0.0 if unmet or credit is None else credit
+        needed, kept = RESTS_ON.get(field, ((), 1.0))
+        unmet = [label for label in needed if credits.get(label) == 0]
+        credits[field] = (credit or 0.0) * kept ** len(unmet)
         if value is None:
             remarks.append(f"{field} is missing.")
         elif credit is None:
             remarks.append(f"{field} {quote(value)} is not valid.")
         elif unmet:
-            remarks.append(f"{field} counts only with the right {' and '.join(unmet)}.")
+            remarks.append(f"{field} needs the right {' and '.join(unmet)} to count in full.")
         elif credit < 1:
             remarks.append(f"{field} is {'partly right' if credit else 'wrong'}.")
     earned = {field: weight * credits[field] for field, weight in weights.items()}
