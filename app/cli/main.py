@@ -15,6 +15,7 @@ _COMMANDS = {
     "eval": "evaluate:evaluate",
     "import": "import_file:import_file",
     "datasets": "datasets:datasets",
+    "audit": "audit:audit",
     "generate": "generate:generate",
     "replay": "replay:replay",
     "regrade": "replay:regrade",

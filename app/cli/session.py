@@ -15,7 +15,9 @@ T = TypeVar("T")
 
 def with_services(work: Callable[[Services], Awaitable[T]], *, leave_running: bool = False) -> T:
     settings = read_settings()
-    # Ends the command as Ctrl-C does, which also stops an embedded Postgres.
+    # SIGTERM ends the command as Ctrl-C does, which also stops an embedded Postgres. A shell
+    # starts background jobs with SIGINT ignored, so its handler is set too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
 
     async def run(url: str) -> T:

@@ -5,6 +5,8 @@ from app.repositories.episode_reader import StoredEpisode
 from app.services.commands import Step
 from app.services.live_episodes import Episode
 
+# Without this, small models tend to answer in prose.
+_CUE = "\n\nJSON:"
 _NO_ACTION = "No JSON object was found in the completion, so it was graded as an empty action."
 _SHOWN_WHEN_DONE = (
     "Ground truth is withheld until the episode is done. To see it now, send the admin token "
@@ -20,7 +22,7 @@ def chat_messages(episode: Episode, observation: Json) -> list[Json]:
     environment = episode.environment
     return [
         {"role": "system", "content": f"{environment.description} Answer in JSON."},
-        {"role": "user", "content": environment.prompt(observation)},
+        {"role": "user", "content": environment.prompt(observation) + _CUE},
     ]
 
 
