@@ -1,0 +1,27 @@
+"""A client for Triage Gym."""
+
+from triage_gym.async_client import AsyncClient
+from triage_gym.client import Client
+from triage_gym.email import EmailTriageClient
+from triage_gym.errors import (
+    Conflict,
+    InvalidRequest,
+    NotFound,
+    TriageGymError,
+    Unauthorized,
+    Unavailable,
+)
+from triage_gym.results import Result
+
+__all__ = [
+    "AsyncClient",
+    "Client",
+    "Conflict",
+    "EmailTriageClient",
+    "InvalidRequest",
+    "NotFound",
+    "Result",
+    "TriageGymError",
+    "Unauthorized",
+    "Unavailable",
+]
