@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run install install-dev test lint bench chaos requirements
+.PHONY: run install install-dev test test-integrations lint bench chaos requirements
 
 run: install
 	exec $(BIN)/triage-gym serve $(ARGS)
@@ -15,12 +15,24 @@ install-dev: .venv/.installed-dev
 	$(BIN)/pip install --quiet --requirement requirements.txt --editable .
 	touch $@
 
-.venv/.installed-dev: .venv/.installed requirements-dev.txt
-	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+.venv/.installed-dev: .venv/.installed requirements-dev.txt client/pyproject.toml
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable client
 	touch $@
 
 test: install-dev
 	$(BIN)/pytest $(ARGS)
+
+# A venv of their own: they are large, and verifiers needs other versions of openenv and openai.
+HEAVY := .venv-integrations
+$(HEAVY)/.installed: tests_integrations/requirements.txt pyproject.toml client/pyproject.toml
+	test -x $(HEAVY)/bin/pip || $(PYTHON) -m venv $(HEAVY)
+	$(HEAVY)/bin/pip install --quiet $$(grep '^torch==' $<)
+	$(HEAVY)/bin/pip install --quiet --requirement $< --editable . --editable client
+	touch $@
+
+test-integrations: $(HEAVY)/.installed
+	$(HEAVY)/bin/mypy --cache-dir $(HEAVY)/mypy client/triage_gym
+	$(HEAVY)/bin/pytest tests_integrations $(ARGS)
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -8,7 +8,7 @@ from typing import Any
 import openai
 
 from app.agents.agent import Move, Turn
-from app.agents.model_api import Endpoint, ModelOptions, choose_endpoint
+from app.agents.model_api import Endpoint, ModelOptions
 from app.environments.core.data import Json
 from app.errors import AgentFailure
 from app.limits import MAX_TEXT_LENGTH
@@ -66,8 +66,7 @@ class LlmAgent:
 
 
 @asynccontextmanager
-async def open_llm_agent(options: ModelOptions) -> AsyncIterator[LlmAgent]:
-    endpoint = choose_endpoint(options)
+async def open_llm_agent(endpoint: Endpoint, options: ModelOptions) -> AsyncIterator[LlmAgent]:
     async with openai.AsyncOpenAI(
         base_url=endpoint.base_url,
         # Given no key, the library would look for OPENAI_API_KEY itself.

@@ -7,7 +7,10 @@ from statistics import median
 from app.agents.agent import Move, Turn
 from app.agents.text_index import TextIndex
 from app.environments.core.data import Item, Json
+from app.environments.core.environment import Environment
+from app.environments.it_triage.environment import ItTriage
 from app.environments.it_triage.graders import HOURS, MAX_HOURS, RESOLUTION, SIMILAR
+from app.errors import Invalid
 
 _NEIGHBOURS = 20
 # A close neighbour outvotes several distant ones.
@@ -25,6 +28,12 @@ class NearestAgent:
         counts = Counter(pair for item in training for pair in item.labels.items())
         self._commonest = dict(pair for pair, _ in reversed(counts.most_common()))
         self.settings: Json = {"training_tickets": len(training)}
+
+    @staticmethod
+    def check_can_play(environment: Environment) -> None:
+        """It reads IT triage's observation, and writes its action."""
+        if not isinstance(environment, ItTriage):
+            raise Invalid(f"The nearest agent plays only {ItTriage.name}.", field="agent")
 
     async def act(self, turn: Turn) -> Move:
         seen = turn.observation

@@ -2,13 +2,13 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 import click
-import httpx
 
-from app.agents.model_api import ModelOptions
+from app.agents.model_api import ModelOptions, choose_endpoint
 from app.cli.contest_log import play_logged
 from app.cli.local_image import running_image
 from app.cli.output import json_option, print_json, print_table, progress_bar
@@ -18,8 +18,9 @@ from app.environments.registry import environment_named
 from app.errors import AgentFailure, Unavailable
 from app.limits import MAX_SEED
 from app.services.evaluation.agents import AGENT_NAMES, open_agent
+from app.services.evaluation.cluster import Cluster, Job, joined_cluster
 from app.services.evaluation.evaluation import Evaluation, Plan, side_by_side
-from app.services.evaluation.gyms import Gym, RemoteGym
+from app.services.evaluation.gyms import Gym, Replicas, find_replicas, open_gyms
 from app.services.evaluation.rollout import Outcome, Rollout, play
 from app.services.task_service import FIRST_SEED
 from app.settings import read_settings
@@ -40,7 +41,14 @@ _positive = click.IntRange(1)
 @click.option("--repeats", type=_positive, default=1, help="Plays of each episode, for pass^k.")
 @click.option("--concurrency", type=_positive, default=8, help="Episodes in play at once.")
 @click.option("--run", help="The run's name. A run that exists is resumed.")
-@click.option("--url", envvar="ENV_BASE_URL", help="Play on this server.  [or ENV_BASE_URL]")
+@click.option(
+    "--url",
+    "urls",
+    multiple=True,
+    envvar="ENV_BASE_URL",
+    help="Play on this server. Repeat it for each replica.  [or ENV_BASE_URL]",
+)
+@click.option("--ray", "ray_address", metavar="ADDRESS", help="Play from this Ray cluster.")
 @click.option("--model", help="For the llm agent.  [or MODEL_NAME]")
 @click.option("--base-url", help="The model's OpenAI-compatible API.  [or API_BASE_URL]")
 @click.option("--temperature", type=click.FloatRange(0), default=_MODEL.temperature)
@@ -53,7 +61,8 @@ def evaluate(
     environment: str | None,
     agent_name: str,
     concurrency: int,
-    url: str | None,
+    urls: tuple[str, ...],
+    ray_address: str | None,
     log: bool,
     as_json: bool,
     **options: Any,
@@ -61,41 +70,54 @@ def evaluate(
     """Run an agent over a dataset, store the run, and print its scores."""
     if log and as_json:
         raise click.UsageError("--log and --json both print the result: choose one.")
+    if ray_address and not urls:
+        raise click.UsageError("--ray needs --url: a server that every node can reach.")
+    if ray_address and log:
+        raise click.UsageError("--log plays one episode at a time, so it can't go with --ray.")
     plan = Plan(**{name: options[name] for name in Plan.__struct_fields__})
     model = ModelOptions(**{name: options[name] for name in ModelOptions.__struct_fields__})
 
-    async def run_on(gym: Gym) -> Json:
+    async def run_on(gyms: Iterator[Gym], cluster: Cluster | None = None) -> Json:
+        gym, play_here = next(gyms), play_logged if log else play
         async with open_agent(agent_name, gym, plan.dataset, model) as agent:
-            play_one = play_logged if log else play
             return await _with_progress(
                 Evaluation(gym, agent, plan),
-                lambda rollout: play_one(gym, agent, rollout),
+                cluster.play if cluster else lambda rollout: play_here(next(gyms), agent, rollout),
                 1 if log else concurrency,
                 show=not log,
             )
 
-    if url:
-        report = asyncio.run(_remotely(url, environment, run_on))
+    async def run_against(replicas: Replicas, cluster: Cluster | None = None) -> Json:
+        async with open_gyms(replicas) as gyms:
+            return await run_on(gyms, cluster)
+
+    if ray_address:
+        job = Job(
+            replicas=_replicas_at(urls, environment),
+            agent=agent_name,
+            dataset=plan.dataset,
+            model=model,
+            endpoint=choose_endpoint(model) if agent_name == "llm" else None,
+        )
+        with joined_cluster(ray_address, job, concurrency) as cluster:
+            report = asyncio.run(run_against(job.replicas, cluster))
+    elif urls:
+        report = asyncio.run(run_against(_replicas_at(urls, environment)))
     elif image := os.environ.get("LOCAL_IMAGE_NAME"):
         with running_image(image) as image_url:
-            report = asyncio.run(_remotely(image_url, environment, run_on))
+            report = asyncio.run(run_against(_replicas_at([image_url], environment)))
     else:
         chosen = environment_named(environment or read_settings().env)
-        report = with_services(lambda services: run_on(services.baselines.gym(chosen)))
+        report = with_services(lambda services: run_on(repeat(services.baselines.gym(chosen))))
     if as_json:
         print_json(report)
     elif not log:
         _print_report(report)
 
 
-async def _remotely(
-    url: str, environment: str | None, run_on: Callable[[Gym], Awaitable[Json]]
-) -> Json:
+def _replicas_at(urls: Sequence[str], environment: str | None) -> Replicas:
     settings = read_settings()
-    key = settings.admin_token or settings.api_key
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    async with httpx.AsyncClient(headers=headers, timeout=30) as http:
-        return await run_on(await RemoteGym.at(http, url, environment))
+    return asyncio.run(find_replicas(urls, environment, settings.admin_token or settings.api_key))
 
 
 async def _with_progress(

@@ -15,7 +15,7 @@ from triage_gym.protocol import (
     Request,
     Resets,
     Steps,
-    headers,
+    http_options,
 )
 from triage_gym.results import Json, Result
 
@@ -32,11 +32,12 @@ class AsyncClient:
         *,
         api_key: str | None = None,
         timeout: float = 30,
+        connect_for: float = 5,
         retry_for: float = 120,
         **defaults: Any,
     ) -> None:
-        self._protocol = Protocol(url, env, retry_for, defaults)
-        self._http = httpx.AsyncClient(headers=headers(api_key), timeout=timeout)
+        self._protocol = Protocol(url, env, connect_for, retry_for, defaults)
+        self._http = httpx.AsyncClient(**http_options(api_key, timeout))
 
     async def reset(
         self, task: str | None = None, seed: int | None = None, **options: Any

@@ -15,7 +15,7 @@ from triage_gym.protocol import (
     Request,
     Resets,
     Steps,
-    headers,
+    http_options,
 )
 from triage_gym.results import Json, Result
 
@@ -26,7 +26,8 @@ class Client:
     """Plays one environment of a server.
 
     A call that gets no answer, or a 503, is sent again with the same key for up to `retry_for`
-    seconds, so it applies once. `defaults`, such as `dataset` or `run`, go into every reset.
+    seconds, so it applies once. Until the server's first answer, the limit is `connect_for`.
+    `defaults`, such as `dataset` or `run`, go into every reset.
     """
 
     def __init__(
@@ -36,11 +37,12 @@ class Client:
         *,
         api_key: str | None = None,
         timeout: float = 30,
+        connect_for: float = 5,
         retry_for: float = 120,
         **defaults: Any,
     ) -> None:
-        self._protocol = Protocol(url, env, retry_for, defaults)
-        self._http = httpx.Client(headers=headers(api_key), timeout=timeout)
+        self._protocol = Protocol(url, env, connect_for, retry_for, defaults)
+        self._http = httpx.Client(**http_options(api_key, timeout))
 
     def reset(self, task: str | None = None, seed: int | None = None, **options: Any) -> Result:
         """Start the episode that later calls mean, unless they name another."""

@@ -10,6 +10,7 @@ import random
 import re
 import time
 import uuid
+from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -17,7 +18,7 @@ from urllib.parse import quote, urlencode
 
 import httpx
 
-from triage_gym.errors import Conflict, TriageGymError, Unavailable, error_from
+from triage_gym.errors import Conflict, InvalidRequest, TriageGymError, Unavailable, error_from
 from triage_gym.results import Json, Result
 
 T = TypeVar("T")
@@ -25,6 +26,7 @@ T = TypeVar("T")
 _BATCH_SIZE = 1_000
 _BATCH_BYTES = 8 * 2**20
 _LONGEST_WAIT = 5.0
+_CONNECT_TIMEOUT = 5.0
 
 
 @dataclass(frozen=True)
@@ -42,34 +44,69 @@ Steps = Iterable[tuple[str, Mapping[str, Any]]]
 NO_ANSWER = (httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError)
 
 
-def headers(api_key: str | None) -> dict[str, str]:
-    key = api_key or os.environ.get("TRIAGE_API_KEY")
-    return {"Content-Type": "application/json"} | (
-        {"Authorization": f"Bearer {key}"} if key else {}
-    )
+def http_options(api_key: str | None, timeout: float) -> Json:
+    headers = {"Content-Type": "application/json"}
+    if key := (api_key or os.environ.get("TRIAGE_API_KEY", "")).strip():
+        headers["Authorization"] = f"Bearer {key}"
+    connect = min(timeout, _CONNECT_TIMEOUT)
+    return {"headers": headers, "timeout": httpx.Timeout(timeout, connect=connect)}
 
 
 def _keyed(body: Mapping[str, Any]) -> Json:
     return {"request_id": uuid.uuid4().hex, **body}
 
 
-def _reply_or_error(answer: Answer) -> Any:
+def _encode(body: Json) -> str:
+    return json.dumps(body, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    """Trainers hand over NumPy's and PyTorch's numbers."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise InvalidRequest(f"A {type(value).__name__} can't be sent as JSON.")
+
+
+def _checked(url: str) -> str:
+    try:
+        parsed = httpx.URL(url)
+        if parsed.scheme in ("http", "https") and parsed.host and not parsed.query:
+            return url.rstrip("/")
+    except httpx.InvalidURL:
+        pass
+    raise InvalidRequest(f"{_shown(url)!r} is not a URL such as http://localhost:7860.")
+
+
+def _shown(url: str) -> str:
+    return re.sub(r"//[^/]*@", "//", url)
+
+
+def _reply_or_error(url: str, answer: Answer) -> Json | TriageGymError:
     if not isinstance(answer, httpx.Response):
-        return Unavailable(f"The server did not answer: {answer!r}")
-    if answer.is_success:
-        return answer.json()
-    if "problem+json" in answer.headers.get("content-type", ""):
-        return error_from(answer.json())
+        return Unavailable(f"No server answers at {_shown(url)}: {answer!r}")
     status = answer.status_code
-    return error_from({"status": status, "detail": f"{answer.url} answered HTTP {status}."})
+    try:
+        body = answer.json()
+    except ValueError:
+        body = None
+    if isinstance(body, dict) and answer.is_success:
+        return body
+    if isinstance(body, dict) and {"status", "detail"} <= body.keys():
+        return error_from(body)
+    detail = f"{_shown(url)} answered HTTP {status}, and not as a Triage Gym server does."
+    return error_from({"status": status, "detail": detail})
 
 
 class Protocol:
-    def __init__(self, url: str, env: str | None, retry_for: float, defaults: Json) -> None:
-        url = url.rstrip("/")
+    def __init__(
+        self, url: str, env: str | None, connect_for: float, retry_for: float, defaults: Json
+    ) -> None:
+        url = _checked(url)
         self._root = re.sub(r"/(envs/[^/]+|api/v1)$", "", url)
         self._base = f"{self._root}/envs/{quote(env, safe='')}" if env else url
         self._retry_for = retry_for
+        # Until a server has answered, silence more likely means a wrong URL than a restart.
+        self._patience = min(connect_for, retry_for)
         # A session of its own keeps its episodes from becoming the default session's newest.
         self._defaults = {"session_id": f"client-{uuid.uuid4().hex[:12]}", **defaults}
         self.episode_id: str | None = None
@@ -89,11 +126,11 @@ class Protocol:
 
     def state(self, episode_id: str | None) -> Operation[Json]:
         query = urlencode({"episode_id": self._episode(episode_id)})
-        return dict((yield from self._call(f"{self._base}/state?{query}")))
+        return (yield from self._call(f"{self._base}/state?{query}"))
 
     def schema(self) -> Operation[Json]:
-        query = urlencode({"dataset": self._defaults.get("dataset") or ""})
-        return dict((yield from self._call(f"{self._base}/schema?{query}")))
+        query = urlencode({"dataset": self._defaults.get("dataset") or "builtin"})
+        return (yield from self._call(f"{self._base}/schema?{query}"))
 
     def tasks(self, query: Json, limit: int | None) -> Operation[list[Json]]:
         name = (yield from self._call(f"{self._base}/metadata"))["name"]
@@ -121,47 +158,64 @@ class Protocol:
         return chosen
 
     def _batch(self, route: str, bodies: list[Json], keep_errors: bool) -> Operation[Any]:
-        results: list[Result | TriageGymError] = []
+        found: dict[int, Result | TriageGymError] = {}
         for part in _parts(bodies):
             # Every call has its own key, so sending a part again applies none of them twice.
-            reply = yield from self._call(f"{self._base}/batch/{route}", {"requests": part})
-            results += [
-                error_from(entry["error"]) if "error" in entry else Result.from_reply(entry)
-                for entry in reply["results"]
-            ]
+            requests = {"requests": [bodies[at] for at in part]}
+            reply = yield from self._call(f"{self._base}/batch/{route}", requests)
+            for at, entry in zip(part, reply["results"], strict=True):
+                is_error = "error" in entry
+                found[at] = error_from(entry["error"]) if is_error else Result.from_reply(entry)
+        results = [found[at] for at in range(len(bodies))]
         for result in results:
             if isinstance(result, TriageGymError) and not keep_errors:
                 raise result
         return results
 
-    def _call(self, url: str, body: Json | None = None) -> Operation[Any]:
-        request = Request("GET", url) if body is None else Request("POST", url, json.dumps(body))
-        deadline, wait = time.monotonic() + self._retry_for, 0.1
+    def _call(self, url: str, body: Json | None = None) -> Operation[Json]:
+        request = Request("GET", url) if body is None else Request("POST", url, _encode(body))
+        first_failure, wait = None, 0.1
         while True:
-            reply = _reply_or_error((yield request))
-            is_error = isinstance(reply, TriageGymError)
-            must_retry = isinstance(reply, Unavailable) if is_error else _is_partly_away(reply)
-            if not must_retry or time.monotonic() + wait > deadline:
-                if is_error:
-                    raise reply
+            answer = yield request
+            if isinstance(answer, httpx.Response):
+                self._patience = self._retry_for
+            reply = _reply_or_error(url, answer)
+            if isinstance(reply, dict):
+                reply = _outage_in(reply) or reply
+            if isinstance(reply, dict):
                 return reply
-            yield wait * random.uniform(0.5, 1)
+            first_failure = first_failure or time.monotonic()
+            left = first_failure + self._patience - time.monotonic()
+            if not isinstance(reply, Unavailable) or left <= 0:
+                raise reply
+            yield min(wait * random.uniform(0.5, 1), left)
             wait = min(2 * wait, _LONGEST_WAIT)
 
 
-def _is_partly_away(reply: Json) -> bool:
-    return any(entry.get("error", {}).get("status") == 503 for entry in reply.get("results", ()))
+def _outage_in(batch_reply: Json) -> TriageGymError | None:
+    problems = (entry["error"] for entry in batch_reply.get("results", ()) if "error" in entry)
+    return next((error_from(each) for each in problems if each["status"] == 503), None)
 
 
-def _parts(bodies: list[Json]) -> Iterable[list[Json]]:
-    """Batches that stay within the server's limits."""
-    part: list[Json] = []
-    size = 0
-    for body in bodies:
-        if len(part) == _BATCH_SIZE or size > _BATCH_BYTES:
-            yield part
-            part, size = [], 0
-        part.append(body)
-        size += len(json.dumps(body))
-    if part:
+def _parts(bodies: list[Json]) -> Iterable[list[int]]:
+    """The bodies' positions, in batches that stay within the server's limits.
+
+    No batch names an episode twice: if its first step had to be sent again, its second would
+    have overtaken it.
+    """
+    rounds: defaultdict[int, list[int]] = defaultdict(list)
+    turns: Counter[object] = Counter()
+    for at, body in enumerate(bodies):
+        episode = body.get("episode_id", at)
+        rounds[turns[episode]].append(at)
+        turns[episode] += 1
+    for positions in rounds.values():
+        part: list[int] = []
+        size = 0
+        for at in positions:
+            if len(part) == _BATCH_SIZE or size > _BATCH_BYTES:
+                yield part
+                part, size = [], 0
+            part.append(at)
+            size += len(_encode(bodies[at]))
         yield part

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from triage_gym.errors import TriageGymError
+
 Json = dict[str, Any]
 
 
@@ -20,12 +22,15 @@ class Result:
 
     @classmethod
     def from_reply(cls, reply: Json) -> "Result":
-        return cls(
-            episode_id=reply["metadata"]["episode_uuid"],
-            observation=reply["observation"],
-            reward=reply["reward"],
-            done=reply["done"],
-            score=reply["info"]["score"],
-            info=reply["info"],
-            messages=reply["metadata"].get("messages", []),
-        )
+        try:
+            return cls(
+                episode_id=reply["metadata"]["episode_uuid"],
+                observation=reply["observation"],
+                reward=reply["reward"],
+                done=reply["done"],
+                score=reply["info"]["score"],
+                info=reply["info"],
+                messages=reply["metadata"].get("messages", []),
+            )
+        except (KeyError, TypeError) as error:
+            raise TriageGymError(f"The reply is not a Triage Gym server's: {error!r}") from None

@@ -5,10 +5,9 @@ from contextlib import asynccontextmanager
 
 from app.agents.agent import Agent
 from app.agents.keyword import KeywordAgent
-from app.agents.model_api import ModelOptions
+from app.agents.model_api import Endpoint, ModelOptions, choose_endpoint
 from app.agents.nearest import NearestAgent
 from app.agents.random_agent import RandomAgent
-from app.environments.it_triage.environment import ItTriage
 from app.errors import Invalid
 from app.services.evaluation.gyms import Gym
 from app.services.evaluation.training import training_tickets
@@ -18,21 +17,21 @@ AGENT_NAMES = ("keyword", "random", "nearest", "llm")
 
 @asynccontextmanager
 async def open_agent(
-    name: str, gym: Gym, dataset: str, model: ModelOptions
+    name: str, gym: Gym, dataset: str, model: ModelOptions, endpoint: Endpoint | None = None
 ) -> AsyncIterator[Agent]:
+    """With no `endpoint`, this process's variables choose the model's."""
     if name == "keyword":
         yield KeywordAgent(gym.environment)
     elif name == "random":
         yield RandomAgent(gym.environment, await gym.action_schema(dataset))
     elif name == "nearest":
-        if gym.environment.name != ItTriage.name:
-            raise Invalid(f"The nearest agent plays only {ItTriage.name}.", field="agent")
+        NearestAgent.check_can_play(gym.environment)
         yield NearestAgent(await training_tickets(gym, dataset))
     elif name == "llm":
         # The API's library takes half a second to import, which a server's start can't spare.
         from app.agents.llm import open_llm_agent
 
-        async with open_llm_agent(model) as agent:
+        async with open_llm_agent(endpoint or choose_endpoint(model), model) as agent:
             yield agent
     else:
         known = ", ".join(AGENT_NAMES)

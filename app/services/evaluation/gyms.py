@@ -3,11 +3,16 @@
 import asyncio
 import json
 import re
+from collections import deque
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager
+from itertools import cycle
 from typing import Any, Protocol
 from urllib.parse import quote
 
 import httpx
 import msgspec
+from msgspec import Struct
 
 from app.environments.core.data import Json
 from app.environments.core.environment import Environment
@@ -85,42 +90,85 @@ class LocalGym:
         return dict(_over_the_wire(state_reply(*found, is_admin=False)))
 
 
+class Replicas(Struct, frozen=True):
+    """Servers on one database, or a load balancer before them."""
+
+    roots: tuple[str, ...]
+    environment: str
+    key: str | None
+
+
+def _http(key: str | None) -> httpx.AsyncClient:
+    return httpx.AsyncClient(headers={"Authorization": f"Bearer {key}"} if key else {}, timeout=30)
+
+
+async def find_replicas(urls: Sequence[str], environment: str | None, key: str | None) -> Replicas:
+    """With no environment named, it is the one that the first URL serves."""
+    roots = []
+    async with _http(key) as http:
+        for url in (url.rstrip("/") for url in urls):
+            try:
+                name = (await http.get(f"{url}/metadata")).raise_for_status().json()["name"]
+            except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError) as error:
+                raise Unavailable(f"No Triage Gym server answers at {url}: {error}") from None
+            environment = environment or name
+            roots.append(re.sub(r"/(envs/[^/]+|api/v1)$", "", url))
+        chosen = environment_named(str(environment))
+        if len(roots) > 1:
+            await _check_they_share_a_database(http, roots, chosen)
+    return Replicas(tuple(roots), chosen.name, key)
+
+
+async def _check_they_share_a_database(
+    http: httpx.AsyncClient, roots: list[str], environment: Environment
+) -> None:
+    """A reset with one key finds one episode in one database, and so is stored only once ever."""
+    probe = {"session_id": "eval", "request_id": "replica-check"}
+    found = [(await RemoteGym(http, [r], environment).reset(probe))["episode_id"] for r in roots]
+    for root, episode_id in zip(roots, found, strict=True):
+        if episode_id != found[0]:
+            raise Invalid(f"{roots[0]} and {root} don't share a database.", field="url")
+
+
+@asynccontextmanager
+async def open_gyms(replicas: Replicas) -> AsyncIterator[Iterator[Gym]]:
+    """A gym for each episode, without end. They take turns among the replicas."""
+    roots, environment = replicas.roots, environment_named(replicas.environment)
+    async with _http(replicas.key) as http:
+        yield cycle(
+            [RemoteGym(http, roots[at:] + roots[:at], environment) for at in range(len(roots))]
+        )
+
+
 class RemoteGym:
-    def __init__(self, http: httpx.AsyncClient, root: str, environment: Environment) -> None:
+    """Stays with one replica, whose cache holds its episodes, and moves on when that one fails."""
+
+    def __init__(
+        self, http: httpx.AsyncClient, roots: Sequence[str], environment: Environment
+    ) -> None:
         self.environment = environment
         self._http = http
-        self._root = root
-        self._base = f"{root}/envs/{environment.name}"
-
-    @classmethod
-    async def at(cls, http: httpx.AsyncClient, url: str, environment: str | None) -> "RemoteGym":
-        """With no environment named, it is the one that the URL serves."""
-        url = url.rstrip("/")
-        try:
-            name = (await http.get(f"{url}/metadata")).raise_for_status().json()["name"]
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError) as error:
-            raise Unavailable(f"No Triage Gym server answers at {url}: {error}") from None
-        root = re.sub(r"/(envs/[^/]+|api/v1)$", "", url)
-        return cls(http, root, environment_named(environment or name))
+        self._roots = deque(roots)
+        self._base = f"/envs/{environment.name}"
 
     async def splits(self, dataset: str) -> list[str]:
-        url = f"{self._base}/{self.environment.name}/splits"
-        return [split["name"] for split in await self._call(url, dataset=dataset)]
+        path = f"{self._base}/{self.environment.name}/splits"
+        return [split["name"] for split in await self._call(path, dataset=dataset)]
 
     async def count(self, query: TaskQuery) -> int:
-        url = f"{self._base}/{self.environment.name}/num_tasks"
-        return int((await self._call(url, msgspec.to_builtins(query)))["num_tasks"])
+        path = f"{self._base}/{self.environment.name}/num_tasks"
+        return int((await self._call(path, msgspec.to_builtins(query)))["num_tasks"])
 
     async def action_schema(self, dataset: str) -> Json:
         return dict((await self._call(f"{self._base}/schema", dataset=dataset))["action"])
 
     async def tickets(self, query: TicketQuery) -> Json:
         given = {key: value for key, value in msgspec.to_builtins(query).items() if value}
-        url = f"{self._root}/api/v1/datasets/{quote(given.pop('name'), safe='')}/tickets"
-        return dict(await self._call(url, **given))
+        path = f"/api/v1/datasets/{quote(given.pop('name'), safe='')}/tickets"
+        return dict(await self._call(path, **given))
 
     async def record(self, run: RunRecord) -> None:
-        await self._call(f"{self._root}/api/v1/runs", msgspec.to_builtins(run))
+        await self._call("/api/v1/runs", msgspec.to_builtins(run))
 
     async def reset(self, body: Json) -> Json:
         return dict(await self._call(f"{self._base}/reset", body))
@@ -131,20 +179,24 @@ class RemoteGym:
     async def state(self, episode_id: str) -> Json:
         return dict(await self._call(f"{self._base}/state", episode_id=episode_id))
 
-    async def _call(self, url: str, body: Json | None = None, **query: str) -> Any:
+    async def _call(self, path: str, body: Json | None = None, **query: str) -> Any:
         """Every write of an evaluation carries a request id, so any call can be sent again."""
         method, content = ("GET", None) if body is None else ("POST", json.dumps(body))
-        for wait in (0, *_RETRY_WAITS):
+        for wait in (*[0] * len(self._roots), *_RETRY_WAITS):
             await asyncio.sleep(wait)
+            root = self._roots[0]
             try:
-                reply = await self._http.request(method, url, content=content, params=query)
+                reply = await self._http.request(method, root + path, content=content, params=query)
             except httpx.TransportError as error:
                 trouble = repr(error)
-                continue
-            if reply.is_success:
-                return reply.json()
-            is_problem = "problem+json" in reply.headers.get("content-type", "")
-            trouble = reply.json()["detail"] if is_problem else f"HTTP {reply.status_code}"
-            if reply.status_code not in (502, 503, 504):
-                raise {409: Conflict, 422: Invalid}.get(reply.status_code, TriageError)(trouble)
-        raise Unavailable(f"The server at {self._root} stayed unavailable: {trouble}")
+            else:
+                if reply.is_success:
+                    return reply.json()
+                is_problem = "problem+json" in reply.headers.get("content-type", "")
+                trouble = reply.json()["detail"] if is_problem else f"HTTP {reply.status_code}"
+                if reply.status_code not in (502, 503, 504):
+                    raise {409: Conflict, 422: Invalid}.get(reply.status_code, TriageError)(trouble)
+            # Another call that failed there may have moved on already.
+            if self._roots[0] == root:
+                self._roots.rotate(-1)
+        raise Unavailable(f"The server at {', '.join(self._roots)} stayed unavailable: {trouble}")
