@@ -6,13 +6,15 @@ import tempfile
 
 import torch
 from datasets import Dataset
+from shared_prefix import share_prefix
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from trl import GRPOConfig, GRPOTrainer
 
 from triage_gym import Client
 from triage_gym.integrations.trl import prompt_rows, reward_function
 
-REPLY_TOKENS = 16
+GROUP = 16
+REPLY_TOKENS = 14
 # The backward pass stops below these, which halves the time of a step on a CPU.
 TRAINED_LAYERS = 6
 
@@ -58,8 +60,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--url", default="http://localhost:7860")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--steps", type=int, default=40)
-    parser.add_argument("--held-out", type=int, default=100)
+    parser.add_argument("--steps", type=int, default=80)
+    parser.add_argument("--held-out", type=int, default=150)
     parser.add_argument("--run", default="grpo-smollm")
     options = parser.parse_args()
 
@@ -67,6 +69,7 @@ def main() -> None:
     model = AutoModelForCausalLM.from_pretrained(options.model, dtype=torch.float32)
     model.requires_grad_(False)
     model.model.layers[-TRAINED_LAYERS:].requires_grad_(True)
+    model.register_forward_pre_hook(share_prefix, with_kwargs=True)
     gym = {"url": options.url, "dataset": "generated", "profile": "strict", "task": "EASY"}
     with (
         Client(env="it-triage", **gym) as client,
@@ -80,8 +83,8 @@ def main() -> None:
         config = GRPOConfig(
             output_dir=output_dir,
             max_steps=options.steps,
-            per_device_train_batch_size=6,
-            num_generations=6,
+            per_device_train_batch_size=GROUP,
+            num_generations=GROUP,
             max_completion_length=REPLY_TOKENS,
             learning_rate=1e-4,
             gradient_checkpointing=False,
