@@ -19,6 +19,7 @@ class FaultyProxy:
         self._flowing = asyncio.Event()
         self._flowing.set()
         self._refusing = self._lose_next_commit = False
+        self._marker = _A_STEP
         self.lost_commits = 0
         listening = asyncio.start_server(self._connect, "127.0.0.1", 0)
         self._server = asyncio.run_coroutine_threadsafe(listening, self._loop).result()
@@ -40,9 +41,9 @@ class FaultyProxy:
         self._refusing = False
         self._loop.call_soon_threadsafe(self._flowing.set)
 
-    def lose_next_commit_reply(self) -> None:
-        """Let the next step reach the database, and cut the connection as it answers."""
-        self._lose_next_commit = True
+    def lose_next_commit_reply(self, marker: bytes = _A_STEP) -> None:
+        """Let the next write with `marker` in it through, and cut the connection at its answer."""
+        self._marker, self._lose_next_commit = marker, True
 
     async def _connect(self, client_in, client_out) -> None:
         try:
@@ -63,7 +64,7 @@ class FaultyProxy:
                     if sink is client_out and doomed:
                         self.lost_commits += 1
                         break
-                    if sink is database_out and self._lose_next_commit and _A_STEP in data:
+                    if sink is database_out and self._lose_next_commit and self._marker in data:
                         self._lose_next_commit, doomed = False, True
                     sink.write(data)
                     await sink.drain()

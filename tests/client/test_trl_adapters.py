@@ -1,0 +1,66 @@
+"""What the adapters do when called as TRL calls them. tests_integrations/ has the real trainer."""
+
+import json
+
+import pytest
+
+from harness.proxy import FaultyProxy
+from triage_gym import Client, Unavailable
+from triage_gym.integrations.trl import TriageEnvironment, prompt_rows, reward_function
+
+# The first built-in ticket of seed 42 is HIGH.
+RIGHT = '{"priority": "HIGH"}'
+
+
+@pytest.fixture
+def client(server, unique):
+    with Client(server.url, run=unique) as connected:
+        yield connected
+
+
+def test_rows_hold_the_servers_prompt_and_stay_out_of_the_run(client, http, server, unique):
+    (reset,) = client.tasks("EASY", limit=1)
+    shown = http.post("/reset", json=reset | {"prompt": True}).json()["metadata"]["messages"]
+    assert prompt_rows(client, [reset]) == [reset | {"prompt": shown}]
+    assert server.sql("SELECT 1 FROM analytics.episodes WHERE run = $1", unique) == []
+
+
+def test_each_completion_is_paid_in_an_episode_of_its_own(client, server, unique):
+    completions = [RIGHT, [{"role": "assistant", "content": RIGHT}], "Hm.", [{"role": "assistant"}]]
+    columns = {"task": ["EASY"] * 4, "seed": [42] * 4, "trainer_state": object()}
+    assert reward_function(client)(completions=completions, **columns) == [1, 1, 0, 0]
+    rows = server.sql("SELECT completion FROM analytics.steps WHERE run = $1", unique)
+    assert sorted(row["completion"] for row in rows) == ["", "Hm.", RIGHT, RIGHT]
+
+
+def test_rows_that_name_no_ticket_are_refused(client):
+    with pytest.raises(ValueError, match="seed or a ticket_id"):
+        reward_function(client)(completions=[RIGHT], task=["EASY"])
+
+
+@pytest.mark.parametrize("answer", [RIGHT, json.loads(RIGHT)])
+def test_the_environment_pays_the_score_once_it_is_over(client, answer):
+    environment, bystander = TriageEnvironment(client), TriageEnvironment(client)
+    prompt = environment.reset(task="EASY", seed=42, prompt=[{"role": "user", "content": ""}])
+    assert prompt == bystander.reset(task="EASY", seed=42)
+    assert environment.act(answer) == environment.act("again") == "The episode is over."
+    assert (environment.get_reward(), bystander.get_reward()) == (1, 0)
+
+
+def test_stopping_early_earns_nothing(client):
+    environment = TriageEnvironment(client)
+    environment.reset(task="HARD", seed=42)
+    environment.act('{"priority": "CRITICAL", "category": "NETWORK"}')
+    assert client.state()["score"] > environment.get_reward() == 0
+
+
+def test_an_outage_is_never_a_score(server):
+    with FaultyProxy(f"{server.url}/") as proxy, Client(proxy.url, retry_for=0) as client:
+        environment = TriageEnvironment(client)
+        environment.reset(task="EASY", seed=42)
+        proxy.hang()
+        proxy.refuse()
+        with pytest.raises(Unavailable):
+            environment.act(RIGHT)
+        with pytest.raises(Unavailable):
+            environment.get_reward()
