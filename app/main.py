@@ -17,6 +17,7 @@ from app.controllers.operations import OperationsController
 from app.controllers.origin_guard import OriginGuard
 from app.controllers.play import PlayController
 from app.controllers.problems import problem_response
+from app.controllers.reports import ReportController
 from app.controllers.resources import ResourceController
 from app.controllers.shortcut import Shortcut
 from app.controllers.sockets import SocketController
@@ -48,6 +49,7 @@ def create_app(settings: Settings, database_url: str) -> ASGIApp:
             Router(API, route_handlers=_AT_EVERY_BASE),
             ResourceController,
             DatasetController,
+            ReportController,
             OperationsController,
             swagger_assets(),
         ],

@@ -19,6 +19,8 @@ _COMMANDS = {
     "generate": "generate:generate",
     "replay": "replay:replay",
     "regrade": "replay:regrade",
+    "compare": "compare:compare",
+    "export": "export:export",
     "token": "token:token",
     "db": "db:db",
 }

@@ -1,4 +1,4 @@
-"""Our own resources that a player may use: environments, forks and run records."""
+"""Our own resources: environments, forks and the runs."""
 
 from litestar import Controller, get, post
 from msgspec.structs import replace
@@ -7,6 +7,7 @@ from app.controllers.context import (
     API,
     AnyRequest,
     Reply,
+    admin_only,
     is_admin,
     json_body,
     name_from,
@@ -17,6 +18,7 @@ from app.controllers.context import (
 from app.environments.registry import ENVIRONMENTS
 from app.services.commands import Fork, decode
 from app.services.replies import http_reply
+from app.services.reports.queries import RunsQuery, read_query
 from app.services.run_service import RunRecord
 from app.services.task_service import describe
 
@@ -38,6 +40,11 @@ class ResourceController(Controller):
         episode = await services(request).play.fork(parent, fork, is_admin=is_admin(request))
         marks = {"forked_from": parent, "forked_at_step": episode.state.step_count}
         return reply(http_reply(episode) | marks)
+
+    @get("/runs", guards=[admin_only])
+    async def runs(self, request: AnyRequest) -> Reply:
+        query = read_query(request.query_params, RunsQuery)
+        return reply(await services(request).run_reports.listing(query))
 
     @post("/runs", guards=[players_only])
     async def record_run(self, request: AnyRequest) -> Reply:

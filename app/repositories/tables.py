@@ -194,3 +194,12 @@ class SecretRow(Base):
 
     name: Mapped[str] = mapped_column(primary_key=True)
     value: Mapped[str]
+
+
+class ConsoleSessionRow(Base):
+    """A browser that is signed in. Neither its cookie nor the token can be read from the row."""
+
+    __tablename__ = "console_sessions"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    expires_at: Mapped[datetime]

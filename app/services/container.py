@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from app.limits import MIB
+from app.repositories.console_sessions import ConsoleSessionRepository
 from app.repositories.credentials import CredentialRepository
 from app.repositories.database import SERVER_APPLICATION, Database
 from app.repositories.dataset_versions import DatasetVersionRepository
@@ -11,17 +12,26 @@ from app.repositories.datasets import DatasetRepository
 from app.repositories.episode_reader import EpisodeReader
 from app.repositories.episode_writer import EpisodeWriter
 from app.repositories.episodes import EpisodeRepository
+from app.repositories.reports.comparisons import ComparisonRepository
+from app.repositories.reports.episodes import EpisodeSearchRepository
+from app.repositories.reports.reader import ReportReader
+from app.repositories.reports.runs import RunReportRepository
 from app.repositories.runs import RunRepository
 from app.repositories.staging import ImportRepository
 from app.services.access import Access
 from app.services.baseline_service import BaselineService
 from app.services.catalog import Catalog
+from app.services.console_sessions import ConsoleSessions
 from app.services.dataset_service import DatasetService
 from app.services.environment_service import EnvironmentService
+from app.services.exporting.service import ExportService
 from app.services.importing.service import ImportService
 from app.services.live_episodes import EpisodeCache
 from app.services.maintenance import Maintenance
 from app.services.replay_service import ReplayService
+from app.services.reports.comparisons import Comparisons
+from app.services.reports.episodes import EpisodeReports
+from app.services.reports.runs import RunReports
 from app.services.run_service import RunService
 from app.services.seed_loader import SeedLoader
 from app.services.task_service import TaskService
@@ -47,6 +57,13 @@ class Services:
         self.runs = RunService(RunRepository(database))
         self.baselines = BaselineService(self.play, self.tasks, self.runs, self.datasets)
         self.replays = ReplayService(self.play, episodes)
+        reports = ReportReader(database)
+        search = EpisodeSearchRepository(reports)
+        self.run_reports = RunReports(RunReportRepository(reports), self.catalog)
+        self.episode_reports = EpisodeReports(search, self.play)
+        self.comparisons = Comparisons(ComparisonRepository(reports), self.run_reports)
+        self.exports = ExportService(search, self.run_reports, self.play)
+        self.console_sessions = ConsoleSessions(settings, ConsoleSessionRepository(database))
 
 
 @asynccontextmanager

@@ -2,6 +2,7 @@
 
 from app.controllers.api_docs.dataset_paths import dataset_paths
 from app.controllers.api_docs.operations import operation, parameter, schema_of
+from app.controllers.api_docs.report_paths import report_paths, run_listing
 from app.controllers.context import API
 from app.environments.core.data import Json
 from app.services.commands import Fork
@@ -23,13 +24,15 @@ def resource_paths() -> Json:
             )
         },
         f"{API}/runs": {
+            "get": run_listing(),
             "post": operation(
                 TAG,
                 "Record who plays a run, and how it ended",
                 body=schema_of(RunRecord),
                 example={"name": "first-try", "agent": "my-agent"},
-            )
+            ),
         },
+        **report_paths(),
         **dataset_paths(),
         "/ready": {"get": operation(TAG, "Whether the database takes writes")},
     }

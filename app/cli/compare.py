@@ -1,0 +1,56 @@
+"""`triage-gym compare`"""
+
+import click
+
+from app.cli.output import json_option, print_json, print_table
+from app.cli.session import with_services
+from app.environments.core.data import Json
+from app.services.reports.queries import MAX_PAGE, CompareQuery, read_query
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@click.option(
+    "--limit",
+    type=click.IntRange(1, MAX_PAGE),
+    default=10,
+    show_default=True,
+    help="How many better tickets to list, and how many worse.",
+)
+@json_option
+def compare(as_json: bool, **given: object) -> None:
+    """Show what run B gained or lost against run A, on the tickets that both finished."""
+    query = read_query(given, CompareQuery)
+    result = with_services(lambda services: services.comparisons.compare(query))
+    if as_json:
+        print_json(result)
+        return
+    for reason in result["reasons"]:
+        click.echo(f"Not comparable: {reason}")
+    if not result["overall"]["tickets"]:
+        return
+    rows = [(t["environment"], t["dataset"], t["task"], *_figures(t)) for t in result["tasks"]]
+    figures = ("tickets", "A", "B", "B - A", "95% interval", "better", "worse")
+    overall = ("", "", "overall", *_figures(result["overall"]))
+    print_table(("environment", "dataset", "task", *figures), [*rows, overall])
+    for direction in ("better", "worse"):
+        if result[direction]:
+            click.echo(f"\n{direction.capitalize()} in B:")
+            print_table(
+                ("ticket", "task", "A", "B", "title"),
+                [
+                    (t["ticket_id"], t["task"], *_scores(t), (t["title"] or t["excerpt"])[:70])
+                    for t in result[direction]
+                ],
+            )
+
+
+def _scores(row: Json) -> list[float | None]:
+    return [row["a"], row["b"]]
+
+
+def _figures(row: Json) -> tuple[object, ...]:
+    difference = None if row["difference"] is None else f"{row['difference']:+.3f}"
+    interval = None if row["low"] is None else f"{row['low']:+.3f} to {row['high']:+.3f}"
+    return row["tickets"], *_scores(row), difference, interval, row["better"], row["worse"]

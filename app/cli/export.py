@@ -1,0 +1,91 @@
+"""`triage-gym export`"""
+
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from app.cli.output import json_option, print_result
+from app.cli.session import with_services
+from app.environments.core.data import SPLITS
+from app.environments.registry import ENVIRONMENTS
+from app.services.container import Services
+from app.services.exporting.service import FORMATS
+from app.services.reports.queries import ExportQuery, read_query
+
+_WHY_EMPTY = {
+    "preference": "A pair needs two replies to one prompt that earned different rewards, as from "
+    "`eval --repeats` with a temperature above 0.",
+    "chat": "Only finished episodes make chat examples.",
+}
+
+
+@click.command()
+@click.argument("run")
+@click.option(
+    "--format",
+    type=click.Choice(list(FORMATS)),
+    help="[default: as the output's name ends, or jsonl]",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write.  [default: standard output]",
+)
+@click.option("--env", "environment", type=click.Choice(list(ENVIRONMENTS)))
+@click.option("--task", help="Only this task.")
+@click.option("--split", type=click.Choice(SPLITS), help="Only this split.")
+@click.option("--min-score", type=click.FloatRange(0, 1), help="Only episodes that scored this.")
+@json_option
+def export(output: Path | None, as_json: bool, **given: object) -> None:
+    """Write RUN as a table of steps, as chat examples, or as preference pairs."""
+    query = read_query(given | {"format": given["format"] or _format_of(output)}, ExportQuery)
+    if output is None and as_json:
+        raise click.UsageError("--json needs --output, since the export takes standard output.")
+    if output is None and query.format == "parquet" and sys.stdout.isatty():
+        raise click.UsageError("Parquet is binary. Name a file with --output.")
+
+    async def write(services: Services) -> int:
+        opened = await services.exports.open(query)
+        with _destination(output) as file:
+            async for chunk in opened.chunks:
+                file.write(chunk)
+        return opened.records
+
+    records = with_services(write)
+    if not records:
+        click.echo(f"The export is empty. {_WHY_EMPTY.get(query.format, '')}".rstrip(), err=True)
+    if output is not None:
+        result = {"run": query.run, "format": query.format, "records": records, "file": str(output)}
+        print_result(result, f"Wrote {records:,} records to {output}.", as_json=as_json)
+
+
+def _format_of(output: Path | None) -> str | None:
+    name = output.name.lower() if output else ""
+    return next((key for key in reversed(FORMATS) if name.endswith(FORMATS[key].suffix)), None)
+
+
+@contextmanager
+def _destination(output: Path | None) -> Iterator[BinaryIO]:
+    """A file appears whole or not at all."""
+    if output is None:
+        yield sys.stdout.buffer
+    elif output.exists() and not output.is_file():
+        with output.open("wb") as pipe:
+            yield pipe
+    else:
+        output = output.resolve()
+        if not output.parent.is_dir():
+            raise click.ClickException(f"There is no folder {output.parent}.")
+        draft = output.with_name(f".export-{secrets.token_hex(4)}")
+        try:
+            with draft.open("xb") as file:
+                yield file
+            draft.replace(output)
+        finally:
+            draft.unlink(missing_ok=True)

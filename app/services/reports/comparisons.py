@@ -1,0 +1,72 @@
+"""Compares two runs on the tickets that they share."""
+
+import asyncio
+from collections import defaultdict
+
+from app.environments.core.data import Json
+from app.repositories.reports.comparisons import ComparisonRepository
+from app.services.reports.queries import CompareQuery
+from app.services.reports.runs import RunReports, task_order
+from app.services.statistics import interval
+
+_MUST_MATCH = {
+    "datasets": "{dataset} v{dataset_version}",
+    "rewards": "{profile} v{reward_version}",
+}
+
+
+class Comparisons:
+    def __init__(self, comparisons: ComparisonRepository, runs: RunReports) -> None:
+        self._comparisons = comparisons
+        self._runs = runs
+
+    async def compare(self, query: CompareQuery) -> Json:
+        """Each difference is B's score less A's."""
+        for run in (query.a, query.b):
+            await self._runs.described(run)
+        of_a, of_b, paired = await asyncio.gather(
+            self._runs.tasks(query.a),
+            self._runs.tasks(query.b),
+            self._comparisons.paired(query.a, query.b, query.limit),
+        )
+        reasons = _mismatches(of_a, of_b)
+        if not paired["overall"]["tickets"]:
+            reasons.append("The runs finished no ticket in common under the same task.")
+        return {
+            "a": query.a,
+            "b": query.b,
+            "comparable": not reasons,
+            "reasons": reasons,
+            "overall": _with_interval(paired["overall"]),
+            "tasks": [_with_interval(task) for task in sorted(paired["tasks"], key=task_order)],
+            "better": [ticket for ticket in paired["changed"] if ticket["difference"] > 0],
+            "worse": [ticket for ticket in paired["changed"] if ticket["difference"] < 0],
+        }
+
+
+def _with_interval(row: Json) -> Json:
+    estimate = interval(row["difference"], row.pop("deviation"), row["tickets"], (-1.0, 1.0))
+    return row | {"low": estimate.low, "high": estimate.high}
+
+
+def _mismatches(of_a: list[Json], of_b: list[Json]) -> list[str]:
+    """Why the scores of a task that both runs played don't mean the same."""
+    reasons = []
+    for what, form in _MUST_MATCH.items():
+        used_by_a, used_by_b = _used(of_a, form), _used(of_b, form)
+        for (environment, task), a in used_by_a.items():
+            b = used_by_b.get((environment, task), a)
+            if a != b:
+                reasons.append(
+                    f"The {what} of {environment} differ: "
+                    f"A used {', '.join(sorted(a))}, and B used {', '.join(sorted(b))}."
+                )
+    return list(dict.fromkeys(reasons))
+
+
+def _used(tasks: list[Json], form: str) -> dict[tuple[str, str], set[str]]:
+    used = defaultdict(set)
+    for task in tasks:
+        if task["finished"]:
+            used[task["environment"], task["task"]].add(form.format_map(task))
+    return used

@@ -1,0 +1,91 @@
+"""Lists episodes, and shows one with its ground truth. Both are the admin's."""
+
+from uuid import UUID
+
+from msgspec.structs import asdict, replace
+
+from app.environments.core.data import Json
+from app.errors import Invalid, NotFound
+from app.repositories.reports.episodes import EpisodeSearchRepository
+from app.services.environment_service import EnvironmentService
+from app.services.history import History, Turn, history_of
+from app.services.reports.queries import EpisodesQuery
+
+
+class EpisodeReports:
+    def __init__(self, episodes: EpisodeSearchRepository, play: EnvironmentService) -> None:
+        self._episodes = episodes
+        self._play = play
+
+    async def listing(self, query: EpisodesQuery, reach: int | None = None) -> Json:
+        """Newest first. A search of tickets or steps reads at most `reach` episodes for a page."""
+        if (query.field is None) != (query.truth is None) or (query.answer and not query.field):
+            raise Invalid("field and truth go together, and answer needs both.", field="field")
+        if query.unpaid and query.part is None:
+            raise Invalid("unpaid needs part, the name of a reward's component.", field="part")
+        if query.cursor is not None:
+            query = replace(query, before_id=min(query.cursor, query.before_id or query.cursor))
+        ids, stopped_at = await self._episodes.newest(query, query.limit + 1, reach)
+        page = ids[: query.limit]
+        return {
+            "episodes": await self._episodes.described(page),
+            "next_cursor": page[-1] if len(ids) > len(page) else stopped_at,
+        }
+
+    async def show(self, episode_id: str) -> Json:
+        history = await history_of(self._play, episode_id)
+        described = await self._episodes.described([UUID(episode_id)])
+        if not described:
+            raise NotFound("The episode has just been deleted.", field="episode_id")
+        own = described[0].keys() - {"ticket_id", "title", "excerpt"}
+        last = history.last
+        return {key: value for key, value in described[0].items() if key in own} | {
+            "tickets": _tickets(history),
+            "steps": [_step(turn) for turn in history.turns],
+            "last_observation": last.environment.observe(last.state),
+        }
+
+
+def _tickets(history: History) -> list[Json]:
+    """Each ticket, with what the agent made of it beside the truth."""
+    environment, state = history.last.environment, history.last.state
+    asked = environment.task(state.setup.task).fields
+    tickets = []
+    for item, handled in zip(state.items, state.tickets, strict=True):
+        turns = [turn for turn in history.turns if turn.step.breakdown.ticket_id == item.id]
+        is_by_field = not item.labels.keys().isdisjoint(asked)
+        order = [field for field in state.setup.dataset.labels if field in item.labels]
+        tickets.append(
+            {"ticket_id": item.id, "title": item.title, "body": item.body}
+            | asdict(handled)
+            | {
+                "labels": [
+                    {
+                        "field": field,
+                        "answer": handled.labels.get(field),
+                        "truth": item.labels[field],
+                        "asked": field in asked or not is_by_field,
+                    }
+                    for field in order
+                ],
+                "last_action": turns[-1].step.action if turns else None,
+                "reference": item.answer,
+            }
+        )
+    return tickets
+
+
+def _step(turn: Turn) -> Json:
+    step = turn.step
+    return {
+        "step": step.number,
+        "inherited": turn.is_inherited,
+        "observation": turn.observation,
+        "messages": turn.messages,
+        "action": step.action,
+        "completion": step.completion,
+        **asdict(step.breakdown),
+        "prompt_tokens": step.prompt_tokens,
+        "completion_tokens": step.completion_tokens,
+        "latency_ms": step.latency_ms,
+    }

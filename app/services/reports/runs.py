@@ -1,0 +1,181 @@
+"""The list of runs, and the report on one. Reports hold ground truth, so they are the admin's."""
+
+import asyncio
+import math
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from app.environments.core.data import SPLITS, Json
+from app.environments.registry import ENVIRONMENTS
+from app.errors import Invalid, NotFound
+from app.repositories.reports.episodes import TaskFilter
+from app.repositories.reports.runs import RunReportRepository
+from app.services.catalog import Catalog
+from app.services.reports.queries import TASK_KEYS, ReportQuery, RunsQuery
+from app.services.statistics import PASS_SCORE, interval
+
+_MOST_POINTS = 100
+_WORST_SHOWN = 10
+# A run that nobody closes, as a trainer's, counts as live this long after its last step.
+_LIVE_FOR = timedelta(minutes=2)
+
+_Position = tuple[Annotated[datetime, Meta(tz=True)], Annotated[str, Meta(pattern=r"\A[^\x00]*\Z")]]
+
+
+class RunReports:
+    def __init__(self, runs: RunReportRepository, catalog: Catalog) -> None:
+        self._runs = runs
+        self._catalog = catalog
+
+    async def listing(self, query: RunsQuery) -> Json:
+        """Newest first."""
+        after = _position_of(query.cursor) if query.cursor else None
+        found = await self._runs.page(query.text or "", after, query.limit + 1)
+        page, totals = found[: query.limit], defaultdict(list)
+        for row in await self._runs.totals([run["run"] for run in page]):
+            totals[row["run"]].append(row)
+        return {
+            "runs": [_outline(run, totals[run["run"]]) for run in page],
+            "next_cursor": _cursor_after(page[-1]) if len(found) > len(page) else None,
+        }
+
+    async def names(self, limit: int) -> list[str]:
+        return [run["run"] for run in await self._runs.page("", None, limit)]
+
+    async def described(self, run: str) -> Json:
+        found = await self._runs.described(run)
+        if found is None:
+            raise NotFound(f"There is no run {run!r}.", field="run")
+        return found
+
+    async def tasks(self, run: str) -> list[Json]:
+        return sorted(await self._runs.tasks(run), key=task_order)
+
+    async def check_played(self, run: str, wanted: TaskFilter) -> None:
+        await self.described(run)
+        _allowed(run, await self.tasks(run), wanted)
+
+    async def report(self, query: ReportQuery) -> Json:
+        run, rows = await asyncio.gather(self.described(query.run), self.tasks(query.run))
+        tasks = [row | {"run": query.run, "counted": _counted(row, query)} for row in rows]
+        breakdown, *scores = await asyncio.gather(
+            self._breakdown(_chosen(tasks, query)), *map(self._score, tasks)
+        )
+        return _outline(run, tasks) | {"tasks": scores, "breakdown": breakdown}
+
+    async def _score(self, task: Json) -> Json:
+        found = await self._runs.score(task, PASS_SCORE)
+        estimate = interval(found["score"], found.pop("deviation"), found["clusters"])
+        kept = (*TASK_KEYS, "episodes", "finished", "forks", "mean_score", "counted")
+        return (
+            {key: task[key] for key in kept} | found | {"low": estimate.low, "high": estimate.high}
+        )
+
+    async def _breakdown(self, task: Json | None) -> Json | None:
+        if task is None:
+            return None
+        curve, confusions, credit, usage, worst = await asyncio.gather(
+            self._runs.curve(task, _block_size(task["finished"])),
+            self._confusions(task),
+            self._runs.credit(task),
+            self._runs.usage(task),
+            self._runs.worst_tickets(task, PASS_SCORE, _WORST_SHOWN),
+        )
+        return {key: task[key] for key in TASK_KEYS} | {
+            "curve": curve,
+            "confusions": confusions,
+            "credit": [part | {"per_episode": part["total"] / task["counted"]} for part in credit],
+            "usage": usage,
+            "worst_tickets": worst,
+        }
+
+    async def _confusions(self, task: Json) -> list[Json]:
+        """One for each label that the task asks for, or that the agent gave."""
+        rows = await self._runs.confusions(task)
+        dataset = (await self._catalog.version(task["dataset_id"])).dataset
+        environment = ENVIRONMENTS.get(task["environment"])
+        asked = environment.task(task["task"]).fields if environment else ()
+        matrices = []
+        for field, labels in dataset.labels.items():
+            cells = [
+                {key: row[key] for key in ("truth", "answer", "tickets")}
+                for row in rows
+                if row["field"] == field
+            ]
+            if cells and (field in asked or any(cell["answer"] is not None for cell in cells)):
+                right = sum(cell["tickets"] for cell in cells if cell["truth"] == cell["answer"])
+                accuracy = right / sum(cell["tickets"] for cell in cells)
+                matrices.append(
+                    {"field": field, "accuracy": accuracy, "labels": labels.values, "cells": cells}
+                )
+        return matrices
+
+
+def task_order(row: Json) -> tuple[object, ...]:
+    """An environment's tasks from the easiest to the hardest."""
+    environment = ENVIRONMENTS.get(row["environment"])
+    names = [task.name for task in environment.tasks] if environment else []
+    place = names.index(row["task"]) if row["task"] in names else len(names)
+    split = SPLITS.index(row["split"]) if "split" in row else 0
+    return row["environment"], place, split, *(row.get(key) for key in TASK_KEYS)
+
+
+def _outline(run: Json, parts: list[Json]) -> Json:
+    counts = {key: sum(part[key] for part in parts) for key in ("episodes", "finished", "forks")}
+    earned = sum(part["mean_score"] * part["finished"] for part in parts if part["finished"])
+    updated_at = max((part["updated_at"] for part in parts), default=run["created_at"])
+    return {
+        **run,
+        **counts,
+        "mean_score": earned / counts["finished"] if counts["finished"] else None,
+        "environments": list(dict.fromkeys(part["environment"] for part in parts)),
+        "datasets": list(dict.fromkeys(part["dataset"] for part in parts)),
+        "updated_at": updated_at,
+        "live": run["status"] == "open" and datetime.now(UTC) - updated_at < _LIVE_FOR,
+    }
+
+
+def _counted(task: Json, query: ReportQuery) -> int:
+    finished: int = task["finished"]
+    if query.newest_steps is None or not task["steps"]:
+        return finished
+    return min(finished, math.ceil(query.newest_steps * finished / task["steps"]))
+
+
+def _allowed(run: str, tasks: list[Json], query: TaskFilter) -> list[Json]:
+    wanted = {key: value for key in TASK_KEYS if (value := getattr(query, key)) is not None}
+    allowed = [task for task in tasks if wanted.items() <= task.items()]
+    if wanted and not allowed:
+        named = ", ".join(f"{key} {value!r}" for key, value in wanted.items())
+        raise NotFound(f"Run {run!r} has no episode with {named}.", field=next(iter(wanted)))
+    return allowed
+
+
+def _chosen(tasks: list[Json], query: ReportQuery) -> Json | None:
+    """Of the tasks that the query allows, the most played, and among equals the hardest."""
+    allowed = _allowed(query.run, tasks, query)
+    scored = [task for task in reversed(allowed) if task["finished"]]
+    return max(scored, key=lambda task: task["finished"], default=None)
+
+
+def _block_size(episodes: int) -> int:
+    """A round number. Blocks grow faster than their count, so that a curve is not all noise."""
+    least = max(episodes / _MOST_POINTS, math.sqrt(episodes) / 2 if episodes > 30 else 1)
+    scale: int = 10 ** int(math.log10(least))
+    return next(step * scale for step in (1, 2, 5, 10) if step * scale >= least)
+
+
+def _cursor_after(run: Json) -> str:
+    return urlsafe_b64encode(msgspec.json.encode((run["created_at"], run["run"]))).decode()
+
+
+def _position_of(cursor: str) -> tuple[datetime, str]:
+    try:
+        return msgspec.json.decode(urlsafe_b64decode(cursor), type=_Position)
+    except (ValueError, msgspec.DecodeError):
+        raise Invalid("cursor must be the next_cursor of a page.", field="cursor") from None
