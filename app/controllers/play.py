@@ -6,11 +6,13 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from litestar import Controller, get, post
+from msgspec import Raw
 
 from app.controllers.context import (
     AnyRequest,
     Reply,
     address_for,
+    encode,
     is_admin,
     json_body,
     players_only,
@@ -91,16 +93,19 @@ async def _answer_each(
 ) -> Reply:
     """The queues run side by side, and the calls of one queue in order."""
     play, shared = services(request).play, address_for(request)
-    results: list[Json | None] = [None] * len(bodies)
+    results = [Raw()] * len(bodies)
 
     async def answer(queue: list[int]) -> None:
         for at in queue:
             key = shared.request_key
             address = shared if key is None else shared.overridden(None, None, f"{key}/{at}")
             try:
-                results[at] = await call(play, address, bodies[at])
+                # Encoded at once, while its objects are still in the processor's cache.
+                results[at] = Raw(encode(await call(play, address, bodies[at])))
             except Exception as error:
-                results[at] = {"error": problem(error)}
+                results[at] = Raw(encode({"error": problem(error)}))
 
-    await asyncio.gather(*map(answer, queues))
+    start = asyncio.get_running_loop().create_task
+    for task in [start(answer(queue)) for queue in queues]:
+        await task
     return reply({"results": results})

@@ -13,6 +13,7 @@ from litestar.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from app.errors import Unavailable
+from app.hosting.http_protocol import OneWriteProtocol
 from app.hosting.socket_protocol import TurnTakingProtocol
 from app.limits import MAX_BATCH_BYTES
 from app.main import create_app
@@ -30,7 +31,7 @@ def run_workers(settings: Settings, listener: socket.socket, database_url: str) 
         lifespan="on",
         workers=settings.workers,
         loop="uvloop",
-        http="httptools",
+        http=OneWriteProtocol,
         ws=TurnTakingProtocol,
         # Past this the socket is closed. Below it, an oversized message gets a reply that says so.
         ws_max_size=MAX_BATCH_BYTES,

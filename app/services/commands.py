@@ -115,13 +115,16 @@ def read_step(body: object) -> Step:
     if not isinstance(body, dict):
         raise Invalid("A step must be a JSON object: the action.", field="action")
     inner = body.get("action")
-    action, given = (inner, inner | body) if isinstance(inner, dict) else (body, body)
-    if _STEP_CONTROLS.isdisjoint(given):
+    action, given = inner if isinstance(inner, dict) else body, body
+    if not _STEP_CONTROLS.isdisjoint(action):
+        given = action | body
+        action = {key: action[key] for key in action if key not in _STEP_CONTROLS}
+    elif _STEP_CONTROLS.isdisjoint(body):
         return Step(action)
     controls = decode(given, StepControls)
     if controls.completion is not None:
-        return Step(find_action(controls.completion) or {}, controls)
-    return Step({key: action[key] for key in action if key not in _STEP_CONTROLS}, controls)
+        action = find_action(controls.completion) or {}
+    return Step(action, controls)
 
 
 class Fork(Struct, frozen=True, kw_only=True):
