@@ -4,6 +4,18 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+# Leaves out no field of IT triage's HARD task, so its penalties don't wipe out its credit.
+HARD_ANSWER = json.dumps(
+    {
+        "priority": "HIGH",
+        "category": "NETWORK",
+        "assigned_team": "NETWORK_OPS",
+        "resolution_suggestion": "Restart the switch, and check its logs.",
+        "similar_ticket_ids": [],
+        "estimated_resolution_hours": 4,
+    }
+)
+
 
 def completion(text: str | None) -> tuple[int, dict]:
     message = {"role": "assistant", "content": text}
@@ -15,6 +27,15 @@ def completion(text: str | None) -> tuple[int, dict]:
         "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
         "usage": {"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": 107},
     }
+
+
+def _as_stream(reply: dict) -> bytes:
+    choices = [
+        {"index": 0, "delta": choice["message"], "finish_reason": "stop"}
+        for choice in reply["choices"]
+    ]
+    chunk = reply | {"object": "chat.completion.chunk", "choices": choices}
+    return f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode()
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -42,8 +63,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.rfile.read(1)
             return
         content = json.dumps(reply[1]).encode()
+        kind = "application/json"
+        if body.get("stream") and reply[0] == 200:
+            content, kind = _as_stream(reply[1]), "text/event-stream"
         self.send_response(reply[0])
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Retry-After-Ms", "10")
         self.end_headers()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from harness.model_server import HARD_ANSWER
 from harness.proxy import FaultyProxy
 from triage_gym import Client, Unavailable
 from triage_gym.integrations.trl import TriageEnvironment, prompt_rows, reward_function
@@ -50,7 +51,7 @@ def test_the_environment_pays_the_score_once_it_is_over(client, answer):
 def test_stopping_early_earns_nothing(client):
     environment = TriageEnvironment(client)
     environment.reset(task="HARD", seed=42)
-    environment.act('{"priority": "CRITICAL", "category": "NETWORK"}')
+    environment.act(HARD_ANSWER)
     assert client.state()["score"] > environment.get_reward() == 0
 
 
