@@ -9,6 +9,7 @@ from litestar.types import ASGIApp
 
 from app.controllers.api_docs.controller import ApiDocsController, swagger_assets
 from app.controllers.baselines import BaselineController
+from app.controllers.console.router import console_routes
 from app.controllers.context import API
 from app.controllers.datasets import DatasetController
 from app.controllers.descriptions import DescriptionController, TaskApiController
@@ -52,6 +53,7 @@ def create_app(settings: Settings, database_url: str) -> ASGIApp:
             ReportController,
             OperationsController,
             swagger_assets(),
+            console_routes(),
         ],
         lifespan=[lifespan],
         exception_handlers={Exception: problem_response},

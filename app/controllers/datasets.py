@@ -9,6 +9,7 @@ from app.errors import Invalid
 from app.services.commands import decode
 from app.services.dataset_service import DatasetQuery, Deletion, TicketQuery
 from app.services.importing.options import ImportOptions
+from app.services.importing.report import ImportReport
 from app.services.importing.service import check_size
 
 T = TypeVar("T")
@@ -18,6 +19,17 @@ def _query(request: AnyRequest, shape: type[T]) -> T:
     return decode({**request.query_params, **request.path_params}, shape)
 
 
+async def import_upload(request: AnyRequest) -> ImportReport:
+    if request.content_type[0] == "multipart/form-data":
+        raise Invalid("Send the file itself as the body, as `curl --data-binary @FILE` does.")
+    check_size(request.content_length or 0)
+    given = {key: value for key, value in request.query_params.items() if key != "filename"}
+    options = decode(given | {"map": request.query_params.getall("map", [])}, ImportOptions)
+    filename = name_from(request, "filename") or "upload"
+    imports = services(request).imports
+    return await imports.import_stream(request.stream(), filename, options)
+
+
 class DatasetController(Controller):
     path = f"{API}/datasets"
     guards = (admin_only,)
@@ -25,14 +37,7 @@ class DatasetController(Controller):
     # The service holds the upload to its own limit, as it arrives.
     @post("/", request_max_body_size=None)
     async def upload(self, request: AnyRequest) -> Reply:
-        if request.content_type[0] == "multipart/form-data":
-            raise Invalid("Send the file itself as the body, as `curl --data-binary @FILE` does.")
-        check_size(request.content_length or 0)
-        given = {key: value for key, value in request.query_params.items() if key != "filename"}
-        options = decode(given | {"map": request.query_params.getall("map", [])}, ImportOptions)
-        filename = name_from(request, "filename") or "upload"
-        imports = services(request).imports
-        return reply(await imports.import_stream(request.stream(), filename, options))
+        return reply(await import_upload(request))
 
     @get("/")
     async def listing(self, request: AnyRequest) -> Reply:

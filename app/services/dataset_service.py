@@ -55,6 +55,9 @@ class DatasetService:
             newest[row.environment, row.name] = _outline(row, earlier + played.get(row.id, 0))
         return list(newest.values())
 
+    async def names(self, env: str) -> list[str]:
+        return list(dict.fromkeys(row.name for row in await self._versions.versions(env, None)))
+
     async def show(self, query: DatasetQuery) -> Json:
         environment, rows = await self._history(query)
         row = _chosen(rows, query)

@@ -48,29 +48,32 @@ class EpisodeReports:
 
 def _tickets(history: History) -> list[Json]:
     """Each ticket, with what the agent made of it beside the truth."""
-    environment, state = history.last.environment, history.last.state
-    asked = environment.task(state.setup.task).fields
+    state = history.last.state
+    asked = history.last.environment.task(state.setup.task).fields
+    last_actions = {turn.step.breakdown.ticket_id: turn.step.action for turn in history.turns}
     tickets = []
     for item, handled in zip(state.items, state.tickets, strict=True):
-        turns = [turn for turn in history.turns if turn.step.breakdown.ticket_id == item.id]
-        is_by_field = not item.labels.keys().isdisjoint(asked)
-        order = [field for field in state.setup.dataset.labels if field in item.labels]
+        # A task either asks for labels by name, or has actions that build a ticket up bit by bit.
+        asks_by_name = not state.setup.dataset.fields.isdisjoint(asked)
+        if asks_by_name:
+            given = last_actions.get(item.id, {})
+            others = {name: value for name, value in given.items() if name not in item.labels}
+        else:
+            others = {name: getattr(handled, name) for name in ("response", "notes", "escalated")}
+        labels = [
+            {
+                "field": field,
+                "answer": handled.labels.get(field),
+                "truth": item.labels[field],
+                "asked": field in asked or not asks_by_name,
+            }
+            for field in state.setup.dataset.labels
+            if field in item.labels
+        ]
         tickets.append(
             {"ticket_id": item.id, "title": item.title, "body": item.body}
-            | asdict(handled)
-            | {
-                "labels": [
-                    {
-                        "field": field,
-                        "answer": handled.labels.get(field),
-                        "truth": item.labels[field],
-                        "asked": field in asked or not is_by_field,
-                    }
-                    for field in order
-                ],
-                "last_action": turns[-1].step.action if turns else None,
-                "reference": item.answer,
-            }
+            | {"status": handled.status, "score": handled.score, "labels": labels}
+            | {"other_answers": others, "reference": item.answer}
         )
     return tickets
 

@@ -63,9 +63,13 @@ class RunReports:
     async def report(self, query: ReportQuery) -> Json:
         run, rows = await asyncio.gather(self.described(query.run), self.tasks(query.run))
         tasks = [row | {"run": query.run, "counted": _counted(row, query)} for row in rows]
-        breakdown, *scores = await asyncio.gather(
-            self._breakdown(_chosen(tasks, query)), *map(self._score, tasks)
+        chosen = _chosen(tasks, query)
+        breakdown, scores = await asyncio.gather(
+            self._breakdown(chosen), asyncio.gather(*map(self._score, tasks))
         )
+        if breakdown and chosen:
+            is_cut = chosen["counted"] < chosen["finished"]
+            breakdown["from_id"] = scores[tasks.index(chosen)]["first_id"] if is_cut else None
         return _outline(run, tasks) | {"tasks": scores, "breakdown": breakdown}
 
     async def _score(self, task: Json) -> Json:

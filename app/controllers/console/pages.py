@@ -1,0 +1,49 @@
+"""Answers a browser: a page, a redirect, or an error that it can read."""
+
+from litestar import Response
+
+from app.controllers.console.visitor import SignInNeeded, set_cookie, visitor_of
+from app.controllers.context import AnyRequest, Reply
+from app.controllers.problems import problem
+from app.environments.registry import ENVIRONMENTS
+from app.services.reports.queries import TASK_KEYS
+from app.web.rendering import TEMPLATES, url
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def page(request: AnyRequest, template: str, status: int = 200, /, **values: object) -> Reply:
+    visitor = visitor_of(request)
+    shared = {
+        "is_admin": visitor.is_admin,
+        "is_signed_in": visitor.token is not None,
+        "form_token": visitor.form_token,
+        "query": dict(request.query_params),
+        "environments": ENVIRONMENTS,
+        "task_keys": TASK_KEYS,
+        "error": None,
+    }
+    html = TEMPLATES.get_template(f"{template}.html").render(shared | values)
+    response = Response(html.encode(), status_code=status, media_type="text/html", headers=HEADERS)
+    if visitor.is_new:
+        set_cookie(request, response, visitor.cookie)
+    return response
+
+
+def redirect(location: str) -> Reply:
+    return Response(b"", status_code=303, media_type="text/html", headers={"Location": location})
+
+
+def error_page(request: AnyRequest, error: Exception) -> Reply:
+    if isinstance(error, SignInNeeded) and request.method == "GET":
+        here = f"{request.scope['path']}?{request.scope['query_string'].decode('latin-1')}"
+        return redirect(url("/sign-in", next=here.rstrip("?")))
+    document = problem(error)
+    return page(request, "error", document["status"], problem=document)

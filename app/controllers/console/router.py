@@ -1,0 +1,32 @@
+"""The console's routes, and the way to it from `/`."""
+
+from litestar import Router, get
+from litestar.exceptions import NotFoundException
+from litestar.static_files import create_static_files_router
+
+from app.controllers.console.datasets import DatasetPages
+from app.controllers.console.pages import error_page, redirect
+from app.controllers.console.play import PlayPages
+from app.controllers.console.reports import ReportPages
+from app.controllers.console.sign_in import SignInController
+from app.controllers.console.visitor import identify
+from app.controllers.context import AnyRequest, Reply
+from app.web.rendering import CONSOLE, STATIC_DIR
+
+
+@get("/")
+async def front_door(request: AnyRequest) -> Reply:
+    if "text/html" not in request.headers.get("accept", ""):
+        raise NotFoundException
+    return redirect(CONSOLE)
+
+
+def console_routes() -> Router:
+    pages = Router(
+        CONSOLE,
+        route_handlers=[SignInController, ReportPages, PlayPages, DatasetPages],
+        guards=[identify],
+        exception_handlers={Exception: error_page},
+    )
+    assets = create_static_files_router(f"{CONSOLE}/static", [STATIC_DIR], name="console-assets")
+    return Router("/", route_handlers=[front_door, pages, assets])

@@ -1,0 +1,124 @@
+"""Where the marks of a chart go. The templates draw them as SVG."""
+
+import math
+from collections import Counter
+
+from msgspec import Struct
+
+from app.environments.core.data import Json
+from app.services.statistics import interval
+
+_ROOMY_UP_TO = 12
+_MOST_LABELS = 100
+_MISTAKES_LISTED = 12
+_LONGEST_LABEL = 34
+
+
+class Point(Struct, frozen=True):
+    """Positions are percentages of the plot, from its top left."""
+
+    block: Json
+    next_id: str | None
+    left: float
+    width: float
+    x: float
+    y: float
+
+
+class Curve(Struct, frozen=True):
+    points: list[Point]
+    line: str
+    band: str
+    ticks: list[tuple[float, int]]
+
+
+def curve(blocks: list[Json]) -> Curve:
+    total = sum(block["episodes"] for block in blocks)
+    next_ids = [*(block["first_id"] for block in blocks[1:]), None]
+    points, upper, lower = [], [], []
+    for block, next_id in zip(blocks, next_ids, strict=True):
+        left, width = 100 * (block["first"] - 1) / total, 100 * block["episodes"] / total
+        x = round(left + width / 2, 2)
+        points.append(Point(block, next_id, round(left, 2), round(width, 2), x, _y(block["score"])))
+        spread = interval(block["score"], block["deviation"], block["episodes"])
+        if spread.low is not None and spread.high is not None:
+            upper.append(f"{x},{_y(spread.high)}")
+            lower.append(f"{x},{_y(spread.low)}")
+    scale = 10 ** int(math.log10(max(total / 4, 1)))
+    step = next(scale * each for each in (1, 2, 5, 10) if 4 * scale * each >= total)
+    return Curve(
+        points,
+        " ".join(f"{point.x},{point.y}" for point in points),
+        " ".join([*upper, *reversed(lower)]),
+        [(round(100 * at / total, 2), at) for at in range(0, total + 1, step)],
+    )
+
+
+def _y(score: float) -> float:
+    return round(100 * (1 - score), 2)
+
+
+class Cell(Struct, frozen=True):
+    truth: str
+    answer: str | None
+    tickets: int
+    share: float
+    """Of the tickets with this truth."""
+
+
+class Matrix(Struct, frozen=True):
+    """Sizes are pixels. Only a roomy matrix has space for counts in its cells."""
+
+    is_roomy: bool
+    rows: dict[str, int]
+    columns: dict[str | None, int]
+    cells: list[Cell]
+    mistakes: list[Cell]
+    labels_left_out: int
+    size: int
+    left: int
+    top: int
+    width: int
+    height: int
+    longest_label: int = _LONGEST_LABEL
+
+
+def matrix(confusion: Json) -> Matrix:
+    held, wrong = Counter[str](), Counter[str | None]()
+    for cell in confusion["cells"]:
+        held[cell["truth"]] += cell["tickets"]
+        if cell["truth"] != cell["answer"]:
+            wrong.update({cell["truth"]: cell["tickets"], cell["answer"]: cell["tickets"]})
+    cells = [
+        Cell(**cell, share=cell["tickets"] / held[cell["truth"]]) for cell in confusion["cells"]
+    ]
+    labels = list(confusion["labels"])
+    if len(labels) > _ROOMY_UP_TO:
+        labels = [label for label in labels if held[label] or wrong[label]]
+    kept = set(sorted(labels, key=lambda label: -wrong[label])[:_MOST_LABELS])
+    rows = [label for label in labels if label in kept]
+    columns: list[str | None] = [*rows, None] if wrong[None] else [*rows]
+    is_roomy = len(rows) <= _ROOMY_UP_TO
+    size, letter = (36, 7.4) if is_roomy else (12, 5.6)
+    text = math.ceil(letter * min(max(4, *map(len, rows)), _LONGEST_LABEL))
+    # A roomy matrix's column names slant, and the others' stand upright.
+    left, top = text + 12, (math.ceil(text * 0.72) if is_roomy else text) + 16
+    overhang = max(top - size, 4) if is_roomy else 4
+    return Matrix(
+        is_roomy=is_roomy,
+        rows={label: top + size * at for at, label in enumerate(rows)},
+        columns={label: left + size * at for at, label in enumerate(columns)},
+        cells=[c for c in cells if c.truth in kept and (c.answer is None or c.answer in kept)],
+        mistakes=[cell for cell in cells if cell.truth != cell.answer][:_MISTAKES_LISTED],
+        labels_left_out=len(labels) - len(rows),
+        size=size,
+        left=left,
+        top=top,
+        width=left + size * len(columns) + overhang,
+        height=top + size * len(rows) + 2,
+    )
+
+
+def along(value: float, least: float = 0.0, most: float = 1.0) -> float:
+    """A value's place on an axis, as a percentage."""
+    return round(100 * (value - least) / (most - least), 2) if most > least else 0.0
