@@ -22,7 +22,7 @@ install-dev: .venv/.installed-dev
 test: install-dev
 	$(BIN)/pytest $(ARGS)
 
-# A venv of their own: they are large, and verifiers needs other versions of openenv and openai.
+# Venvs of their own: these tools are large, and disagree on the versions of openenv and openai.
 HEAVY := .venv-integrations
 $(HEAVY)/.installed: tests_integrations/requirements.txt pyproject.toml client/pyproject.toml
 	test -x $(HEAVY)/bin/pip || $(PYTHON) -m venv $(HEAVY)
@@ -30,8 +30,15 @@ $(HEAVY)/.installed: tests_integrations/requirements.txt pyproject.toml client/p
 	$(HEAVY)/bin/pip install --quiet --requirement $< --editable . --editable client
 	touch $@
 
-test-integrations: $(HEAVY)/.installed
-	$(HEAVY)/bin/mypy --cache-dir $(HEAVY)/mypy client/triage_gym
+# Inspect finds `triage_gym/triage` only in an install that is not editable.
+INSPECT := .venv-inspect
+$(INSPECT)/.installed: tests_integrations/requirements-inspect.txt $(shell find client -name '*.py' -o -name '*.toml')
+	test -x $(INSPECT)/bin/pip || $(PYTHON) -m venv $(INSPECT)
+	$(INSPECT)/bin/pip install --quiet --requirement $< ./client
+	touch $@
+
+test-integrations: $(HEAVY)/.installed $(INSPECT)/.installed
+	$(HEAVY)/bin/mypy --python-executable $(INSPECT)/bin/python --cache-dir $(INSPECT)/mypy client/triage_gym
 	$(HEAVY)/bin/pytest tests_integrations $(ARGS)
 
 lint: install-dev

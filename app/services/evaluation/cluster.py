@@ -8,8 +8,9 @@ import asyncio
 import logging
 import os
 import socket
+import sys
 from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, contextmanager, redirect_stdout
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -94,16 +95,17 @@ def joined_cluster(address: str, job: Job, concurrency: int) -> Iterator[Cluster
         raise Invalid(
             "--ray needs Ray. In the repository, run: pip install '.[ray]'", field="ray"
         ) from None
-    try:
-        _check_something_listens(address)
-        # Workers' output would get into the result, which may be JSON.
-        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise Unavailable(f"Can't join a Ray cluster at {address}: {error}") from None
-    try:
-        yield Cluster(ray, job, concurrency)
-    finally:
-        ray.shutdown()
+    # Ray prints its news, such as a node's death, where the result goes.
+    with redirect_stdout(sys.stderr):
+        try:
+            _check_something_listens(address)
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+        except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+            raise Unavailable(f"Can't join a Ray cluster at {address}: {error}") from None
+        try:
+            yield Cluster(ray, job, concurrency)
+        finally:
+            ray.shutdown()
 
 
 def _check_something_listens(address: str) -> None:

@@ -1,5 +1,7 @@
 """A task for Inspect: `inspect eval triage_gym/triage -T task=HARD --model ...`."""
 
+import math
+
 import inspect_ai
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageSystem, ChatMessageUser
@@ -13,7 +15,9 @@ from triage_gym.client import Client
 @solver
 def play_episode(url: str, env: str, run: str | None, profile: str | None) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        async with AsyncClient(url, env, run=run, profile=profile, prompt=True) as client:
+        # The server answered when the task was built, so silence now is a restart.
+        client = AsyncClient(url, env, connect_for=math.inf, run=run, profile=profile, prompt=True)
+        async with client:
             result = await client.reset(**state.metadata["reset"])
             while not result.done:
                 # Each prompt stands alone, as it does in `triage-gym eval`.
@@ -49,7 +53,7 @@ def triage(
 ) -> inspect_ai.Task:
     with Client(url, env, dataset=dataset) as client:
         resets = client.tasks(task, split=split, limit=episodes)
-    names = [f"{reset['task']}/{reset['seed']}" for reset in resets]
+    names = [f"{reset['task']}-{reset['seed']}" for reset in resets]
     return inspect_ai.Task(
         dataset=[
             Sample(id=name, input=name, metadata={"reset": reset})
