@@ -28,8 +28,7 @@ class History(Struct, frozen=True):
     last: Episode
 
 
-async def history_of(play: EnvironmentService, episode_id: str) -> History:
-    stored = await play.stored(episode_id)
+async def history_of(play: EnvironmentService, stored: StoredEpisode) -> History:
     episode, turns = await play.restore(stored, 0), []
     environment = episode.environment
     for step in stored.steps:

@@ -104,6 +104,12 @@ def test_signing_in_leads_only_to_a_page_of_the_console(stranger, goal):
     assert reply.headers["location"] == "/console"
 
 
+def test_signing_in_returns_to_the_page_that_asked(stranger):
+    page = "/console/run?run=a%2Fb+%C3%A9"
+    goal = httpx.URL(stranger.get(page).headers["location"]).params["next"]
+    assert stranger.submit("/sign-in", token=ADMIN_TOKEN, next=goal).headers["location"] == page
+
+
 def test_the_api_key_opens_play_and_nothing_else(start_server):
     with Visitor(start_server(TRIAGE_API_KEY="players-key")) as visitor:
         assert visitor.get("/console/play").status_code == 303
@@ -143,6 +149,7 @@ def test_an_error_is_a_page_under_the_same_policy(signed_in):
     reply = signed_in.get("/console/run?run=<i>")
     assert (reply.status_code, "There is no run &#39;&lt;i&gt;&#39;" in reply.text) == (404, True)
     assert reply.headers["content-security-policy"].startswith("default-src 'none'")
+    assert "no such page" in signed_in.get("/console/nowhere").text
     assert "unsafe" not in reply.headers["content-security-policy"]
 
 

@@ -11,6 +11,7 @@ from app.controllers.console.reports import ReportPages
 from app.controllers.console.sign_in import SignInController
 from app.controllers.console.visitor import identify
 from app.controllers.context import AnyRequest, Reply
+from app.errors import NotFound
 from app.web.rendering import CONSOLE, STATIC_DIR
 
 
@@ -21,10 +22,15 @@ async def front_door(request: AnyRequest) -> Reply:
     return redirect(CONSOLE)
 
 
+@get("/{rest:path}")
+async def no_such_page() -> Reply:
+    raise NotFound("The console has no such page.")
+
+
 def console_routes() -> Router:
     pages = Router(
         CONSOLE,
-        route_handlers=[SignInController, ReportPages, PlayPages, DatasetPages],
+        route_handlers=[SignInController, ReportPages, PlayPages, DatasetPages, no_such_page],
         guards=[identify],
         exception_handlers={Exception: error_page},
     )

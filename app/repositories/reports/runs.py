@@ -83,12 +83,15 @@ FROM (SELECT avg(score) AS score, avg((score >= :pass_score)::int::float8) AS pa
              min(id::text COLLATE "C") AS first_id
       FROM {_NEWEST} GROUP BY {TICKET_LIST}) clusters
 """)
+# Slicing an array is quicker than numbering each row.
 _CURVE = text(f"""
-SELECT min(n) + 1 AS first, count(*) AS episodes, avg(score) AS score,
-       stddev_samp(score) AS deviation, min(id::text) FILTER (WHERE n % :block = 0) AS first_id
-FROM (SELECT id, score, row_number() OVER () - 1 AS n
-      FROM ({_FINISHED} ORDER BY run, id) in_order) numbered
-GROUP BY n / :block ORDER BY 1
+SELECT first, block.*, ids[first] AS first_id
+FROM (SELECT array_agg(id) AS ids, array_agg(score) AS scores
+      FROM ({_FINISHED} ORDER BY run, id) in_order) played,
+     generate_series(1, cardinality(ids), :block) AS first,
+     LATERAL (SELECT count(*) AS episodes, avg(score) AS score, stddev_samp(score) AS deviation
+              FROM unnest(scores[first : first + :block - 1]) AS score) block
+ORDER BY first
 """)
 _CONFUSIONS = text(f"""
 SELECT truth.key AS field, truth.value AS truth, given.labels ->> truth.key AS answer,

@@ -86,5 +86,7 @@ class ExportService:
         by_tickets = query.format == "preference"
         async with aclosing(self._episodes.id_pages(wanted, by_tickets=by_tickets)) as pages:
             async for ids in pages:
-                for history in await asyncio.gather(*(history_of(self._play, at) for at in ids)):
-                    yield history
+                for stored in await asyncio.gather(*map(self._play.stored, ids)):
+                    yield await history_of(self._play, stored)
+                    # Players' steps share this event loop.
+                    await asyncio.sleep(0)

@@ -33,7 +33,7 @@ class EpisodeReports:
         }
 
     async def show(self, episode_id: str) -> Json:
-        history = await history_of(self._play, episode_id)
+        history = await history_of(self._play, await self._play.stored(episode_id))
         described = await self._episodes.described([UUID(episode_id)])
         if not described:
             raise NotFound("The episode has just been deleted.", field="episode_id")
