@@ -80,8 +80,8 @@ def run(rounds: int, seconds: float) -> dict[tuple[str, str], list[dict]]:
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--rounds", default=5)
-@click.option("--seconds", default=4.0)
+@click.option("--rounds", default=9)
+@click.option("--seconds", default=3.0)
 @click.option("--json", "as_json", is_flag=True, help="Print every round.")
 def main(rounds: int, seconds: float, as_json: bool) -> None:
     """Print the median of each figure, and each target as met or missed."""

@@ -29,6 +29,9 @@ class Shortcut:
         self._app = app
 
     def __call__(self, scope: Any, receive: Any, send: Any) -> Any:
+        if scope["type"] == "websocket":
+            # Litestar wraps these twice, which a socket would pay for on every message.
+            scope["channel"] = receive, send
         call = _CALLS.get(scope["path"]) if scope.get("method") == "POST" else None
         if call is None or scope["query_string"]:
             return self._app(scope, receive, send)

@@ -129,8 +129,10 @@ async def _refuse(socket: AnySocket, error: TriageError) -> None:
 
 
 async def _serve(socket: AnySocket, conversation: Conversation) -> None:
+    scope: Any = socket.scope
+    receive, send = scope["channel"]
     while True:
-        event: Any = await socket.receive()
+        event = await receive()
         if event["type"] != "websocket.receive":
             return
         try:
@@ -140,5 +142,4 @@ async def _serve(socket: AnySocket, conversation: Conversation) -> None:
         if answer is None:
             await socket.close()
             return
-        text = encode(answer).decode()
-        await socket.send({"type": "websocket.send", "text": text, "bytes": None})
+        await send({"type": "websocket.send", "text": encode(answer).decode()})

@@ -4,6 +4,8 @@ Such a client's message nearly always arrives as one whole text frame in one rea
 plain text reply, skip the general parser and writer, which cost as much as grading the step.
 """
 
+import asyncio
+from collections import deque
 from typing import Any
 
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
@@ -29,11 +31,43 @@ def _payload_start(data: bytes) -> int | None:
     return start if start + length == len(data) else None
 
 
+class _Mailbox:
+    """What Uvicorn uses of a queue. With one reader, an event can go straight to it."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+        self._events: deque[Any] = deque()
+        self.reader: asyncio.Future[Any] | None = None
+        """Set while the app has answered every event, and waits for the next."""
+
+    def empty(self) -> bool:
+        return not self._events
+
+    def put_nowait(self, event: Any) -> None:
+        reader, self.reader = self.reader, None
+        if reader is None or reader.cancelled():
+            self._events.append(event)
+        else:
+            reader.set_result(event)
+
+    def get(self) -> asyncio.Future[Any]:
+        future = self._loop.create_future()
+        if self._events:
+            future.set_result(self._events.popleft())
+        else:
+            self.reader = future
+        return future
+
+
 class TurnTakingProtocol(WebSocketsSansIOProtocol):
-    _is_idle = False
+    queue: Any
     _must_close = False
     _reads_are_frames = True
     """Until one read is anything but a frame. From then on the general parser takes them all."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.queue = _Mailbox(self.loop)
 
     def data_received(self, data: bytes) -> None:
         if not self.handshake_complete:
@@ -42,7 +76,7 @@ class TurnTakingProtocol(WebSocketsSansIOProtocol):
             return
         start = _payload_start(data) if self._reads_are_frames else None
         self._reads_are_frames = start is not None
-        is_its_turn = self._is_idle and self.queue.empty() and self.conn.state is State.OPEN
+        is_its_turn = self.queue.reader is not None and self.conn.state is State.OPEN
         if start and is_its_turn and data[0] == _WHOLE_TEXT and not self.frames:
             payload = apply_mask(data[start:], data[start - _MASK_BYTES : start])
             # As bytes: the app decodes them, and names the fault if they are not UTF-8.
@@ -55,11 +89,7 @@ class TurnTakingProtocol(WebSocketsSansIOProtocol):
             self._must_close = False
             super().shutdown()
             return {"type": "websocket.disconnect", "code": 1012}
-        self._is_idle = True
-        try:
-            return await super().receive()
-        finally:
-            self._is_idle = False
+        return await super().receive()
 
     async def send(self, message: Any) -> None:
         is_flowing = self.conn.state is State.OPEN and self.writable.is_set()
@@ -73,7 +103,7 @@ class TurnTakingProtocol(WebSocketsSansIOProtocol):
 
     def shutdown(self) -> None:
         """Uvicorn would close at once, and lose the reply to a step that is being committed."""
-        if self.close_sent or not self.handshake_complete or (self._is_idle and self.queue.empty()):
+        if self.close_sent or not self.handshake_complete or self.queue.reader is not None:
             super().shutdown()
         else:
             self._must_close = True

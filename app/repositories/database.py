@@ -12,12 +12,15 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import asyncpg
 import msgspec
-from sqlalchemy import Row, event, exc
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, AsyncSession, create_async_engine
+from sqlalchemy import event, exc
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession, create_async_engine
 
 from app.errors import Invalid, Unavailable
+from app.repositories.play_pool import PlayPool
 
 logger = logging.getLogger(__name__)
+
+Rows = Sequence[Sequence[Any]]
 
 SERVER_APPLICATION = "triage-gym serve"
 # A full disk fails writes alone. After this long, readiness lets traffic back in to try again.
@@ -26,6 +29,7 @@ _WRITE_FAILURE_SECONDS = 2
 # SQLSTATE prefixes that blame the server, not the statement: connection, read-only standby,
 # login, no such database, out of disk or memory, shutdown, I/O.
 _AWAY_STATES = ("08", "25006", "28", "3D", "53", "57", "58")
+_CONNECT_ERRORS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, exc.SQLAlchemyError)
 # libpq options that hosts put in their URLs, and that asyncpg would send on as server settings.
 _LIBPQ_ONLY = {"channel_binding", "connect_timeout", "pgbouncer", "keepalives"}
 
@@ -65,6 +69,10 @@ def _discard_if_closed(connection: Any, *_: object) -> None:
         raise exc.DisconnectionError
 
 
+def _blames_the_server(driver: Any, error: BaseException) -> bool:
+    return driver.is_closed() or (getattr(error, "sqlstate", "") or "").startswith(_AWAY_STATES)
+
+
 class Database:
     def __init__(self, url: str, timeout: float = 5.0, application: str = "triage-gym") -> None:
         self._application = application
@@ -72,29 +80,18 @@ class Database:
         self.url = libpq_url(url)
         self._timeout = timeout
         self._reachable = True
-        self._general = self._engine(_DURABLE, pool_size=2, max_overflow=8)
-        # A pool of its own, so that a slow report never holds up a step.
-        self._play = self._engine(
-            _DURABLE + _BY_KEY_ONLY,
-            pool_size=8,
-            max_overflow=4,
-            pool_use_lifo=True,
-            pool_reset_on_return=None,
-            isolation_level="AUTOCOMMIT",
-        )
-
-    def _engine(self, preamble: str, **options: Any) -> AsyncEngine:
-        engine = create_async_engine(
+        self._play = PlayPool(partial(self._connect, _DURABLE + _BY_KEY_ONLY), timeout)
+        self._engine = create_async_engine(
             "postgresql+asyncpg://",
-            async_creator=partial(self._connect, preamble),
-            pool_timeout=self._timeout,
+            async_creator=partial(self._connect, _DURABLE),
+            pool_size=2,
+            max_overflow=8,
+            pool_timeout=timeout,
             hide_parameters=True,
             json_serializer=to_json,
             json_deserializer=msgspec.json.decode,
-            **options,
         )
-        event.listen(engine.sync_engine, "checkout", _discard_if_closed)
-        return engine
+        event.listen(self._engine.sync_engine, "checkout", _discard_if_closed)
 
     async def _connect(self, preamble: str) -> Any:
         connection = await asyncpg.connect(
@@ -109,12 +106,30 @@ class Database:
             raise
         return connection
 
-    async def fetch(self, statement: str, *arguments: object) -> Sequence[Row[Any]]:
+    async def fetch(self, statement: str, *arguments: object) -> Rows:
         """Run one statement of the play path as a transaction of its own."""
-        async with self._connection(self._play, self._timeout) as connection:
-            return (await connection.exec_driver_sql(statement, arguments)).all()
+        try:
+            connection = await self._play.take()
+        except _CONNECT_ERRORS as error:
+            raise self._away(error) from None
+        alarm = self._cut_off_if_slow(connection)
+        try:
+            rows: Rows = await connection.fetch(statement, *arguments)
+        except asyncio.CancelledError:
+            connection.terminate()
+            raise
+        except Exception as error:
+            if _blames_the_server(connection, error):
+                connection.terminate()
+                raise self._away(error) from None
+            raise
+        finally:
+            alarm.cancel()
+            self._play.give_back(connection)
+        self._answered()
+        return rows
 
-    async def write(self, statement: str, *arguments: object) -> Sequence[Row[Any]]:
+    async def write(self, statement: str, *arguments: object) -> Rows:
         """`fetch`, for a statement whose failure should also fail the readiness check."""
         try:
             rows = await self.fetch(statement, *arguments)
@@ -135,42 +150,43 @@ class Database:
     async def transaction(self, *, patient: bool = False) -> AsyncIterator[AsyncSession]:
         """An ORM session that commits on success. Only a `patient` one may outlast the timeout."""
         async with (
-            self._connection(self._general, None if patient else self._timeout) as connection,
+            self._connection(patient) as connection,
             AsyncSession(connection, expire_on_commit=False) as session,
             session.begin(),
         ):
             yield session
 
     @asynccontextmanager
-    async def _connection(
-        self, engine: AsyncEngine, timeout: float | None
-    ) -> AsyncIterator[AsyncConnection]:
+    async def _connection(self, patient: bool) -> AsyncIterator[AsyncConnection]:
         try:
-            connection = await engine.connect()
-        except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, exc.SQLAlchemyError) as e:
-            raise self._away(e) from None
+            connection = await self._engine.connect()
+        except _CONNECT_ERRORS as error:
+            raise self._away(error) from None
         assert connection.sync_connection is not None
         driver: Any = connection.sync_connection.connection.driver_connection
-        # Cancelling a query needs a server that answers. Cutting the socket does not.
-        alarm = timeout and asyncio.get_running_loop().call_later(timeout, driver.terminate)
+        alarm = None if patient else self._cut_off_if_slow(driver)
         try:
             yield connection
         except Exception as error:
-            cause = getattr(error, "orig", error)
-            if driver.is_closed() or (getattr(cause, "sqlstate", "") or "").startswith(
-                _AWAY_STATES
-            ):
+            if _blames_the_server(driver, getattr(error, "orig", error)):
                 await connection.invalidate()
-                raise self._away(cause) from None
+                raise self._away(error) from None
             raise
         else:
-            if not self._reachable:
-                self._reachable = True
-                logger.info("The database is back.")
+            self._answered()
         finally:
             if alarm:
                 alarm.cancel()
             await connection.close()
+
+    def _cut_off_if_slow(self, driver: Any) -> asyncio.TimerHandle:
+        """Cancelling a query needs a server that answers. Cutting the socket does not."""
+        return asyncio.get_running_loop().call_later(self._timeout, driver.terminate)
+
+    def _answered(self) -> None:
+        if not self._reachable:
+            self._reachable = True
+            logger.info("The database is back.")
 
     def _away(self, cause: BaseException) -> Unavailable:
         reason = str(getattr(cause, "orig", cause)).partition("\n")[0] or "no answer in time"
@@ -180,5 +196,5 @@ class Database:
         return Unavailable(f"The database is unavailable: {reason.rstrip('.')}.")
 
     async def close(self) -> None:
-        await self._general.dispose()
-        await self._play.dispose()
+        await self._engine.dispose()
+        await self._play.close()

@@ -105,7 +105,7 @@ class DatasetRepository:
 
     async def slot_of(self, dataset_id: int, ticket_id: str) -> Slot | None:
         rows = await self._database.fetch(_SLOT_OF, dataset_id, ticket_id)
-        return Slot(rows[0].split, rows[0].tier, rows[0].position) if rows else None
+        return Slot(*rows[0]) if rows else None
 
     async def _newest_ids(self, wanted: list[tuple[str, str]]) -> Sequence[int | None]:
         rows = await self._database.fetch(_NEWEST_VERSION, *zip(*wanted, strict=True))

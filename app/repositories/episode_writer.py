@@ -4,8 +4,8 @@ import asyncio
 from operator import attrgetter
 from time import perf_counter
 
+from asyncpg import ForeignKeyViolationError
 from msgspec import Raw, Struct
-from sqlalchemy.exc import IntegrityError
 
 from app import telemetry
 from app.environments.core.data import Item, Slot
@@ -56,11 +56,10 @@ class NewStep(Struct, kw_only=True, omit_defaults=True):
     entry: int = -1
 
 
-# Returns the entries that were applied. A reset is not if its request key is taken, and a step is
-# not if its episode has moved on. Child rows are only written beside their episode's own row,
-# which is why they need no foreign key, whose check would cost more than the insert.
-_WRITE_GROUP = """
-WITH reset AS (
+# Child rows are only written beside their episode's own row, which is why they need no foreign
+# key, whose check would cost more than the insert.
+_RESETS = """
+reset AS (
     SELECT * FROM json_to_recordset($1::text::json) AS r(
         entry int, id uuid, environment text, task text, seed bigint, dataset_id int, split text,
         profile text, reward_version int, prompt bool, ticket_ids json, episode_length int,
@@ -92,11 +91,13 @@ WITH reset AS (
              AS i(id text, title text, body text, context json, labels jsonb, answer json)
     ORDER BY 1, 2
     ON CONFLICT DO NOTHING
-), moved AS (
+)"""
+_STEPS = """
+moved AS (
     UPDATE episodes e
     SET step_count = s.number, done = s.done, score = s.score, total_reward = s.total_reward,
         updated_at = now()
-    FROM json_to_recordset($2::text::json) AS s(
+    FROM json_to_recordset({}::text::json) AS s(
         entry int, episode_id uuid, number int, action json, reward float8, breakdown json,
         done bool, score float8, total_reward float8, completion text, prompt_tokens int,
         completion_tokens int, latency_ms float8, request_key text, request_digest text,
@@ -120,7 +121,13 @@ WITH reset AS (
         escalated = c.escalated, score = c.score
     FROM changed c
     WHERE t.episode_id = c.episode_id AND t.position = c.position
-)
+)"""
+# Each returns the entries that were applied. A reset is not if its request key is taken, and a step
+# is not if its episode has moved on. Postgres sets up every part of a statement, even an empty one.
+_WRITE_RESETS = f"WITH {_RESETS} SELECT ARRAY(SELECT entry FROM kept)"
+_WRITE_STEPS = f"WITH {_STEPS.format('$1')} SELECT ARRAY(SELECT entry FROM moved)"
+_WRITE_BOTH = f"""
+WITH {_RESETS}, {_STEPS.format("$2")}
 SELECT ARRAY(SELECT entry FROM kept UNION ALL SELECT entry FROM moved)
 """
 
@@ -148,11 +155,13 @@ class EpisodeWriter:
                 resets.append(row)
         # Replicas that lock episodes in one order can't deadlock.
         steps.sort(key=attrgetter("episode_id"))
+        statement = _WRITE_BOTH if resets and steps else _WRITE_RESETS if resets else _WRITE_STEPS
+        arguments = [to_json(some) for some in (resets, steps) if some]
         began = perf_counter()
         try:
-            result = await self._database.write(_WRITE_GROUP, to_json(resets), to_json(steps))
-        except IntegrityError as error:
-            if "episodes_dataset_id_fkey" in str(error.orig):
+            result = await self._database.write(statement, *arguments)
+        except ForeignKeyViolationError as error:
+            if error.constraint_name == "episodes_dataset_id_fkey":
                 raise NotFound("The dataset has just been deleted.", field="dataset") from None
             raise
         telemetry.COMMIT_SECONDS.observe(perf_counter() - began)

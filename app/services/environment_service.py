@@ -82,7 +82,9 @@ class EnvironmentService:
         address = address.overridden(controls.session_id, controls.episode_id, controls.request_id)
         key = address.request_key
         body = None if key is None else digest(step.action, controls.completion)
-        episode = await self._find(address)
+        episode = self._cache.get(address.episode_id or "")
+        if episode is None or episode.environment is not address.environment:
+            episode = await self._find(address)
         while True:
             if key is not None and key in episode.requests:
                 first_body, number = episode.requests[key]
@@ -177,12 +179,10 @@ class EnvironmentService:
         )
 
     async def _find(self, address: Address) -> Episode:
-        episode = self._cache.get(address.episode_id or "")
+        episode_id = await self._resolve(address)
+        episode = self._cache.get(episode_id)
         if episode is None or episode.environment is not address.environment:
-            episode_id = await self._resolve(address)
-            episode = self._cache.get(episode_id)
-            if episode is None or episode.environment is not address.environment:
-                episode = await self.restore(await self._stored_at(address, episode_id))
+            episode = await self.restore(await self._stored_at(address, episode_id))
         return episode
 
     async def _resolve(self, address: Address) -> str:

@@ -1,7 +1,7 @@
 import asyncio
 
 import pytest
-from sqlalchemy.exc import DBAPIError
+from asyncpg import CheckViolationError
 
 from app.environments.registry import ENVIRONMENTS
 from app.repositories.database import Database
@@ -27,7 +27,7 @@ async def test_waiting_writes_share_a_transaction_and_a_bad_one_fails_alone(post
             for at, episode in enumerate(episodes)
         ]
         results = await asyncio.gather(*steps, return_exceptions=True)
-    assert [at for at, result in enumerate(results) if isinstance(result, DBAPIError)] == [4]
+    assert [at for at, each in enumerate(results) if isinstance(each, CheckViolationError)] == [4]
     assert query(url, "SELECT sum(step_count) FROM episodes") == [{"sum": 8}]
 
 
