@@ -13,6 +13,7 @@ from harness.stack import Server, scratch_postgres
 
 _TABLES = ("episodes", "steps", "episode_tickets")
 _SIZE = "SELECT sum(pg_total_relation_size(name::regclass))::bigint FROM unnest($1::text[]) name"
+_LOGGED = "SELECT (pg_current_wal_lsn() - '0/0')::bigint"
 
 
 @click.group(context_settings={"show_default": True})
@@ -87,7 +88,9 @@ def large(steps: int, rounds: int) -> None:
         Server(postgres.new_database()) as full,
         Server(postgres.new_database()) as empty,
     ):
+        logged_before = full.sql(_LOGGED)[0][0]
         rate(full, 10)
+        logged = full.sql(_LOGGED)[0][0] - logged_before
         played, bytes_as_played = stored(full)
         _copy_episodes(full, steps // played)
         pairs = [(rate(full, 4), rate(empty, 4)) for _ in range(rounds)]
@@ -98,6 +101,7 @@ def large(steps: int, rounds: int) -> None:
         "ratio": round(median(one / other for one, other in pairs), 3),
         "bytes_a_step_as_played": bytes_as_played,
         "bytes_a_step_in_all": bytes_in_all,
+        "wal_bytes_a_step": round(logged / played),
     }
     click.echo(json.dumps(report))
 
