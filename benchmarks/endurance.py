@@ -13,7 +13,7 @@ from harness.stack import Server, scratch_postgres
 
 _TABLES = ("episodes", "steps", "episode_tickets")
 _SIZE = "SELECT sum(pg_total_relation_size(name::regclass))::bigint FROM unnest($1::text[]) name"
-_LOGGED = "SELECT (pg_current_wal_lsn() - '0/0')::bigint"
+_LOGGED = "SELECT (pg_current_wal_lsn() - '0/0')::bigint AS bytes"
 
 
 @click.group(context_settings={"show_default": True})
@@ -88,9 +88,9 @@ def large(steps: int, rounds: int) -> None:
         Server(postgres.new_database()) as full,
         Server(postgres.new_database()) as empty,
     ):
-        logged_before = full.sql(_LOGGED)[0][0]
+        logged_before = full.sql(_LOGGED)[0]["bytes"]
         rate(full, 10)
-        logged = full.sql(_LOGGED)[0][0] - logged_before
+        logged = full.sql(_LOGGED)[0]["bytes"] - logged_before
         played, bytes_as_played = stored(full)
         _copy_episodes(full, steps // played)
         pairs = [(rate(full, 4), rate(empty, 4)) for _ in range(rounds)]
