@@ -23,7 +23,8 @@ test: install-dev
 	$(BIN)/pytest $(ARGS)
 
 # Venvs of their own: these tools are large, and disagree on the versions of openenv and openai.
-HEAVY := .venv-integrations
+# They are inside .venv, as `openenv validate` refuses a source tree with links anywhere else.
+HEAVY := .venv/integrations
 $(HEAVY)/.installed: tests_integrations/requirements.txt pyproject.toml client/pyproject.toml
 	test -x $(HEAVY)/bin/pip || $(PYTHON) -m venv $(HEAVY)
 	$(HEAVY)/bin/pip install --quiet $$(grep '^torch==' $<)
@@ -31,7 +32,7 @@ $(HEAVY)/.installed: tests_integrations/requirements.txt pyproject.toml client/p
 	touch $@
 
 # Inspect finds `triage_gym/triage` only in an install that is not editable.
-INSPECT := .venv-inspect
+INSPECT := .venv/inspect
 $(INSPECT)/.installed: tests_integrations/requirements-inspect.txt $(shell find client -name '*.py' -o -name '*.toml')
 	test -x $(INSPECT)/bin/pip || $(PYTHON) -m venv $(INSPECT)
 	$(INSPECT)/bin/pip install --quiet --requirement $< ./client

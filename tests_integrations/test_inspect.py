@@ -11,7 +11,7 @@ from harness.snippets import snippet
 from harness.stack import variables
 
 # It holds Inspect and the client, and none of the server.
-VENV = Path(__file__).parent.parent / ".venv-inspect"
+VENV = Path(__file__).parent.parent / ".venv" / "inspect"
 
 
 def test_inspect_eval_scores_as_the_server_does(server, http, model, tmp_path):

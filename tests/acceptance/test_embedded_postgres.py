@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 import zipfile
 from pathlib import Path
 
@@ -34,6 +35,16 @@ def take_a_step(server):
     return httpx.post(f"{server.url}/api/v1/step", json={}).json()["observation"]["step_count"]
 
 
+def kill_postgres_and_await_the_next(folder):
+    """Until then `/ready` can pass on a backend that has yet to notice the kill."""
+    killed = embedded(folder).postmaster()
+    killed.kill()
+    deadline = time.monotonic() + 120
+    while embedded(folder).postmaster() in (None, killed):
+        assert time.monotonic() < deadline, "The server did not start Postgres again."
+        time.sleep(0.02)
+
+
 def test_an_episode_outlives_ctrl_c_and_kill_9_and_postgres_stops_with_the_server(data_dir):
     with Server(None, TRIAGE_DATA_DIR=str(data_dir)) as server:
         httpx.post(f"{server.url}/api/v1/reset", json={"task": "HARD"})
@@ -46,7 +57,7 @@ def test_an_episode_outlives_ctrl_c_and_kill_9_and_postgres_stops_with_the_serve
         server.stop(signal.SIGKILL)
         server.start()
 
-        embedded(data_dir).postmaster().kill()
+        kill_postgres_and_await_the_next(data_dir)
         server.wait_until_ready()
         assert take_a_step(server) == 3
         assert server.stop(signal.SIGTERM) == 0
