@@ -1,7 +1,6 @@
 """What every environment must do, whatever its rules."""
 
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -111,13 +110,8 @@ def test_openenv_validates_the_running_server(server, base):
     assert result.returncode == 0, result.stdout
 
 
-def test_openenv_validates_the_manifest(tmp_path):
-    # The validator refuses links, which any venv that a developer keeps in the checkout has.
-    def not_source(folder, names):
-        return [n for n in names if n.startswith(".") or Path(folder, n, "pyvenv.cfg").exists()]
-
-    source = Path(__file__).parents[2]
-    root = shutil.copytree(source, tmp_path / "source", symlinks=True, ignore=not_source)
+def test_openenv_validates_the_manifest():
+    root = Path(__file__).parents[2]
     result = subprocess.run([OPENENV, "validate", "--level", "static", root], capture_output=True)
     assert result.returncode == 0, result.stdout
 
