@@ -175,7 +175,7 @@ class Server(Process):
     def __init__(
         self, database_url: str | None, *flags: str, command: list[str] = COMMAND, **env: str
     ) -> None:
-        self.database_url = database_url
+        self.database_url, self._program = database_url, command
         port = free_port()
         given = {"TRIAGE_ADMIN_TOKEN": ADMIN_TOKEN, "DATABASE_URL": database_url or ""} | env
         super().__init__([*command, "serve", "--port", str(port), *flags], port, variables(**given))
@@ -186,5 +186,5 @@ class Server(Process):
 
     def cli(self, *arguments: object, **env: str) -> subprocess.CompletedProcess[str]:
         """Run `triage-gym` on this server's database."""
-        command = [*COMMAND, *map(str, arguments)]
+        command = [*self._program, *map(str, arguments)]
         return subprocess.run(command, env=self.env | env, capture_output=True, text=True)
