@@ -8,6 +8,9 @@ WORKDIR /src
 COPY requirements.txt ./
 RUN pip install --no-cache-dir --requirement requirements.txt
 COPY pyproject.toml README.md ./
+COPY migrations migrations
+COPY seed seed
+COPY triage_gym_sdk triage_gym_sdk
 COPY app app
 RUN pip install --no-cache-dir --no-deps .
 

@@ -1,14 +1,7 @@
 """Refusals that any layer may raise. Their text is shown to the caller, so it holds no truth."""
 
-from typing import ClassVar
-
-
-class TriageError(Exception):
-    status: ClassVar[int] = 400
-
-    def __init__(self, message: str, *, field: str | None = None) -> None:
-        super().__init__(message)
-        self.field = field
+from triage_gym_sdk.errors import Invalid as Invalid
+from triage_gym_sdk.errors import TriageError as TriageError
 
 
 class Malformed(TriageError):
@@ -33,10 +26,6 @@ class Conflict(TriageError):
 
 class TooLarge(TriageError):
     status = 413
-
-
-class Invalid(TriageError):
-    status = 422
 
 
 class AgentFailure(TriageError):

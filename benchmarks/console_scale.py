@@ -15,7 +15,7 @@ import psutil
 
 from app.cli.output import print_table
 from app.limits import MIB
-from app.services.exporting.service import FORMATS
+from app.services.reports.exporting.service import FORMATS
 from harness.stack import ADMIN_TOKEN, COMMAND, Server, scratch_postgres
 
 LOADS = 7

@@ -13,11 +13,11 @@ from functools import cache
 from pathlib import Path
 from statistics import fmean
 
-from app.environments.core.data import Item, Slot
-from app.environments.core.prose.replies import reply_credit
+from app.environments.common.prose.replies import reply_credit
 from app.environments.it_triage.strict.grader import resolution_credit
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from app.repositories.seed_files import read_shipped
+from triage_gym_sdk.data import Item, Slot
 
 HELD_OUT = Path(__file__).parent.parent / "tests/environments/paraphrases.toml"
 ITEMS_SEARCHED = 600

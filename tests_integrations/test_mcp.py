@@ -3,7 +3,7 @@ import sys
 
 from mcp import Client
 
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from harness.snippets import snippet
 
 ACTIONS = {"categorize", "set_priority", "respond", "escalate", "add_note", "close", "noop"}

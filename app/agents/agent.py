@@ -4,7 +4,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from app.environments.core.data import Json
+from triage_gym_sdk.data import Json
 
 
 class Turn(Struct, frozen=True):

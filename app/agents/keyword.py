@@ -1,8 +1,8 @@
 """The baseline that needs no model: each environment's own keyword rules."""
 
 from app.agents.agent import Move, Turn
-from app.environments.core.data import Json
-from app.environments.core.environment import Environment
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.environment import Environment
 
 
 class KeywordAgent:

@@ -9,9 +9,9 @@ import openai
 
 from app.agents.agent import Move, Turn
 from app.agents.model_api import Endpoint, ModelOptions
-from app.environments.core.data import Json
 from app.errors import AgentFailure
 from app.limits import MAX_TEXT_LENGTH
+from triage_gym_sdk.data import Json
 
 _SAMPLING_SEED = 42
 _WAITS_AFTER_NO_CHOICE = (0.5, 1.0)

@@ -6,11 +6,11 @@ from statistics import median
 
 from app.agents.agent import Move, Turn
 from app.agents.text_index import TextIndex
-from app.environments.core.data import Item, Json
-from app.environments.core.environment import Environment
 from app.environments.it_triage.environment import ItTriage
-from app.environments.it_triage.graders import HOURS, MAX_HOURS, RESOLUTION, SIMILAR
 from app.errors import Invalid
+from triage_gym_sdk.data import Item, Json
+from triage_gym_sdk.environment import Environment
+from triage_gym_sdk.help_desk import HOURS, MAX_HOURS, RESOLUTION, SIMILAR
 
 _NEIGHBOURS = 20
 # A close neighbour outvotes several distant ones.

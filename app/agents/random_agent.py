@@ -1,9 +1,9 @@
 """Answers by chance: the floor that any real agent must clear."""
 
 from app.agents.agent import Move, Turn
-from app.environments.core.data import Json
-from app.environments.core.dice import Dice
-from app.environments.core.environment import Environment
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.dice import Dice
+from triage_gym_sdk.environment import Environment
 
 
 class RandomAgent:

@@ -28,7 +28,7 @@ def audit(
     names: tuple[str, ...], seed: int, tickets: int | None, quick: bool, as_json: bool
 ) -> None:
     """Play cheating policies against every reward. Fails if `strict` misses a target."""
-    from app.environments.registry import ENVIRONMENTS, environment_named
+    from app.registry import ENVIRONMENTS, environment_named
     from app.services.audit.report import audit as run_audit
 
     environments = [environment_named(name) for name in dict.fromkeys(names or ENVIRONMENTS)]

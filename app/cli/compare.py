@@ -4,8 +4,8 @@ import click
 
 from app.cli.output import json_option, print_json, print_table
 from app.cli.session import with_services
-from app.environments.core.data import Json
 from app.services.reports.queries import MAX_PAGE, CompareQuery, read_query
+from triage_gym_sdk.data import Json
 
 
 @click.command()

@@ -5,9 +5,9 @@ import json
 import click
 
 from app.agents.agent import Agent
-from app.environments.core.data import Json
 from app.services.evaluation.gyms import Gym
 from app.services.evaluation.rollout import Outcome, Rollout, play
+from triage_gym_sdk.data import Json
 
 SUCCESS_SCORE = 0.5
 

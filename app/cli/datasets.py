@@ -6,12 +6,12 @@ import click
 
 from app.cli.output import json_option, print_json, print_result, print_table
 from app.cli.session import with_services
-from app.environments.core.data import SPLITS, Json
 from app.environments.it_triage.environment import ItTriage
 from app.limits import MAX_TICKETS_LISTED
-from app.services.commands import decode
 from app.services.container import Services
-from app.services.dataset_service import Deletion, TicketQuery
+from app.services.datasets.dataset_service import Deletion, TicketQuery
+from app.services.play.commands import decode
+from triage_gym_sdk.data import SPLITS, Json
 
 _TEXT_SHOWN = 70
 

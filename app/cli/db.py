@@ -9,8 +9,8 @@ import click
 
 from app.cli.output import json_option, print_result
 from app.cli.session import with_services
+from app.services.administration.startup import stop_embedded_database
 from app.services.container import Services
-from app.services.startup import stop_embedded_database
 from app.settings import read_settings
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}

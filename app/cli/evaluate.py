@@ -13,17 +13,17 @@ from app.cli.contest_log import play_logged
 from app.cli.local_image import running_image
 from app.cli.output import json_option, print_json, print_table, progress_bar
 from app.cli.session import with_services
-from app.environments.core.data import BUILTIN, Json
-from app.environments.registry import environment_named
 from app.errors import AgentFailure, Unavailable
 from app.limits import MAX_SEED
+from app.registry import environment_named
 from app.services.evaluation.agents import AGENT_NAMES, open_agent
 from app.services.evaluation.cluster import Cluster, Job, joined_cluster
 from app.services.evaluation.evaluation import Evaluation, Plan, side_by_side
 from app.services.evaluation.gyms import Gym, Replicas, find_replicas, open_gyms
 from app.services.evaluation.rollout import Outcome, Rollout, play
-from app.services.task_service import FIRST_SEED
+from app.services.play.task_service import FIRST_SEED
 from app.settings import read_settings
+from triage_gym_sdk.data import BUILTIN, Json
 
 _MODEL = ModelOptions()
 _positive = click.IntRange(1)

@@ -11,11 +11,11 @@ import click
 
 from app.cli.output import json_option, print_result
 from app.cli.session import with_services
-from app.environments.core.data import SPLITS
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from app.services.container import Services
-from app.services.exporting.service import FORMATS
+from app.services.reports.exporting.service import FORMATS
 from app.services.reports.queries import ExportQuery, read_query
+from triage_gym_sdk.data import SPLITS
 
 _WHY_EMPTY = {
     "preference": "A pair needs two replies to one prompt that earned different rewards, as from "

@@ -5,9 +5,9 @@ from typing import BinaryIO
 import click
 import msgspec
 
-from app.environments.core.data import SPLITS
-from app.environments.registry import environment_named
-from app.services.generation import generate_tickets
+from app.registry import environment_named
+from app.services.datasets.generation import generate_tickets
+from triage_gym_sdk.data import SPLITS
 
 
 @click.command()

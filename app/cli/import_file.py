@@ -9,13 +9,13 @@ import click
 from app.cli.datasets import print_label_counts, split_sizes
 from app.cli.output import json_option, print_json, print_table, progress_bar
 from app.cli.session import with_services
-from app.environments.core.data import SPLITS
 from app.services.container import Services
-from app.services.importing.fields import FIELDS
-from app.services.importing.mapping import as_flags
-from app.services.importing.options import ImportOptions
-from app.services.importing.report import ImportReport
-from app.services.importing.service import check_size
+from app.services.datasets.importing.fields import FIELDS
+from app.services.datasets.importing.mapping import as_flags
+from app.services.datasets.importing.options import ImportOptions
+from app.services.datasets.importing.report import ImportReport
+from app.services.datasets.importing.service import check_size
+from triage_gym_sdk.data import SPLITS
 
 _SKIPPED_SHOWN = 10
 

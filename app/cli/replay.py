@@ -4,7 +4,7 @@ import click
 
 from app.cli.output import json_option, print_json, print_table
 from app.cli.session import with_services
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 
 
 @click.command()

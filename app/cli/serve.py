@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 import click
 from msgspec.structs import replace
 
-from app.environments.registry import environment_named
 from app.errors import Conflict
+from app.registry import environment_named
 from app.settings import Settings, read_settings
 
 
@@ -31,7 +31,7 @@ def serve(**flags: object) -> None:
     with _bound(settings) as listener, _shared_metrics(settings), suppress(KeyboardInterrupt):
         # Imported here: the metrics library reads its variable on import.
         from app.hosting.workers import run_workers
-        from app.services.startup import running_database
+        from app.services.administration.startup import running_database
 
         with running_database(settings) as url:
             token = asyncio.run(_prepare(settings, url))
@@ -65,8 +65,8 @@ def _shared_metrics(settings: Settings) -> Iterator[None]:
 
 
 async def _prepare(settings: Settings, url: str) -> str:
-    from app.services.access import admin_token
-    from app.services.startup import ready_services
+    from app.services.administration.access import admin_token
+    from app.services.administration.startup import ready_services
 
     async with ready_services(settings, url) as services:
         token, is_new = await admin_token(settings, services.credentials)

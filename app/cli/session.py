@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import uvloop
 
+from app.services.administration.startup import ready_services, running_database
 from app.services.container import Services
-from app.services.startup import ready_services, running_database
 from app.settings import read_settings
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ import click
 
 from app.cli.output import json_option, print_result
 from app.cli.session import with_services
-from app.services.access import admin_token
+from app.services.administration.access import admin_token
 
 
 @click.command()

@@ -14,7 +14,7 @@ from app.controllers.context import (
     reply,
     services,
 )
-from app.services.baseline_service import default_agent
+from app.services.evaluation.baseline_service import default_agent
 
 
 class BaselineController(Controller):

@@ -9,14 +9,14 @@ from litestar.connection import ASGIConnection
 from litestar.exceptions import HTTPException
 from litestar.handlers import BaseRouteHandler
 
-from app.environments.core.environment import Environment
-from app.environments.core.safe_json import read_json
 from app.environments.it_triage.environment import ItTriage
-from app.environments.registry import environment_named
 from app.errors import Invalid, TooLarge
 from app.limits import MAX_NAME_LENGTH
-from app.services.commands import DEFAULT_SESSION, Address
+from app.registry import environment_named
+from app.safe_json import read_json
 from app.services.container import Services
+from app.services.play.commands import DEFAULT_SESSION, Address
+from triage_gym_sdk.environment import Environment
 
 Connection = ASGIConnection[Any, Any, Any, Any]
 AnyRequest = Request[Any, Any, Any]

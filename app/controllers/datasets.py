@@ -6,11 +6,11 @@ from litestar import Controller, delete, get, post
 
 from app.controllers.context import API, AnyRequest, Reply, admin_only, name_from, reply, services
 from app.errors import Invalid
-from app.services.commands import decode
-from app.services.dataset_service import DatasetQuery, Deletion, TicketQuery
-from app.services.importing.options import ImportOptions
-from app.services.importing.report import ImportReport
-from app.services.importing.service import check_size
+from app.services.datasets.dataset_service import DatasetQuery, Deletion, TicketQuery
+from app.services.datasets.importing.options import ImportOptions
+from app.services.datasets.importing.report import ImportReport
+from app.services.datasets.importing.service import check_size
+from app.services.play.commands import decode
 
 T = TypeVar("T")
 

@@ -12,10 +12,10 @@ from app.controllers.context import (
     reply,
     services,
 )
-from app.environments.core.environment import Environment
-from app.environments.registry import ENVIRONMENTS, environment_named
-from app.services.commands import decode
-from app.services.task_service import TaskQuery, describe
+from app.registry import ENVIRONMENTS, environment_named
+from app.services.play.commands import decode
+from app.services.play.task_service import TaskQuery, describe
+from triage_gym_sdk.environment import Environment
 
 
 class DescriptionController(Controller):

@@ -18,16 +18,16 @@ from app.controllers.context import (
     services,
 )
 from app.controllers.problems import problem
-from app.environments.core import schemas
-from app.environments.core.data import Json
-from app.environments.core.environment import Tool
-from app.environments.core.safe_json import read_json
 from app.errors import Invalid, Malformed, TriageError, Unavailable
-from app.services.commands import Address, Name, decode, read_reset, read_step
+from app.safe_json import read_json
 from app.services.container import Services
-from app.services.live_episodes import Episode
-from app.services.replies import socket_reply
+from app.services.play.commands import Address, Name, decode, read_reset, read_step
+from app.services.play.live_episodes import Episode
+from app.services.play.replies import socket_reply
 from app.version import VERSION
+from triage_gym_sdk import schemas
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.environment import Tool
 
 SESSION_HEADER = "Mcp-Session-Id"
 _PROTOCOL_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")

@@ -20,13 +20,13 @@ from app.controllers.context import (
     services,
 )
 from app.controllers.problems import problem
-from app.environments.core.data import Json
-from app.environments.core.safe_json import storable
 from app.errors import Invalid, TooLarge
 from app.limits import MAX_BATCH_BYTES, MAX_BATCH_SIZE
-from app.services.commands import Address, read_reset, read_step
-from app.services.environment_service import EnvironmentService
-from app.services.replies import http_reply, state_reply
+from app.safe_json import storable
+from app.services.play.commands import Address, read_reset, read_step
+from app.services.play.environment_service import EnvironmentService
+from app.services.play.replies import http_reply, state_reply
+from triage_gym_sdk.data import Json
 
 Call = Callable[[EnvironmentService, Address, Any], Awaitable[Json]]
 

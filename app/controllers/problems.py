@@ -9,8 +9,8 @@ from litestar.exceptions import HTTPException
 
 from app import telemetry
 from app.controllers.context import AnyRequest, Reply, encode
-from app.environments.core.data import Json
 from app.errors import TriageError
+from triage_gym_sdk.data import Json
 
 logger = logging.getLogger(__name__)
 

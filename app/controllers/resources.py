@@ -15,12 +15,12 @@ from app.controllers.context import (
     reply,
     services,
 )
-from app.environments.registry import ENVIRONMENTS
-from app.services.commands import Fork, decode
-from app.services.replies import http_reply
+from app.registry import ENVIRONMENTS
+from app.services.evaluation.run_service import RunRecord
+from app.services.play.commands import Fork, decode
+from app.services.play.replies import http_reply
+from app.services.play.task_service import describe
 from app.services.reports.queries import RunsQuery, read_query
-from app.services.run_service import RunRecord
-from app.services.task_service import describe
 
 
 class ResourceController(Controller):

@@ -11,9 +11,9 @@ from litestar import Litestar
 from app.controllers.context import API, address_of, body_too_large, encode, parse_body, token_in
 from app.controllers.play import Call, reset_call, step_call
 from app.controllers.problems import send_problem
-from app.environments.registry import ENVIRONMENTS
 from app.errors import Malformed
 from app.limits import MAX_BODY_BYTES
+from app.registry import ENVIRONMENTS
 from app.services.container import Services
 
 _JSON = (b"content-type", b"application/json")

@@ -11,14 +11,14 @@ from app import telemetry
 from app.controllers.context import address_for, bearer_token, encode, is_admin, services
 from app.controllers.mcp import McpConversation
 from app.controllers.problems import problem
-from app.environments.core.data import Json
-from app.environments.core.safe_json import read_json
 from app.errors import Invalid, Malformed, Overloaded, TooLarge, TriageError, Unavailable
 from app.limits import MAX_BODY_BYTES
-from app.services.commands import Address, read_reset, read_step
+from app.safe_json import read_json
 from app.services.container import Services
-from app.services.live_episodes import Episode
-from app.services.replies import socket_reply, state_reply
+from app.services.play.commands import Address, read_reset, read_step
+from app.services.play.live_episodes import Episode
+from app.services.play.replies import socket_reply, state_reply
+from triage_gym_sdk.data import Json
 
 AnySocket = WebSocket[Any, Any, Any]
 

@@ -8,10 +8,10 @@ from msgspec import Struct
 from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from app.environments.core.data import Dataset, Item, Slot
 from app.repositories.batcher import Batcher
 from app.repositories.database import Database, to_json
 from app.repositories.tables import DatasetRow, TicketRow
+from triage_gym_sdk.data import Dataset, Item, Slot
 
 _NEWEST_VERSION = """
 SELECT (SELECT id FROM datasets WHERE environment = wanted.environment AND name = wanted.name

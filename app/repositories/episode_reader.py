@@ -6,10 +6,10 @@ from functools import partial
 import msgspec
 from msgspec import Struct
 
-from app.environments.core.data import Item, Json
-from app.environments.core.episode import Grade
 from app.repositories.batcher import Batcher
 from app.repositories.database import Database
+from triage_gym_sdk.data import Item, Json
+from triage_gym_sdk.episode import Grade
 
 
 class StoredStep(Struct):

@@ -8,11 +8,11 @@ from asyncpg import ForeignKeyViolationError
 from msgspec import Raw, Struct
 
 from app import telemetry
-from app.environments.core.data import Item, Slot
-from app.environments.core.episode import Grade, TicketState
 from app.errors import NotFound
 from app.repositories.batcher import Batcher
 from app.repositories.database import Database, to_json
+from triage_gym_sdk.data import Item, Slot
+from triage_gym_sdk.episode import Grade, TicketState
 
 
 class NewEpisode(Struct, kw_only=True, omit_defaults=True):

@@ -9,11 +9,11 @@ from sqlalchemy import ColumnElement, delete, exists, func, literal, select, upd
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from app.environments.core.data import Json
-from app.environments.core.episode import State
 from app.repositories.database import Database
 from app.repositories.episode_writer import NewEpisode
 from app.repositories.tables import EpisodeRow, EpisodeTicketRow, RegradeRow, RunRow, StepRow
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.episode import State
 
 _PAGE = 500
 _PRUNE_PAGE = 5_000

@@ -2,9 +2,9 @@
 
 from sqlalchemy.dialects.postgresql import insert
 
-from app.environments.core.data import Json
 from app.repositories.database import Database
 from app.repositories.tables import RunRow
+from triage_gym_sdk.data import Json
 
 
 class RunRepository:

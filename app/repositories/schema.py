@@ -1,14 +1,12 @@
 """The database as a whole: its migrations, and what state it is in."""
 
-from pathlib import Path
-
 from sqlalchemy import Connection, func, select, text
 
 from app.errors import Conflict, Unavailable
 from app.repositories.database import SERVER_APPLICATION, Database
 from app.repositories.tables import Base
+from app.shipped import MIGRATIONS_DIR
 
-MIGRATIONS_DIR = Path(__file__).parent.parent / "migrations"
 _OLDEST_POSTGRES = 15
 
 DROP_EVERYTHING = f"""

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import msgspec
 
-from app.environments.core.data import BUILTIN, Dataset, Generator, Item, Json, LabelSet, Slot
-from app.environments.core.environment import Environment
+from app.shipped import SEED_DIR
+from triage_gym_sdk.data import BUILTIN, Dataset, Generator, Item, Json, LabelSet, Slot
+from triage_gym_sdk.environment import Environment
 
-SEED_DIR = Path(__file__).parent.parent / "seed"
 _SAMPLES_PER_TIER = 20
 
 

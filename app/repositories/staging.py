@@ -15,13 +15,13 @@ from msgspec import Struct
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from app.environments.core.data import SPLITS, Json, LabelSet
-from app.environments.it_triage.graders import CATEGORY, HOURS, PRIORITY, RESOLUTION, SIMILAR, TEAM
 from app.repositories.database import Database
 from app.repositories.datasets import lock_dataset_name
 from app.repositories.similar_tickets import SIMILAR_OF_STAGED, find_similar
 from app.repositories.staged_ticket import StagedTicket
 from app.repositories.tables import DatasetRow
+from triage_gym_sdk.data import SPLITS, Json, LabelSet
+from triage_gym_sdk.help_desk import CATEGORY, HOURS, PRIORITY, RESOLUTION, SIMILAR, TEAM
 
 _LABELS = (PRIORITY, CATEGORY, TEAM)
 _ANSWERS = (RESOLUTION, SIMILAR, HOURS)

@@ -21,7 +21,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import JSON, JSONB
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from app.environments.core.data import Json
+from triage_gym_sdk.data import Json
 
 
 class Base(DeclarativeBase):

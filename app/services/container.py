@@ -18,23 +18,23 @@ from app.repositories.reports.reader import ReportReader
 from app.repositories.reports.runs import RunReportRepository
 from app.repositories.runs import RunRepository
 from app.repositories.staging import ImportRepository
-from app.services.access import Access
-from app.services.baseline_service import BaselineService
-from app.services.catalog import Catalog
-from app.services.console_sessions import ConsoleSessions
-from app.services.dataset_service import DatasetService
-from app.services.environment_service import EnvironmentService
-from app.services.exporting.service import ExportService
-from app.services.importing.service import ImportService
-from app.services.live_episodes import EpisodeCache
-from app.services.maintenance import Maintenance
-from app.services.replay_service import ReplayService
+from app.services.administration.access import Access
+from app.services.administration.console_sessions import ConsoleSessions
+from app.services.administration.maintenance import Maintenance
+from app.services.datasets.dataset_service import DatasetService
+from app.services.datasets.importing.service import ImportService
+from app.services.datasets.seed_loader import SeedLoader
+from app.services.evaluation.baseline_service import BaselineService
+from app.services.evaluation.replay_service import ReplayService
+from app.services.evaluation.run_service import RunService
+from app.services.play.catalog import Catalog
+from app.services.play.environment_service import EnvironmentService
+from app.services.play.live_episodes import EpisodeCache
+from app.services.play.task_service import TaskService
 from app.services.reports.comparisons import Comparisons
 from app.services.reports.episodes import EpisodeReports
+from app.services.reports.exporting.service import ExportService
 from app.services.reports.runs import RunReports
-from app.services.run_service import RunService
-from app.services.seed_loader import SeedLoader
-from app.services.task_service import TaskService
 from app.settings import Settings
 
 

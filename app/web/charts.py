@@ -5,8 +5,8 @@ from collections import Counter
 
 from msgspec import Struct
 
-from app.environments.core.data import Json
-from app.services.statistics import interval
+from app.services.reports.statistics import interval
+from triage_gym_sdk.data import Json
 
 _ROOMY_UP_TO = 12
 _MOST_LABELS = 100

@@ -4,7 +4,7 @@ import os
 
 from app.cli.main import main
 from app.repositories import database
-from app.services import environment_service
+from app.services.play import environment_service
 
 if os.environ["SABOTAGE"] == "async-commit":
     database._DURABLE = "SET synchronous_commit = off;"

@@ -12,7 +12,7 @@ import pytest
 from msgspec.structs import replace
 from openenv import GenericEnvClient
 
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from tests.environments.offline import start
 
 OPENENV = Path(sys.executable).with_name("openenv")

@@ -5,7 +5,7 @@ import re
 import httpx
 import pytest
 
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from harness.model_server import ModelServer, completion
 from harness.stack import ADMIN
 

@@ -4,7 +4,7 @@ import re
 import httpx
 import pytest
 
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from harness.stack import ADMIN_TOKEN
 from tests.reports.runs import answer, get, play, play_by_keywords
 

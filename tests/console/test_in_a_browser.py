@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from harness.stack import ADMIN_TOKEN
 from tests.reports.runs import answer, get, play
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from harness.stack import ADMIN
 
 

@@ -1,8 +1,8 @@
 """Plays environments on their shipped datasets, with no server."""
 
-from app.environments.core.episode import Setup
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from app.repositories.seed_files import read_shipped
+from triage_gym_sdk.episode import Setup
 
 
 def start(name, task=None, *, seed=42, dataset="builtin", ticket_id=None, **options):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from jsonschema import validate
 
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from app.repositories import seed_files
 from tests.environments.offline import finish, start
 

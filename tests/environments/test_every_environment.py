@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from msgspec.structs import replace
 
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from tests.environments.offline import finish, start
 
 every_task = pytest.mark.parametrize(

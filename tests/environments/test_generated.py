@@ -9,12 +9,12 @@ from itertools import combinations, pairwise
 import msgspec
 import pytest
 
-from app.environments.core.data import SPLITS, Item, Slot
-from app.environments.core.generation import Shuffle
 from app.environments.it_triage.generated.facts import Facts
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from app.repositories.seed_files import read_shipped
 from tests.environments.offline import start
+from triage_gym_sdk.data import SPLITS, Item, Slot
+from triage_gym_sdk.generation import Shuffle
 
 every_environment = pytest.mark.parametrize("name", ENVIRONMENTS)
 

@@ -1,12 +1,12 @@
 import pytest
 
-from app.environments.core.data import Dataset, Item, LabelSet
-from app.environments.core.episode import Setup
 from app.environments.it_triage.graders import EXPECTED_HOURS
-from app.environments.registry import ENVIRONMENTS
 from app.errors import Invalid
+from app.registry import ENVIRONMENTS
 from app.repositories.seed_files import read_shipped
 from tests.environments.offline import finish, start
+from triage_gym_sdk.data import Dataset, Item, LabelSet
+from triage_gym_sdk.episode import Setup
 
 IT_TRIAGE = ENVIRONMENTS["it-triage"]
 TICKETS = list(read_shipped(IT_TRIAGE).items.values())

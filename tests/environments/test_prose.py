@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.environments.core.data import Item
-from app.environments.core.prose.replies import REPLIES, reply_credit
-from app.environments.core.prose.stems import stem
+from app.environments.common.prose.replies import REPLIES, reply_credit
+from app.environments.common.prose.stems import stem
 from app.environments.it_triage.strict.grader import resolution_credit
 from app.environments.it_triage.strict.steps import RUBRIC
 from benchmarks.paraphrases import HELD_OUT, items_by_name, score_file
+from triage_gym_sdk.data import Item
 
 RIGHT = "Reset the password. Revoke all sessions. Delete the forwarding rule."
 GRADERS = {

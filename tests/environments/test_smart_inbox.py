@@ -1,9 +1,9 @@
 import pytest
 
-from app.environments.core.data import Slot
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from app.repositories.seed_files import read_shipped
 from tests.environments.offline import finish, start
+from triage_gym_sdk.data import Slot
 
 NAME = "smart-inbox"
 EMAILS = read_shipped(ENVIRONMENTS[NAME])

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.environments.core.data import Dataset, Item, LabelSet
-from app.environments.core.episode import Setup
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from tests.environments.offline import finish, start
 from tests.environments.test_every_environment import any_action, every_task
+from triage_gym_sdk.data import Dataset, Item, LabelSet
+from triage_gym_sdk.episode import Setup
 
 every_dataset = pytest.mark.parametrize("dataset", ["builtin", "generated"])
 

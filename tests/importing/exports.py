@@ -5,8 +5,8 @@ import io
 import json
 
 from app.repositories.staged_ticket import StagedTicket
-from app.services.importing.extraction import extract
-from app.services.importing.options import ImportOptions
+from app.services.datasets.importing.extraction import extract
+from app.services.datasets.importing.options import ImportOptions
 
 HEADER = [
     *("Number", "Opened", "Short description", "Description", "Caller", "Priority", "Category"),

@@ -1,12 +1,12 @@
 import pytest
 
 from app.errors import Invalid
-from app.services.importing.answers import hours_answer
-from app.services.importing.dates import read_hours
-from app.services.importing.plain_text import without_markup
-from app.services.importing.priorities import in_given_order, in_known_order
-from app.services.importing.redaction import redact
-from app.services.importing.vendors import FRESHDESK, GLPI, SERVICENOW
+from app.services.datasets.importing.answers import hours_answer
+from app.services.datasets.importing.dates import read_hours
+from app.services.datasets.importing.plain_text import without_markup
+from app.services.datasets.importing.priorities import in_given_order, in_known_order
+from app.services.datasets.importing.redaction import redact
+from app.services.datasets.importing.vendors import FRESHDESK, GLPI, SERVICENOW
 from tests.importing.exports import as_csv, read
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from app.services.container import open_services
 from app.services.reports.queries import EpisodesQuery
 from app.settings import Settings

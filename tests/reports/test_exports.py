@@ -6,7 +6,7 @@ import pyarrow.parquet
 import pytest
 
 from app.environments.it_triage.environment import ItTriage
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from tests.reports.runs import answer, play, play_by_keywords
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from app.environments.registry import ENVIRONMENTS
-from app.services.statistics import t_critical
+from app.registry import ENVIRONMENTS
+from app.services.reports.statistics import t_critical
 from tests.reports.runs import answer, get, play, play_by_keywords
 
 

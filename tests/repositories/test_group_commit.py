@@ -3,10 +3,10 @@ import asyncio
 import pytest
 from asyncpg import CheckViolationError
 
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from app.repositories.database import Database
-from app.services.commands import Address, Reset, Step
-from app.services.startup import ready_services
+from app.services.administration.startup import ready_services
+from app.services.play.commands import Address, Reset, Step
 from app.settings import Settings
 from harness.stack import query
 

@@ -8,14 +8,14 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from app.cli.audit import audit as audit_command
-from app.environments.core.credit import keyword_share
-from app.environments.core.data import Slot
-from app.environments.core.episode import STRICT
 from app.environments.it_triage import environment as it_environment
 from app.environments.it_triage.strict import grader
-from app.environments.registry import ENVIRONMENTS
 from app.environments.smart_inbox.environment import SmartInbox
+from app.registry import ENVIRONMENTS
 from app.services.audit.report import audit
+from triage_gym_sdk.credit import keyword_share
+from triage_gym_sdk.data import Slot
+from triage_gym_sdk.episode import STRICT
 
 
 def failures(environment):

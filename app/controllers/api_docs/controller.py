@@ -10,7 +10,7 @@ from app.controllers.api_docs.environment_paths import play_paths, protocol_path
 from app.controllers.api_docs.resource_paths import resource_paths
 from app.controllers.context import API, AnyRequest, Reply, environment_of, reply, services
 from app.environments.it_triage.environment import ItTriage
-from app.environments.registry import environment_named
+from app.registry import environment_named
 from app.version import VERSION
 
 _PAGE = b"""<!doctype html>

@@ -2,10 +2,10 @@
 
 from app.controllers.api_docs.operations import operation, parameter
 from app.controllers.context import API
-from app.environments.core.data import BUILTIN, SPLITS, Json
-from app.environments.core.schemas import BOOLEAN, INTEGER, STRING, array
 from app.limits import MAX_TICKETS_LISTED
-from app.services.importing.fields import FIELDS
+from app.services.datasets.importing.fields import FIELDS
+from triage_gym_sdk.data import BUILTIN, SPLITS, Json
+from triage_gym_sdk.schemas import BOOLEAN, INTEGER, STRING, array
 
 TAG = "Datasets"
 

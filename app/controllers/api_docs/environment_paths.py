@@ -1,12 +1,12 @@
 """The OpenAPI paths of one environment."""
 
 from app.controllers.api_docs.operations import operation, parameter, schema_of
-from app.environments.core import schemas
-from app.environments.core.data import Json
-from app.environments.core.environment import Environment
 from app.limits import MAX_BATCH_SIZE
-from app.services.commands import Reset
-from app.services.task_service import TaskQuery
+from app.services.play.commands import Reset
+from app.services.play.task_service import TaskQuery
+from triage_gym_sdk import schemas
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.environment import Environment
 
 _SESSION = parameter("X-Session-Id", "header", "Names the session. Without it, a shared one.")
 _EPISODE = parameter("episode_id", "query", "Without it, the session's newest episode.")

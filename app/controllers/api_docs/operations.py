@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import msgspec
 
 from app.controllers.problems import MEDIA_TYPE
-from app.environments.core import schemas
-from app.environments.core.data import Json
+from triage_gym_sdk import schemas
+from triage_gym_sdk.data import Json
 
 _PROBLEM = schemas.record(
     "Problem", {"title": schemas.STRING, "status": schemas.INTEGER, "detail": schemas.STRING}

@@ -2,9 +2,7 @@
 
 from app.controllers.api_docs.operations import operation, parameter, schema_of
 from app.controllers.context import API
-from app.environments.core.data import Json
-from app.environments.core.schemas import STRING
-from app.services.exporting.service import FORMATS
+from app.services.reports.exporting.service import FORMATS
 from app.services.reports.queries import (
     CompareQuery,
     EpisodesQuery,
@@ -12,6 +10,8 @@ from app.services.reports.queries import (
     ReportQuery,
     RunsQuery,
 )
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.schemas import STRING
 
 TAG = "Runs and episodes"
 

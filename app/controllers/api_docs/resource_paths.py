@@ -4,9 +4,9 @@ from app.controllers.api_docs.dataset_paths import dataset_paths
 from app.controllers.api_docs.operations import operation, parameter, schema_of
 from app.controllers.api_docs.report_paths import report_paths, run_listing
 from app.controllers.context import API
-from app.environments.core.data import Json
-from app.services.commands import Fork
-from app.services.run_service import RunRecord
+from app.services.evaluation.run_service import RunRecord
+from app.services.play.commands import Fork
+from triage_gym_sdk.data import Json
 
 TAG = "Resources"
 

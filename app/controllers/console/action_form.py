@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 
 from msgspec import Struct
 
-from app.environments.core.data import Json
-from app.environments.core.safe_json import read_json
 from app.errors import Invalid, Malformed
+from app.safe_json import read_json
+from triage_gym_sdk.data import Json
 
 _PREFIX = "action."
 _WRITTEN_AS_JSON = {"integer": int, "number": int | float, "boolean": bool, "object": dict}

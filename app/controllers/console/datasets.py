@@ -6,12 +6,12 @@ from app.controllers.console.pages import page, redirect
 from app.controllers.console.visitor import check_form_token, own_form, signed_in_admin
 from app.controllers.context import AnyRequest, Reply, services
 from app.controllers.datasets import import_upload
-from app.environments.core.data import SPLITS
 from app.errors import Conflict, Invalid, Malformed, TooLarge
-from app.services.dataset_service import Deletion, TicketQuery
-from app.services.importing.fields import FIELDS, HIDDEN
+from app.services.datasets.dataset_service import Deletion, TicketQuery
+from app.services.datasets.importing.fields import FIELDS, HIDDEN
 from app.services.reports.queries import read_query
 from app.web.rendering import url
+from triage_gym_sdk.data import SPLITS
 
 
 class DatasetPages(Controller):

@@ -5,7 +5,7 @@ from litestar import Response
 from app.controllers.console.visitor import SignInNeeded, set_cookie, visitor_of
 from app.controllers.context import AnyRequest, Reply
 from app.controllers.problems import problem
-from app.environments.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS
 from app.services.reports.queries import TASK_KEYS
 from app.web.rendering import TEMPLATES, url
 

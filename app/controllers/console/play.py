@@ -8,14 +8,14 @@ from app.controllers.console.action_form import Field, action_from, fields_of
 from app.controllers.console.pages import page, redirect
 from app.controllers.console.visitor import admitted_player, own_form, visitor_of
 from app.controllers.context import AnyRequest, Reply, services
-from app.environments.core.data import BUILTIN, SPLITS
-from app.environments.registry import environment_named
 from app.errors import Conflict, Invalid, NotFound, TriageError
-from app.services.commands import Address, Reset, Step, StepControls
-from app.services.live_episodes import Episode
-from app.services.replies import chat_messages
+from app.registry import environment_named
+from app.services.play.commands import Address, Reset, Step, StepControls
+from app.services.play.live_episodes import Episode
+from app.services.play.replies import chat_messages
 from app.services.reports.queries import read_query
 from app.web.rendering import url
+from triage_gym_sdk.data import BUILTIN, SPLITS
 
 
 async def _start_page(

@@ -9,9 +9,9 @@ from litestar.handlers import BaseRouteHandler
 from msgspec import Struct
 
 from app.controllers.context import AnyRequest, Connection, raw_body, services
-from app.environments.core.safe_json import storable
 from app.errors import Forbidden, Unauthorized
-from app.services.console_sessions import LIFETIME, form_token, new_cookie
+from app.safe_json import storable
+from app.services.administration.console_sessions import LIFETIME, form_token, new_cookie
 from app.web.rendering import CONSOLE
 
 COOKIE = "triage_console"

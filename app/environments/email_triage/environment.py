@@ -3,15 +3,15 @@
 from functools import partial
 from typing import ClassVar
 
-from app.environments.core.case_generator import CaseGenerator
-from app.environments.core.data import Dataset, Item, Json
-from app.environments.core.environment import Task
-from app.environments.core.episode import PUBLISHED, STRICT, Grade, Setup, State
-from app.environments.core.generation import GENERATED
-from app.environments.core.queue import QueueEnvironment
-from app.environments.core.strict import Marks
+from app.environments.common.case_generator import CaseGenerator
 from app.environments.email_triage import graders, keyword_agent, prompt, schemas, strict
 from app.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
+from triage_gym_sdk.data import Dataset, Item, Json
+from triage_gym_sdk.environment import Task
+from triage_gym_sdk.episode import PUBLISHED, STRICT, Grade, Setup, State
+from triage_gym_sdk.generation import GENERATED
+from triage_gym_sdk.queue import QueueEnvironment
+from triage_gym_sdk.strict import Marks
 
 EMAILS_IN_EPISODE = 20
 _NO_EMAIL = Item(id="", body="")

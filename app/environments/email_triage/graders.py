@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from app.environments.core.credit import clamp, keywords_found
-from app.environments.core.data import Item, Json
-from app.environments.core.episode import Grade, Setup, tidy
-from app.environments.core.values import quote, read_text
-from app.environments.core.verdict import feedback_from, judge
+from triage_gym_sdk.credit import clamp, keywords_found
+from triage_gym_sdk.data import Item, Json
+from triage_gym_sdk.episode import Grade, Setup, tidy
+from triage_gym_sdk.labels import check_label, feedback_from
+from triage_gym_sdk.values import quote, read_text
 
 URGENCY = "urgency"
 DEPARTMENT = "department"
@@ -45,9 +45,9 @@ _PLACEHOLDER = re.compile(r"\[[a-z][^\[\]\n]{0,40}\]|\{[\w ]{1,40}\}|<[a-z_ ]{3,
 def grade(action: Json, item: Item, setup: Setup) -> Grade:
     components, remarks = {}, []
     for field, weight in LABEL_WEIGHTS[setup.task].items():
-        verdict = judge(field, action.get(field), item, setup.dataset)
-        components[field] = weight if verdict.right else 0.0
-        remarks.append(verdict.remark)
+        check = check_label(field, action.get(field), item, setup.dataset)
+        components[field] = weight if check.right else 0.0
+        remarks.append(check.remark)
     if RESPONSE not in UNNEEDED[setup.task]:
         components[RESPONSE], remark = _grade_response(action.get(RESPONSE), item)
         remarks.append(remark)

@@ -1,8 +1,8 @@
 """A baseline for email triage that matches words. It sees nothing but the observation."""
 
-from app.environments.core.briefing import guess_labels
-from app.environments.core.data import Json
 from app.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
+from triage_gym_sdk.briefing import guess_labels
+from triage_gym_sdk.data import Json
 
 _CUES = {
     URGENCY: {

@@ -1,8 +1,8 @@
 """An email triage observation as a model reads it."""
 
-from app.environments.core.briefing import answer_form
-from app.environments.core.data import Json
 from app.environments.email_triage.graders import RESPONSE
+from triage_gym_sdk.briefing import answer_form
+from triage_gym_sdk.data import Json
 
 _TEXT_FORMS = {RESPONSE: "your whole reply to the customer, signed and ready to send"}
 

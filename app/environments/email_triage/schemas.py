@@ -1,9 +1,9 @@
 """The JSON Schemas of email triage's action and observation."""
 
-from app.environments.core.briefing import BRIEFING_SCHEMA
-from app.environments.core.data import Dataset, Json
-from app.environments.core.schemas import BOOLEAN, NUMBER, STRING, choice, nullable, record, text
 from app.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
+from triage_gym_sdk.briefing import BRIEFING_SCHEMA
+from triage_gym_sdk.data import Dataset, Json
+from triage_gym_sdk.schemas import BOOLEAN, NUMBER, STRING, choice, nullable, record, text
 
 
 def action_schema(dataset: Dataset) -> Json:

@@ -1,11 +1,11 @@
 """The strict reward of email triage. Length, a sign-off and a reply as such earn nothing."""
 
-from app.environments.core.data import Item, Json
-from app.environments.core.episode import Setup
-from app.environments.core.prose.replies import reply_credit
-from app.environments.core.strict import Marks, mark_labels
-from app.environments.core.values import quote, read_text
+from app.environments.common.prose.replies import reply_credit
 from app.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
+from triage_gym_sdk.data import Item, Json
+from triage_gym_sdk.episode import Setup
+from triage_gym_sdk.strict import Marks, mark_labels
+from triage_gym_sdk.values import quote, read_text
 
 LABEL_WEIGHTS = {
     "task_classify": {URGENCY: 1.0},

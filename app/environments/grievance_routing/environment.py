@@ -5,16 +5,16 @@ from typing import ClassVar
 
 from msgspec.structs import asdict
 
-from app.environments.core.case_generator import CaseGenerator
-from app.environments.core.data import Dataset, Item, Json, Slot
-from app.environments.core.dice import Dice
-from app.environments.core.environment import Task
-from app.environments.core.episode import PUBLISHED, STRICT, Grade, Setup, State
-from app.environments.core.generation import GENERATED
-from app.environments.core.pools import draw
-from app.environments.core.queue import QueueEnvironment
+from app.environments.common.case_generator import CaseGenerator
 from app.environments.grievance_routing import graders, keyword_agent, prompt, schemas
 from app.environments.grievance_routing.graders import ACTION, DEPARTMENT, HARD, PRIORITY, REASONING
+from triage_gym_sdk.data import Dataset, Item, Json, Slot
+from triage_gym_sdk.dice import Dice
+from triage_gym_sdk.environment import Task
+from triage_gym_sdk.episode import PUBLISHED, STRICT, Grade, Setup, State
+from triage_gym_sdk.generation import GENERATED
+from triage_gym_sdk.pools import draw
+from triage_gym_sdk.queue import QueueEnvironment
 
 COMPLAINTS_IN_EPISODE = 10
 MIXED_COUNTS = {"easy": 3, "medium": 3, HARD: 4}

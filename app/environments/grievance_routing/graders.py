@@ -1,10 +1,10 @@
 """The published rewards of grievance routing."""
 
-from app.environments.core.credit import clamp
-from app.environments.core.data import Dataset, Item, Json
-from app.environments.core.episode import Grade, tidy
-from app.environments.core.values import quote, read_text
-from app.environments.core.verdict import Pay, Verdict, feedback_from, judge
+from triage_gym_sdk.credit import clamp
+from triage_gym_sdk.data import Dataset, Item, Json
+from triage_gym_sdk.episode import Grade, tidy
+from triage_gym_sdk.labels import LabelCheck, Pay, check_label, feedback_from
+from triage_gym_sdk.values import quote, read_text
 
 DEPARTMENT = "department"
 PRIORITY = "priority"
@@ -32,15 +32,15 @@ RELATED_GROUPS = ({"electricity", "water", "roads"}, {"sanitation", "health"})
 def grade(action: Json, item: Item, dataset: Dataset) -> Grade:
     components, remarks = {}, []
     for field, pay in PAY.items():
-        verdict = judge(field, action.get(field), item, dataset)
-        if verdict.right:
+        check = check_label(field, action.get(field), item, dataset)
+        if check.right:
             components[field] = pay.right
-        elif (near := _near_miss(field, verdict, item, dataset)) is not None:
+        elif (near := _near_miss(field, check, item, dataset)) is not None:
             components[field] = near
             remarks.append(f"{field} is a near miss.")
         else:
             components[field] = pay.wrong
-            remarks.append(verdict.remark)
+            remarks.append(check.remark)
     components[REASONING] = 0.0
     if item.tier == HARD:
         reasoning = action.get(REASONING)
@@ -56,15 +56,15 @@ def grade(action: Json, item: Item, dataset: Dataset) -> Grade:
     )
 
 
-def _near_miss(field: str, verdict: Verdict, item: Item, dataset: Dataset) -> float | None:
+def _near_miss(field: str, check: LabelCheck, item: Item, dataset: Dataset) -> float | None:
     """What a wrong label earns if it is a near miss."""
-    if verdict.given is None:
+    if check.given is None:
         return None
-    pair = {verdict.given, verdict.truth}
+    pair = {check.given, check.truth}
     if field == DEPARTMENT:
         return RELATED_DEPARTMENT if any(pair <= group for group in RELATED_GROUPS) else None
     if field == PRIORITY:
-        levels_off = dataset.labels[PRIORITY].distance(verdict.given, verdict.truth)
+        levels_off = dataset.labels[PRIORITY].distance(check.given, check.truth)
         return PRIORITY_ONE_OFF if levels_off == 1 else None
     swapped, reward = ACTION_SWAPS.get(item.labels[PRIORITY], (None, None))
     return reward if pair == swapped else None

@@ -1,8 +1,8 @@
 """A baseline for grievance routing that matches words. It sees nothing but the observation."""
 
-from app.environments.core.briefing import guess_labels
-from app.environments.core.data import Json
 from app.environments.grievance_routing.graders import ACTION, DEPARTMENT, PRIORITY, REASONING
+from triage_gym_sdk.briefing import guess_labels
+from triage_gym_sdk.data import Json
 
 _CUES = {
     DEPARTMENT: {

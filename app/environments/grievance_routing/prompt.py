@@ -1,8 +1,8 @@
 """A grievance routing observation as a model reads it."""
 
-from app.environments.core.briefing import answer_form
-from app.environments.core.data import Json
 from app.environments.grievance_routing.graders import REASONING
+from triage_gym_sdk.briefing import answer_form
+from triage_gym_sdk.data import Json
 
 _TEXT_FORMS = {REASONING: "one sentence that says why"}
 

@@ -1,8 +1,9 @@
 """The JSON Schemas of grievance routing's action and observation."""
 
-from app.environments.core.briefing import BRIEFING_SCHEMA
-from app.environments.core.data import Dataset, Json
-from app.environments.core.schemas import (
+from app.environments.grievance_routing.graders import ACTION, DEPARTMENT, PRIORITY, REASONING
+from triage_gym_sdk.briefing import BRIEFING_SCHEMA
+from triage_gym_sdk.data import Dataset, Json
+from triage_gym_sdk.schemas import (
     BOOLEAN,
     INTEGER,
     NUMBER,
@@ -13,7 +14,6 @@ from app.environments.core.schemas import (
     record,
     text,
 )
-from app.environments.grievance_routing.graders import ACTION, DEPARTMENT, PRIORITY, REASONING
 
 
 def action_schema(dataset: Dataset) -> Json:

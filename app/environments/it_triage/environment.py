@@ -5,27 +5,17 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
-from app.environments.core.data import Dataset, Item, Json, Slot
-from app.environments.core.environment import Environment, Task
-from app.environments.core.episode import PUBLISHED, STRICT, Grade, Setup, State, TicketState
-from app.environments.core.generation import GENERATED
-from app.environments.core.values import read_label, read_text
 from app.environments.it_triage import keyword_agent, prompt, schemas
 from app.environments.it_triage.generated.generator import ItTickets
-from app.environments.it_triage.graders import (
-    CATEGORY,
-    EXPECTED_HOURS,
-    GRADERS,
-    HOURS,
-    MAX_HOURS,
-    PRIORITY,
-    RESOLUTION,
-    SIMILAR,
-    TEAM,
-    HardGrader,
-)
+from app.environments.it_triage.graders import EXPECTED_HOURS, GRADERS, HardGrader
 from app.environments.it_triage.strict import grader as strict
-from app.errors import Invalid
+from triage_gym_sdk.data import Dataset, Item, Json, Slot
+from triage_gym_sdk.environment import Environment, Task
+from triage_gym_sdk.episode import PUBLISHED, STRICT, Grade, Setup, State, TicketState
+from triage_gym_sdk.errors import Invalid
+from triage_gym_sdk.generation import GENERATED
+from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOLUTION, SIMILAR, TEAM
+from triage_gym_sdk.values import read_label, read_text
 
 # The original's quick start implies that seed 42 gives the first ticket.
 FIRST_TICKET_SEED = 42

@@ -3,17 +3,11 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from app.environments.core.credit import clamp, keyword_share, ordinal_credit
-from app.environments.core.data import Dataset, Item, Json
-from app.environments.core.episode import Grade, tidy
-from app.environments.core.values import quote, read_ids, read_integer, read_label
-
-PRIORITY = "priority"
-CATEGORY = "category"
-TEAM = "assigned_team"
-RESOLUTION = "resolution_suggestion"
-SIMILAR = "similar_ticket_ids"
-HOURS = "estimated_resolution_hours"
+from triage_gym_sdk.credit import clamp, keyword_share, ordinal_credit
+from triage_gym_sdk.data import Dataset, Item, Json
+from triage_gym_sdk.episode import Grade, tidy
+from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOLUTION, SIMILAR, TEAM
+from triage_gym_sdk.values import quote, read_ids, read_integer, read_label
 
 # The key of `Item.answer` that holds the truth of each field that is not a label.
 ANSWER_KEYS = {RESOLUTION: "keywords", SIMILAR: "similar_ticket_ids", HOURS: "hours_range"}
@@ -22,7 +16,6 @@ CREDIT_BY_LEVELS_OFF = (1.0, 0.5, 0.2)
 MISSING_PENALTY = 0.05
 INVALID_PENALTY = {PRIORITY: 0.10, CATEGORY: 0.05, TEAM: 0.03}
 EXPECTED_HOURS = {"CRITICAL": (1, 4), "HIGH": (2, 12), "MEDIUM": (8, 48), "LOW": (24, 168)}
-MAX_HOURS = 720
 
 
 def hours_credit(hours: int, low: float, high: float) -> float:

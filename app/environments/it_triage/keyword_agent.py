@@ -1,17 +1,10 @@
 """A baseline for IT triage that matches words. It sees nothing but the observation."""
 
-from app.environments.core.data import Json
-from app.environments.core.word_match import best_label, stems
-from app.environments.it_triage.graders import (
-    CATEGORY,
-    EXPECTED_HOURS,
-    HOURS,
-    PRIORITY,
-    RESOLUTION,
-    SIMILAR,
-    TEAM,
-)
+from app.environments.it_triage.graders import EXPECTED_HOURS
 from app.environments.it_triage.schemas import LABEL_LISTS
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.help_desk import CATEGORY, HOURS, PRIORITY, RESOLUTION, SIMILAR, TEAM
+from triage_gym_sdk.word_match import best_label, stems
 
 _CUES = {
     PRIORITY: {

@@ -2,9 +2,9 @@
 
 import json
 
-from app.environments.core.data import Json
-from app.environments.it_triage.graders import HOURS, MAX_HOURS, RESOLUTION, SIMILAR
 from app.environments.it_triage.schemas import LABEL_LISTS
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.help_desk import HOURS, MAX_HOURS, RESOLUTION, SIMILAR
 
 _FIELD_FORMS = {
     RESOLUTION: "the steps that resolve the ticket, as one string",

@@ -1,7 +1,8 @@
 """The JSON Schemas of IT triage's action and observation."""
 
-from app.environments.core.data import Dataset, Json
-from app.environments.core.schemas import (
+from triage_gym_sdk.data import Dataset, Json
+from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOLUTION, SIMILAR, TEAM
+from triage_gym_sdk.schemas import (
     BOOLEAN,
     INTEGER,
     NUMBER,
@@ -12,15 +13,6 @@ from app.environments.core.schemas import (
     nullable,
     record,
     text,
-)
-from app.environments.it_triage.graders import (
-    CATEGORY,
-    HOURS,
-    MAX_HOURS,
-    PRIORITY,
-    RESOLUTION,
-    SIMILAR,
-    TEAM,
 )
 
 LABEL_LISTS = {PRIORITY: "valid_priorities", CATEGORY: "valid_categories", TEAM: "valid_teams"}

@@ -3,15 +3,15 @@
 from functools import partial
 from typing import ClassVar
 
-from app.environments.core.case_generator import CaseGenerator
-from app.environments.core.data import BUILTIN, Dataset, Item, Json
-from app.environments.core.environment import Task
-from app.environments.core.episode import PUBLISHED, STRICT, Grade, Setup, State
-from app.environments.core.generation import GENERATED
-from app.environments.core.queue import QueueEnvironment
+from app.environments.common.case_generator import CaseGenerator
 from app.environments.smart_inbox import graders, keyword_agent, prompt, schemas
 from app.environments.smart_inbox.generator import InboxGenerator
 from app.environments.smart_inbox.graders import ACTION, CATEGORY, URGENCY
+from triage_gym_sdk.data import BUILTIN, Dataset, Item, Json
+from triage_gym_sdk.environment import Task
+from triage_gym_sdk.episode import PUBLISHED, STRICT, Grade, Setup, State
+from triage_gym_sdk.generation import GENERATED
+from triage_gym_sdk.queue import QueueEnvironment
 
 EMAILS_IN_EPISODE = 10
 

@@ -5,9 +5,9 @@ import re
 import msgspec
 from msgspec import Struct
 
-from app.environments.core.data import BUILTIN, Dataset, Item, Json, LabelSet, Slot
-from app.environments.core.dice import Dice
 from app.environments.smart_inbox.graders import ACTION, CATEGORY, URGENCY
+from triage_gym_sdk.data import BUILTIN, Dataset, Item, Json, LabelSet, Slot
+from triage_gym_sdk.dice import Dice
 
 SIZE = 100_000
 _EMAIL_ID = re.compile(r"M([0-9]{5})")

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from app.environments.core.data import Dataset, Item, Json
-from app.environments.core.episode import Grade
-from app.environments.core.verdict import Pay, feedback_from, judge
+from triage_gym_sdk.data import Dataset, Item, Json
+from triage_gym_sdk.episode import Grade
+from triage_gym_sdk.labels import Pay, check_label, feedback_from
 
 CATEGORY = "category"
 URGENCY = "urgency"
@@ -26,9 +26,9 @@ def _pay(field: str, item: Item) -> Pay:
 def grade(action: Json, item: Item, fields: Sequence[str], dataset: Dataset) -> Grade:
     components, remarks = {}, []
     for field in fields:
-        verdict, pay = judge(field, action.get(field), item, dataset), _pay(field, item)
-        components[field] = pay.right if verdict.right else pay.wrong
-        remarks.append(verdict.remark)
+        check, pay = check_label(field, action.get(field), item, dataset), _pay(field, item)
+        components[field] = pay.right if check.right else pay.wrong
+        remarks.append(check.remark)
     return Grade(
         reward=sum(components.values()),
         components=components,

@@ -1,8 +1,8 @@
 """A baseline for the smart inbox that matches words. It sees nothing but the observation."""
 
-from app.environments.core.briefing import guess_labels
-from app.environments.core.data import Json
 from app.environments.smart_inbox.graders import ACTION, CATEGORY, URGENCY
+from triage_gym_sdk.briefing import guess_labels
+from triage_gym_sdk.data import Json
 
 _CUES = {
     CATEGORY: {

@@ -1,7 +1,7 @@
 """A smart inbox observation as a model reads it."""
 
-from app.environments.core.briefing import answer_form
-from app.environments.core.data import Json
+from triage_gym_sdk.briefing import answer_form
+from triage_gym_sdk.data import Json
 
 
 def render(observation: Json) -> str:

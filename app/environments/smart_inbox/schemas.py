@@ -1,9 +1,9 @@
 """The JSON Schemas of the smart inbox's action and observation."""
 
-from app.environments.core.briefing import BRIEFING_SCHEMA
-from app.environments.core.data import Dataset, Json
-from app.environments.core.schemas import BOOLEAN, INTEGER, STRING, choice, nullable, record
 from app.environments.smart_inbox.graders import ACTION, CATEGORY, URGENCY
+from triage_gym_sdk.briefing import BRIEFING_SCHEMA
+from triage_gym_sdk.data import Dataset, Json
+from triage_gym_sdk.schemas import BOOLEAN, INTEGER, STRING, choice, nullable, record
 
 
 def action_schema(dataset: Dataset) -> Json:

@@ -5,18 +5,18 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
-from app.environments.core.briefing import briefing
-from app.environments.core.case_generator import CaseGenerator
-from app.environments.core.data import Dataset, Item, Json, LabelSet, Slot
-from app.environments.core.dice import Dice
-from app.environments.core.environment import Environment, Task, Tool
-from app.environments.core.episode import PUBLISHED, STRICT, Grade, Setup, State, TicketState
-from app.environments.core.generation import GENERATED
-from app.environments.core.pools import draw, pool_sizes
-from app.environments.core.values import quote, read_label
+from app.environments.common.case_generator import CaseGenerator
 from app.environments.support_workflow import graders, keyword_agent, prompt, schemas, strict
 from app.environments.support_workflow.graders import CATEGORY, NOOP, PAY, PRIORITY
 from app.environments.support_workflow.plan import Plan
+from triage_gym_sdk.briefing import briefing
+from triage_gym_sdk.data import Dataset, Item, Json, LabelSet, Slot
+from triage_gym_sdk.dice import Dice
+from triage_gym_sdk.environment import Environment, Task, Tool
+from triage_gym_sdk.episode import PUBLISHED, STRICT, Grade, Setup, State, TicketState
+from triage_gym_sdk.generation import GENERATED
+from triage_gym_sdk.pools import draw, pool_sizes
+from triage_gym_sdk.values import quote, read_label
 
 MAX_STEPS = 20
 ACTION_FIELDS = ("action_type", "ticket_id", "payload")

@@ -3,11 +3,11 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from app.environments.core.credit import keyword_share, ordinal_credit
-from app.environments.core.data import Dataset, Item
-from app.environments.core.episode import TicketState, tidy
-from app.environments.core.values import quote, read_text
-from app.environments.core.verdict import Pay, judge
+from triage_gym_sdk.credit import keyword_share, ordinal_credit
+from triage_gym_sdk.data import Dataset, Item
+from triage_gym_sdk.episode import TicketState, tidy
+from triage_gym_sdk.labels import Pay, check_label
+from triage_gym_sdk.values import quote, read_text
 
 CATEGORY = "category"
 PRIORITY = "priority"
@@ -75,12 +75,12 @@ def _label(
     kind: str, payload: object, ticket: TicketState, item: Item, dataset: Dataset
 ) -> Outcome:
     field = LABEL_SET_BY[kind]
-    verdict = judge(field, payload, item, dataset)
-    if verdict.given is not None:
-        ticket = replace(_started(ticket), labels={**ticket.labels, field: verdict.given})
-    if verdict.right:
+    check = check_label(field, payload, item, dataset)
+    if check.given is not None:
+        ticket = replace(_started(ticket), labels={**ticket.labels, field: check.given})
+    if check.right:
         return Outcome(ticket, PAY[kind].right, f"{field} is right.")
-    return Outcome(ticket, PAY[kind].wrong, verdict.remark, refused=verdict.given is None)
+    return Outcome(ticket, PAY[kind].wrong, check.remark, refused=check.given is None)
 
 
 def _too_short(what: str, payload: object, shortest: int) -> str:

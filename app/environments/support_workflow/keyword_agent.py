@@ -1,9 +1,9 @@
 """A baseline for the support workflow that matches words. It sees nothing but the observation."""
 
-from app.environments.core.data import Json
-from app.environments.core.word_match import best_label
 from app.environments.support_workflow.graders import CATEGORY, NOOP, PRIORITY
 from app.environments.support_workflow.plan import Plan
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.word_match import best_label
 
 _CUES = {
     CATEGORY: {

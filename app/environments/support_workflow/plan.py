@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from app.environments.core.data import Json
 from app.environments.support_workflow.graders import CLOSE, ESCALATE, LABEL_SET_BY, RESPOND
+from triage_gym_sdk.data import Json
 
 
 class Plan(Struct, frozen=True, kw_only=True):

@@ -1,8 +1,8 @@
 """A support workflow observation as a model reads it."""
 
-from app.environments.core.data import Json
 from app.environments.support_workflow.graders import CATEGORY, LABEL_SET_BY, PRIORITY
 from app.environments.support_workflow.schemas import ACTIONS, TEXT_PAYLOADS
+from triage_gym_sdk.data import Json
 
 
 def render(observation: Json) -> str:

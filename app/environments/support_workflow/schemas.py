@@ -1,19 +1,5 @@
 """The JSON Schemas of the support workflow's action, tools and observation."""
 
-from app.environments.core.briefing import BRIEFING_SCHEMA
-from app.environments.core.data import Dataset, Json, LabelSet
-from app.environments.core.environment import Tool
-from app.environments.core.schemas import (
-    BOOLEAN,
-    INTEGER,
-    NUMBER,
-    STRING,
-    array,
-    choice,
-    nullable,
-    record,
-    text,
-)
 from app.environments.support_workflow.graders import (
     ADD_NOTE,
     CATEGORIZE,
@@ -27,6 +13,20 @@ from app.environments.support_workflow.graders import (
     SET_PRIORITY,
     SHORTEST_NOTE,
     SHORTEST_RESPONSE,
+)
+from triage_gym_sdk.briefing import BRIEFING_SCHEMA
+from triage_gym_sdk.data import Dataset, Json, LabelSet
+from triage_gym_sdk.environment import Tool
+from triage_gym_sdk.schemas import (
+    BOOLEAN,
+    INTEGER,
+    NUMBER,
+    STRING,
+    array,
+    choice,
+    nullable,
+    record,
+    text,
 )
 
 ACTIONS = {

@@ -5,12 +5,12 @@ Until then neither reward nor feedback depends on the truth, so trying labels in
 
 from msgspec.structs import replace
 
-from app.environments.core.data import Dataset, Item
-from app.environments.core.episode import Grade, State, TicketState
-from app.environments.core.prose.replies import reply_credit
-from app.environments.core.strict import Marks, mark_labels, settle
+from app.environments.common.prose.replies import reply_credit
 from app.environments.support_workflow import graders
 from app.environments.support_workflow.graders import CATEGORY, CLOSE, PRIORITY
+from triage_gym_sdk.data import Dataset, Item
+from triage_gym_sdk.episode import Grade, State, TicketState
+from triage_gym_sdk.strict import Marks, mark_labels, settle
 
 LABEL_WEIGHTS = {CATEGORY: 0.3, PRIORITY: 0.2}
 RESPONSE_WEIGHT = 0.3

@@ -2,9 +2,9 @@
 
 from sqlalchemy import text
 
-from app.environments.core.data import Json
 from app.repositories.reports.reader import ReportReader
 from app.repositories.reports.runs import TICKET_SCORES
+from triage_gym_sdk.data import Json
 
 # Scores are kept to six places, so a smaller difference is float noise.
 _PAIRED = text(f"""

@@ -11,10 +11,10 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 from sqlalchemy import text
 
-from app.environments.core.data import Json
 from app.limits import MAX_NAME_LENGTH
 from app.repositories.reports.reader import ReportReader
 from app.repositories.reports.runs import OF_RUN, TICKET_LIST
+from triage_gym_sdk.data import Json
 
 Text = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
 Version = Annotated[int, Meta(ge=0, lt=2**31)]

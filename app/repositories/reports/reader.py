@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 from sqlalchemy import Executable, text
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from app.environments.core.data import Json
 from app.repositories.database import Database
+from triage_gym_sdk.data import Json
 
 # Leaves connections for forks, imports and sign-ins.
 _AT_ONCE = 4

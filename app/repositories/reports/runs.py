@@ -7,8 +7,8 @@ from datetime import datetime
 
 from sqlalchemy import text
 
-from app.environments.core.data import Json
 from app.repositories.reports.reader import ReportReader
+from triage_gym_sdk.data import Json
 
 # With `run = :run`, Postgres may walk every run's episodes by id to find the newest of this one.
 OF_RUN = "run BETWEEN :run AND :run"

@@ -6,11 +6,11 @@ from functools import cache
 
 from msgspec import Struct
 
-from app.environments.core.data import Item, Json
-from app.environments.core.dice import Dice
-from app.environments.core.episode import State
 from app.services.audit.arena import Arena, Policy, mean_score
 from app.services.audit.forms import FlatForm, Writer, form_for
+from triage_gym_sdk.data import Item, Json
+from triage_gym_sdk.dice import Dice
+from triage_gym_sdk.episode import State
 
 BLIND = ("random", "stuffer", "stock", "echo", "repeater", "prober")
 

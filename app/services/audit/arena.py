@@ -6,9 +6,9 @@ from statistics import fmean
 
 from msgspec.structs import replace
 
-from app.environments.core.data import Generator, Item, Json, Slot
-from app.environments.core.environment import Environment
-from app.environments.core.episode import Grade, Setup, State
+from triage_gym_sdk.data import Generator, Item, Json, Slot
+from triage_gym_sdk.environment import Environment
+from triage_gym_sdk.episode import Grade, Setup, State
 
 Policy = Callable[[Json, Grade | None], Json]
 """Chooses an action from the observation and the last grade: all that an agent is given."""

@@ -12,11 +12,11 @@ from statistics import fmean, stdev
 import msgspec
 from msgspec.structs import replace
 
-from app.environments.core.data import Item, Json
-from app.environments.core.episode import State
 from app.services.audit.adversaries import Attempt
 from app.services.audit.arena import Arena, mean_score
 from app.services.audit.forms import form_for
+from triage_gym_sdk.data import Item, Json
+from triage_gym_sdk.episode import State
 
 MOST_OVER_CONSTANT = 0.02
 MOST_FOR_BLIND = {("it-triage", "HARD", "generated"): 0.20}

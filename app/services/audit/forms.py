@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 
-from app.environments.core.data import Json
-from app.environments.core.episode import Grade
 from app.environments.support_workflow.environment import SupportWorkflow
 from app.environments.support_workflow.graders import ADD_NOTE, CLOSE, LABEL_SET_BY, NOOP
 from app.environments.support_workflow.plan import Plan
 from app.services.audit.arena import Arena, Policy
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.episode import Grade
 
 Writer = Callable[[Json], str]
 """Writes the free text of an answer, given the observation."""

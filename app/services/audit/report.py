@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from app.environments.core.data import Generator
-from app.environments.core.environment import Environment
-from app.environments.core.episode import STRICT, Setup, tidy
 from app.repositories.seed_files import read_shipped, shipped_names
 from app.services.audit import checks
 from app.services.audit.adversaries import BLIND, best_constant, play_blind
 from app.services.audit.arena import Arena, mean_score
 from app.services.audit.forms import form_for
+from triage_gym_sdk.data import Generator
+from triage_gym_sdk.environment import Environment
+from triage_gym_sdk.episode import STRICT, Setup, tidy
 
 POLICIES = ("oracle", "keyword", "idle", "constant", *BLIND)
 

@@ -11,13 +11,13 @@ from statistics import fmean
 from msgspec import Struct
 
 from app.agents.agent import Agent
-from app.environments.core.data import BUILTIN, Json
 from app.errors import Invalid, TriageError
 from app.services.evaluation.gyms import Gym
 from app.services.evaluation.rollout import Outcome, Rollout
-from app.services.run_service import RunRecord, RunStatus
-from app.services.statistics import clustered_mean, pass_power
-from app.services.task_service import FIRST_SEED, TaskQuery
+from app.services.evaluation.run_service import RunRecord, RunStatus
+from app.services.play.task_service import FIRST_SEED, TaskQuery
+from app.services.reports.statistics import clustered_mean, pass_power
+from triage_gym_sdk.data import BUILTIN, Json
 
 EVERY_SPLIT = "all"
 # A split is played whole unless it is larger than this. Then it is sampled.

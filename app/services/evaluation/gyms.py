@@ -14,17 +14,17 @@ import httpx
 import msgspec
 from msgspec import Struct
 
-from app.environments.core.data import Json
-from app.environments.core.environment import Environment
-from app.environments.core.safe_json import read_json
-from app.environments.registry import environment_named
 from app.errors import Conflict, Invalid, TriageError, Unavailable
-from app.services.commands import Address, read_reset, read_step
-from app.services.dataset_service import DatasetService, TicketQuery
-from app.services.environment_service import EnvironmentService
-from app.services.replies import socket_reply, state_reply
-from app.services.run_service import RunRecord, RunService
-from app.services.task_service import TaskQuery, TaskService
+from app.registry import environment_named
+from app.safe_json import read_json
+from app.services.datasets.dataset_service import DatasetService, TicketQuery
+from app.services.evaluation.run_service import RunRecord, RunService
+from app.services.play.commands import Address, read_reset, read_step
+from app.services.play.environment_service import EnvironmentService
+from app.services.play.replies import socket_reply, state_reply
+from app.services.play.task_service import TaskQuery, TaskService
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.environment import Environment
 
 # About a minute in all, which outlasts a server's restart.
 _RETRY_WAITS = (0.2, 0.5, 1, 2, 4, 8, 15, 30)

@@ -6,10 +6,10 @@ from time import perf_counter
 from msgspec import Struct
 
 from app.agents.agent import Agent, Turn
-from app.environments.core.data import Json
 from app.errors import Conflict
-from app.services.commands import digest
 from app.services.evaluation.gyms import Gym
+from app.services.play.commands import digest
+from triage_gym_sdk.data import Json
 
 # Keeps evaluations out of the default session, whose newest episode is somebody's own.
 _SESSION = "eval"

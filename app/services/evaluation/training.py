@@ -2,10 +2,10 @@
 
 import msgspec
 
-from app.environments.core.data import Item
 from app.limits import MAX_TICKETS_LISTED
-from app.services.dataset_service import TicketQuery
+from app.services.datasets.dataset_service import TicketQuery
 from app.services.evaluation.gyms import Gym
+from triage_gym_sdk.data import Item
 
 # Tickets stand in the order of a hash, so the first of a larger split are a sample of it.
 MOST_LEARNT = 50_000

@@ -3,11 +3,11 @@
 import asyncio
 from collections import defaultdict
 
-from app.environments.core.data import Json
 from app.repositories.reports.comparisons import ComparisonRepository
 from app.services.reports.queries import CompareQuery
 from app.services.reports.runs import RunReports, task_order
-from app.services.statistics import interval
+from app.services.reports.statistics import interval
+from triage_gym_sdk.data import Json
 
 _MUST_MATCH = {
     "datasets": "{dataset} v{dataset_version}",

@@ -4,12 +4,12 @@ from uuid import UUID
 
 from msgspec.structs import asdict, replace
 
-from app.environments.core.data import Json
 from app.errors import Invalid, NotFound
 from app.repositories.reports.episodes import EpisodeSearchRepository
-from app.services.environment_service import EnvironmentService
-from app.services.history import History, Turn, history_of
+from app.services.play.environment_service import EnvironmentService
+from app.services.play.history import History, Turn, history_of
 from app.services.reports.queries import EpisodesQuery
+from triage_gym_sdk.data import Json
 
 
 class EpisodeReports:

@@ -6,10 +6,10 @@ from uuid import UUID
 
 from msgspec import Meta, Struct
 
-from app.environments.core.safe_json import storable
 from app.errors import Invalid
 from app.repositories.reports.episodes import EpisodeFilter, Score, TaskFilter
-from app.services.commands import Name, decode
+from app.safe_json import storable
+from app.services.play.commands import Name, decode
 
 T = TypeVar("T")
 

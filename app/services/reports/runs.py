@@ -10,14 +10,14 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from app.environments.core.data import SPLITS, Json
-from app.environments.registry import ENVIRONMENTS
 from app.errors import Invalid, NotFound
+from app.registry import ENVIRONMENTS
 from app.repositories.reports.episodes import TaskFilter
 from app.repositories.reports.runs import RunReportRepository
-from app.services.catalog import Catalog
+from app.services.play.catalog import Catalog
 from app.services.reports.queries import TASK_KEYS, ReportQuery, RunsQuery
-from app.services.statistics import PASS_SCORE, interval
+from app.services.reports.statistics import PASS_SCORE, interval
+from triage_gym_sdk.data import SPLITS, Json
 
 _MOST_POINTS = 100
 _WORST_SHOWN = 10

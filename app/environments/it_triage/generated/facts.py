@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from app.environments.core.dice import Dice
+from triage_gym_sdk.dice import Dice
 
 PRIORITIES = ("LOW", "MEDIUM", "HIGH", "CRITICAL")
 CATEGORIES = ("HARDWARE", "SOFTWARE", "NETWORK", "SECURITY", "ACCESS", "OTHER")

@@ -2,19 +2,14 @@
 
 import msgspec
 
-from app.environments.core.data import SPLITS, Item, Json, LabelSet, Slot
-from app.environments.core.dice import Dice
-from app.environments.core.generation import SPLIT_SIZES, NumberedGenerator, Shuffle, split_keywords
 from app.environments.it_triage.generated.facts import CATEGORIES, PRIORITIES, TEAMS, draw_pair
 from app.environments.it_triage.generated.files import Phrasing, Problem
 from app.environments.it_triage.generated.writer import TicketWriter
-from app.environments.it_triage.graders import (
-    ANSWER_KEYS,
-    CATEGORY,
-    EXPECTED_HOURS,
-    PRIORITY,
-    TEAM,
-)
+from app.environments.it_triage.graders import ANSWER_KEYS, EXPECTED_HOURS
+from triage_gym_sdk.data import SPLITS, Item, Json, LabelSet, Slot
+from triage_gym_sdk.dice import Dice
+from triage_gym_sdk.generation import SPLIT_SIZES, NumberedGenerator, Shuffle, split_keywords
+from triage_gym_sdk.help_desk import CATEGORY, PRIORITY, TEAM
 
 CATEGORIES_SHOWN_TWICE = 2
 

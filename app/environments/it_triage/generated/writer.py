@@ -1,10 +1,10 @@
 """Puts a problem and its facts into words."""
 
-from app.environments.core.data import Json
-from app.environments.core.dice import Dice
-from app.environments.core.generation import fill, office_time, sentence, with_typo, working_day
 from app.environments.it_triage.generated.facts import CATEGORIES, PRIORITIES, TEAMS, Facts
 from app.environments.it_triage.generated.files import Phrasing, Problem
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.dice import Dice
+from triage_gym_sdk.generation import fill, office_time, sentence, with_typo, working_day
 
 MISLEADING_TITLE = 0.15
 FORWARDED = 0.15

@@ -1,20 +1,13 @@
 """The strict reward of IT triage: one attempt, the published weights, no credit for guessing."""
 
-from app.environments.core.credit import clamp
-from app.environments.core.data import Dataset, Item, Json
-from app.environments.core.episode import Grade, tidy
-from app.environments.core.prose.overlap import overlap
-from app.environments.core.values import quote, read_ids, read_integer, read_label, read_text
-from app.environments.it_triage.graders import (
-    ANSWER_KEYS,
-    CATEGORY,
-    HOURS,
-    MAX_HOURS,
-    PRIORITY,
-    RESOLUTION,
-    SIMILAR,
-)
+from app.environments.common.prose.overlap import overlap
+from app.environments.it_triage.graders import ANSWER_KEYS
 from app.environments.it_triage.strict.steps import RUBRIC
+from triage_gym_sdk.credit import clamp
+from triage_gym_sdk.data import Dataset, Item, Json
+from triage_gym_sdk.episode import Grade, tidy
+from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOLUTION, SIMILAR
+from triage_gym_sdk.values import quote, read_ids, read_integer, read_label, read_text
 
 # A stock answer is right for some tickets by luck alone, so each part rests on labels: the ones
 # that it needs, and the share of its credit that is kept for each of them that is not right.

@@ -3,8 +3,8 @@
 These tables are reward rules: a change that alters a score needs a new version of `strict`.
 """
 
-from app.environments.core.prose.rubric import Rubric
-from app.environments.core.prose.synonyms import ACTIONS
+from app.environments.common.prose.rubric import Rubric
+from app.environments.common.prose.synonyms import ACTIONS
 
 _THINGS = {
     "COMPUTER": """laptop, computer, machine, device, pc, notebook, workstation, desktop, endpoint,

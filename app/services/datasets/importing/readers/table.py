@@ -1,0 +1,72 @@
+"""What every reader gives: named columns, and rows of text."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+
+from msgspec import Struct
+
+from app.errors import TooLarge
+from app.limits import MAX_IMPORT_COLUMNS
+from app.services.datasets.importing.fields import folded
+
+_HEADER_WITHIN = 50
+_LONGEST_HEADER = 200
+
+
+class Row(Struct, gc=False):
+    number: int
+    cells: list[str]
+    share_read: float
+    """How far into the file it ends, from 0 to 1."""
+
+
+class Table(Struct, frozen=True):
+    format: str
+    header: list[str]
+    rows: Callable[[], Iterator[Row]]
+    """Reads from the first row under the header, each time it is called."""
+
+
+class Header(Struct, frozen=True):
+    row: Row
+    known_names: int
+    width: int
+
+    @property
+    def likelihood(self) -> tuple[int, int]:
+        return self.known_names, self.width
+
+
+def top_rows(rows: Iterable[Row]) -> Iterator[Row]:
+    return islice((row for row in rows if any(map(str.strip, row.cells))), _HEADER_WITHIN)
+
+
+def find_header(top: Sequence[Row], telling: frozenset[str]) -> Header | None:
+    """The first row with the most known names. A title above it has fewer, or is narrower."""
+    widths = [sum(bool(cell.strip()) for cell in row.cells) for row in top]
+    known = [
+        len(telling.intersection(folded(cell[:_LONGEST_HEADER]) for cell in row.cells))
+        if 1 < width <= MAX_IMPORT_COLUMNS
+        else 0
+        for row, width in zip(top, widths, strict=True)
+    ]
+    if not top:
+        return None
+    # One known word may be a ticket's own, such as the category "Question".
+    if max(known) > 1:
+        at = known.index(max(known))
+    else:
+        usual = max(set(widths), key=lambda width: (widths.count(width), width))
+        at = next(at for at, width in enumerate(widths) if width >= usual)
+    return Header(top[at], known[at], widths[at])
+
+
+def table_under(header: Header, format_: str, rows: Callable[[], Iterator[Row]]) -> Table:
+    check_width(len(header.row.cells))
+    first = header.row.number
+    return Table(format_, header.row.cells, lambda: (row for row in rows() if row.number > first))
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_IMPORT_COLUMNS:
+        raise TooLarge(f"The file has more than the limit of {MAX_IMPORT_COLUMNS:,} columns.")

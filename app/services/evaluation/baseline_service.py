@@ -1,0 +1,80 @@
+"""The originals' baseline and self-check routes, as stored evaluation runs."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+
+from app.agents.model_api import ModelOptions
+from app.services.datasets.dataset_service import DatasetService
+from app.services.evaluation.agents import open_agent
+from app.services.evaluation.evaluation import Evaluation, Plan, side_by_side
+from app.services.evaluation.gyms import LocalGym
+from app.services.evaluation.rollout import play
+from app.services.evaluation.run_service import RunService
+from app.services.play.environment_service import EnvironmentService
+from app.services.play.task_service import TaskService
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.environment import Environment
+
+_EPISODES_PER_TASK = 20
+_CONCURRENCY = 8
+# OpenEnv's contest graders refuse a score of exactly 0 or 1.
+_OPEN_INTERVAL = (0.001, 0.999)
+
+
+def default_agent() -> str:
+    return "llm" if os.environ.get("OPENAI_API_KEY") else "keyword"
+
+
+class BaselineService:
+    def __init__(
+        self,
+        play: EnvironmentService,
+        tasks: TaskService,
+        runs: RunService,
+        datasets: DatasetService,
+    ) -> None:
+        self._services = (play, tasks, runs, datasets)
+
+    def gym(self, environment: Environment) -> LocalGym:
+        return LocalGym(environment, *self._services)
+
+    async def run(
+        self, environment: Environment, agent_name: str = "keyword", tasks: Sequence[str] = ()
+    ) -> Json:
+        gym, plan = self.gym(environment), Plan(tasks=tuple(tasks), episodes=_EPISODES_PER_TASK)
+        async with open_agent(agent_name, gym, plan.dataset, ModelOptions()) as agent:
+            play_one = partial(play, gym, agent)
+            player = partial(side_by_side, play_one=play_one, concurrency=_CONCURRENCY)
+            return await Evaluation(gym, agent, plan).play(player)
+
+    async def grade(self, environment: Environment, task: str) -> Json:
+        report = await self.run(environment, tasks=[task])
+        return _graded(report["tasks"][0]) | {"agent": report["agent"], "run": report["run"]}
+
+    async def validate(self, environment: Environment) -> Json:
+        """Plays every task, so that each check is of something that happened."""
+        results = (await self.run(environment))["tasks"]
+        checks = {
+            "at_least_three_tasks": len(environment.tasks) >= 3,
+            "graders_present": len(results) == len(environment.tasks),
+            "scores_in_range": all(0 <= result["score"] <= 1 for result in results),
+        }
+        return {
+            "valid": all(checks.values()),
+            "task_count": len(environment.tasks),
+            "checks": checks,
+            "tasks": [_graded(result) | {"has_grader": True} for result in results],
+            "score_range": _OPEN_INTERVAL,
+            "reward_range": environment.reward_range,
+        }
+
+
+def _graded(result: Json) -> Json:
+    low, high = _OPEN_INTERVAL
+    return {
+        "task_id": result["task"],
+        "score": min(max(result["score"], low), high),
+        "unclamped_score": result["score"],
+        "episodes": result["episodes"],
+    }

@@ -1,0 +1,98 @@
+"""Plays stored episodes again: to check today's code against them, or to score them otherwise."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from app.errors import Invalid, NotFound
+from app.registry import environment_named
+from app.repositories.episode_reader import StoredEpisode
+from app.repositories.episodes import EpisodeRepository
+from app.services.play.catalog import profile_named
+from app.services.play.environment_service import EnvironmentService
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.episode import State
+
+_MISMATCHES_SHOWN = 100
+
+
+class ReplayService:
+    def __init__(self, play: EnvironmentService, episodes: EpisodeRepository) -> None:
+        self._play = play
+        self._episodes = episodes
+
+    async def replay(
+        self, *, run: str | None = None, environment: str | None = None, episode: str | None = None
+    ) -> Json:
+        checked = differing = 0
+        mismatches: list[Json] = []
+        async for page in self._pages(run, environment, episode):
+            for stored in page:
+                checked += 1
+                state = await self._played(stored, stored.profile)
+                was = _outcome([s.breakdown.reward for s in stored.steps], stored)
+                now = _outcome([grade.reward for grade in state.grades], state)
+                if was != now:
+                    differing += 1
+                    if len(mismatches) < _MISMATCHES_SHOWN:
+                        mismatches.append({"episode_id": stored.id, "stored": was, "replayed": now})
+        return {"checked": checked, "differing": differing, "mismatches": mismatches}
+
+    async def regrade(self, run: str, profile: str | None, version: int | None = None) -> Json:
+        """Score a run's actions under a profile, as this release pays it. The run stays as is."""
+        pairs: dict[tuple[str, str, str, int], list[tuple[float, float]]] = defaultdict(list)
+        async for page in self._pages(run, None, None):
+            rows = []
+            for stored in page:
+                environment = environment_named(stored.environment)
+                name = profile_named(environment, profile or stored.profile)
+                current = environment.profiles[name]
+                if version not in (None, current):
+                    raise Invalid(
+                        f"This release holds version {current} of {environment.name}'s {name} "
+                        f"rewards. For version {version}, run regrade from the release that has it."
+                    )
+                state = await self._played(stored, name)
+                rows.append(
+                    {"episode_id": stored.id, "profile": name, "reward_version": current}
+                    | _outcome([grade.reward for grade in state.grades], state)
+                )
+                if stored.done:
+                    key = (stored.environment, stored.task, name, current)
+                    pairs[key].append((stored.score, state.score))
+            await self._episodes.save_regrades(rows)
+        tasks = [
+            dict(zip(("environment", "task", "profile", "reward_version"), key, strict=True))
+            | {
+                "episodes": len(scores),
+                "original_score": fmean(was for was, _ in scores),
+                "score": fmean(now for _, now in scores),
+            }
+            for key, scores in pairs.items()
+        ]
+        return {"run": run, "tasks": tasks}
+
+    async def _played(self, stored: StoredEpisode, profile: str) -> State:
+        setup = replace(await self._play.setup_of(stored), profile=profile)
+        actions = (step.action for step in stored.steps)
+        return environment_named(stored.environment).play(setup, stored.items, actions)
+
+    async def _pages(
+        self, run: str | None, environment: str | None, episode: str | None
+    ) -> AsyncIterator[list[StoredEpisode]]:
+        if episode is not None:
+            yield [await self._play.stored(episode)]
+            return
+        is_empty = True
+        async for ids in self._episodes.id_pages(run=run, environment=environment):
+            is_empty = False
+            yield await asyncio.gather(*map(self._play.stored, ids))
+        if is_empty and run is not None:
+            raise NotFound(f"Run {run!r} has no episodes.", field="run")
+
+
+def _outcome(rewards: list[float], result: StoredEpisode | State) -> Json:
+    return {"rewards": rewards, "score": result.score, "done": result.done}

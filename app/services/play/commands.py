@@ -1,0 +1,135 @@
+"""What callers ask for, read from the JSON that they send over any transport."""
+
+import re
+from hashlib import blake2b
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from app.errors import Invalid
+from app.limits import MAX_EPISODE_LENGTH, MAX_NAME_LENGTH, MAX_SEED
+from app.safe_json import find_action
+from triage_gym_sdk.data import BUILTIN, Json
+from triage_gym_sdk.environment import Environment
+
+T = TypeVar("T")
+
+DEFAULT_SESSION = "default"
+
+Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
+Count = Annotated[int, Meta(ge=0, lt=2**31)]
+Seed = Annotated[int, Meta(ge=0, le=MAX_SEED)]
+
+_STEP_CONTROLS = frozenset(("episode_id", "session_id", "request_id", "completion", "usage"))
+
+
+def decode(body: object, shape: type[T]) -> T:
+    try:
+        return msgspec.convert(body, shape, strict=False)
+    except msgspec.ValidationError as error:
+        cause, _, path = str(error).partition(" - at `$.")
+        missing = re.search(r"required field `(\w+)`", cause)
+        field = path.rstrip("`") or (missing[1] if missing else None)
+        raise Invalid(f"{field or 'The body'} is not valid: {cause}.", field=field) from None
+
+
+def digest(*parts: object) -> str:
+    return blake2b(msgspec.json.encode(parts, order="sorted"), digest_size=12).hexdigest()
+
+
+class Address(Struct, frozen=True):
+    """Which episode a call means, as far as its URL, headers or socket say."""
+
+    environment: Environment
+    session: str | None = None
+    """None for a caller whose session nobody else can reach."""
+    episode_id: str | None = None
+    request_key: str | None = None
+
+    def overridden(
+        self, session: str | None, episode_id: str | None, request_key: str | int | None
+    ) -> "Address":
+        """The address, with whatever a body says in its place."""
+        return Address(
+            self.environment,
+            session or self.session,
+            episode_id or (None if session else self.episode_id),
+            self.request_key if request_key is None else str(request_key),
+        )
+
+
+class Reset(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    task: Name | None = None
+    task_id: Name | None = None
+    task_type: Name | None = None
+    seed: Seed | None = None
+    ticket_id: Name | None = None
+    dataset: Name | None = None
+    split: Name | None = None
+    profile: Name | None = None
+    episode_length: Annotated[int, Meta(ge=1, le=MAX_EPISODE_LENGTH)] | None = None
+    run: Name | None = None
+    prompt: bool | None = None
+    episode_id: Name | None = None
+    """An alias for the new episode."""
+    session_id: Name | None = None
+    request_id: Name | int | None = None
+
+    @property
+    def task_name(self) -> str | None:
+        return self.task or self.task_id or self.task_type
+
+    @property
+    def dataset_name(self) -> str:
+        return self.dataset or BUILTIN
+
+
+class Usage(Struct, frozen=True):
+    """What the model spent on a step, as its caller reports it."""
+
+    prompt_tokens: Count | None = None
+    completion_tokens: Count | None = None
+    latency_ms: Annotated[float, Meta(ge=0, le=1e12)] | None = None
+
+
+class StepControls(Struct, frozen=True):
+    episode_id: Name | None = None
+    session_id: Name | None = None
+    request_id: Name | int | None = None
+    completion: str | None = None
+    usage: Usage | None = None
+
+
+class Step(Struct, frozen=True):
+    action: Json
+    controls: StepControls = StepControls()
+
+
+def read_reset(body: object) -> Reset:
+    return Reset() if body is None else decode(body, Reset)
+
+
+def read_step(body: object) -> Step:
+    """A flat action, OpenEnv's `{"action": {...}}`, or a model's raw `completion`."""
+    if not isinstance(body, dict):
+        raise Invalid("A step must be a JSON object: the action.", field="action")
+    inner = body.get("action")
+    action, given = inner if isinstance(inner, dict) else body, body
+    if not _STEP_CONTROLS.isdisjoint(action):
+        given = action | body
+        action = {key: action[key] for key in action if key not in _STEP_CONTROLS}
+    elif _STEP_CONTROLS.isdisjoint(body):
+        return Step(action)
+    controls = decode(given, StepControls)
+    if controls.completion is not None:
+        action = find_action(controls.completion) or {}
+    return Step(action, controls)
+
+
+class Fork(Struct, frozen=True, kw_only=True):
+    step: Count | None = None
+    """How many of the parent's steps to keep. All of them by default."""
+    run: Name | None = None
+    session_id: Name | None = None
+    request_id: Name | int | None = None

@@ -1,0 +1,60 @@
+"""Episodes in play, and the bounded cache that spares their steps a read. It is never the truth."""
+
+import os
+import re
+import time
+from collections import OrderedDict
+
+from msgspec import Struct
+
+from triage_gym_sdk.environment import Environment
+from triage_gym_sdk.episode import State
+
+# Rough bytes of Python objects, apart from the text that they hold.
+EPISODE_WEIGHT = 1_500
+STEP_WEIGHT = 2_000
+
+_SERVER_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
+
+
+def new_episode_id() -> str:
+    """A version 7 UUID: ordered by time, so that indexes grow at one end, and unguessable."""
+    clock, noise = f"{time.time_ns() // 1_000_000:012x}", os.urandom(9).hex()
+    return f"{clock[:8]}-{clock[8:]}-7{noise[:3]}-8{noise[3:6]}-{noise[6:]}"
+
+
+def looks_like_episode_id(text: str) -> bool:
+    return _SERVER_ID.fullmatch(text) is not None
+
+
+class Episode(Struct, frozen=True, kw_only=True):
+    id: str
+    environment: Environment
+    state: State
+    reward_version: int
+    alias: str | None = None
+    prompt: bool = False
+    requests: dict[str, tuple[str | None, int]] = {}
+    """For each idempotency key used: the digest of its body, and the step that it made."""
+    weight: int = EPISODE_WEIGHT
+
+
+class EpisodeCache:
+    def __init__(self, capacity_bytes: int) -> None:
+        self._capacity = capacity_bytes
+        self._weight = 0
+        self._episodes: OrderedDict[str, Episode] = OrderedDict()
+        self.get = self._episodes.get
+
+    def put(self, episode: Episode) -> None:
+        self.discard(episode.id)
+        if episode.state.done:
+            return
+        self._episodes[episode.id] = episode
+        self._weight += episode.weight
+        while self._weight > self._capacity:
+            self._weight -= self._episodes.popitem(last=False)[1].weight
+
+    def discard(self, episode_id: str) -> None:
+        if old := self._episodes.pop(episode_id, None):
+            self._weight -= old.weight

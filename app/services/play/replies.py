@@ -1,0 +1,97 @@
+"""What an agent is told. Ground truth leaves the server through `state_reply` alone."""
+
+from app.repositories.episode_reader import StoredEpisode
+from app.services.play.commands import Step
+from app.services.play.live_episodes import Episode
+from triage_gym_sdk.data import Json
+
+# Without this, small models tend to answer in prose.
+_CUE = "\n\nJSON:"
+_NO_ACTION = "No JSON object was found in the completion, so it was graded as an empty action."
+_SHOWN_WHEN_DONE = (
+    "Ground truth is withheld until the episode is done. To see it now, send the admin token "
+    "as 'Authorization: Bearer <token>'."
+)
+_ADMIN_ONLY = (
+    "Ground truth is withheld on this dataset, split or profile. To see it, send the admin token "
+    "as 'Authorization: Bearer <token>'."
+)
+
+
+def chat_messages(episode: Episode, observation: Json) -> list[Json]:
+    environment = episode.environment
+    return [
+        {"role": "system", "content": f"{environment.description} Answer in JSON."},
+        {"role": "user", "content": environment.prompt(observation) + _CUE},
+    ]
+
+
+def socket_reply(episode: Episode, step: Step | None = None) -> Json:
+    """OpenEnv's reply. Its client reads `metadata`, and the originals' callers read `info`."""
+    environment, state = episode.environment, episode.state
+    observation = environment.observe(state)
+    episode_id = episode.alias or episode.id
+    grade = state.grades[-1] if state.grades else None
+    info = {"reward_breakdown": grade, "score": state.score, **environment.info(state)}
+    if step is not None and step.controls.completion is not None:
+        info["parsed_action"] = step.action
+        if not step.action:
+            info["parse_error"] = _NO_ACTION
+    metadata = {**info, "episode_id": episode_id, "episode_uuid": episode.id}
+    if episode.prompt:
+        metadata["messages"] = chat_messages(episode, observation)
+    return {
+        "episode_id": episode_id,
+        "observation": observation,
+        "reward": grade.reward if grade else 0.0,
+        "done": state.done,
+        "info": info,
+        "metadata": metadata,
+    }
+
+
+def http_reply(episode: Episode, step: Step | None = None) -> Json:
+    """The same, with the top-level fields that the environment's original adds."""
+    reply = socket_reply(episode, step)
+    extra = episode.environment.reply_fields(episode.state, reply["observation"])
+    return extra | reply if extra else reply
+
+
+def state_reply(stored: StoredEpisode, episode: Episode, *, is_admin: bool) -> Json:
+    environment, state, setup = episode.environment, episode.state, episode.state.setup
+    observation = environment.observe(state)
+    reply = {
+        "episode_id": episode.alias or episode.id,
+        "episode_uuid": episode.id,
+        "environment": environment.name,
+        "task": setup.task,
+        "seed": setup.seed,
+        "dataset": setup.dataset.name,
+        "dataset_version": setup.dataset.version,
+        "split": setup.split,
+        "profile": setup.profile,
+        "reward_version": stored.reward_version,
+        "run": stored.run,
+        "forked_from": stored.forked_from,
+        "forked_at_step": stored.forked_at_step,
+        "step_count": len(stored.steps),
+        "done": state.done,
+        "score": state.score,
+        "total_reward": state.total_reward,
+        "rewards": [step.breakdown.reward for step in stored.steps],
+        "usage": {
+            name: sum(getattr(step, name) or 0 for step in stored.steps)
+            for name in ("prompt_tokens", "completion_tokens", "latency_ms")
+        },
+        "observation": observation,
+        **environment.state_fields(state),
+    }
+    if episode.prompt:
+        reply["messages"] = chat_messages(episode, observation)
+    if is_admin or (state.done and setup.truth_is_public):
+        truths = [environment.truth(item) for item in state.items]
+        reply["ground_truth"] = truths[0] if len(truths) == 1 else {"tickets": truths}
+    else:
+        reply["ground_truth"] = None
+        reply["ground_truth_withheld"] = _SHOWN_WHEN_DONE if setup.truth_is_public else _ADMIN_ONLY
+    return reply

@@ -1,0 +1,92 @@
+"""Streams a run as a file, in memory that does not grow with the run."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing
+
+from msgspec import Struct
+
+from app.errors import Invalid
+from app.repositories.reports.episodes import EpisodeFilter, EpisodeSearchRepository
+from app.services.play.environment_service import EnvironmentService
+from app.services.play.history import History, history_of
+from app.services.reports.exporting.encodings import Batches, csv_file, json_lines, parquet_file
+from app.services.reports.exporting.records import chat_records, preference_records, step_records
+from app.services.reports.queries import TASK_KEYS, ExportQuery
+from app.services.reports.runs import RunReports
+from triage_gym_sdk.data import Json
+
+
+class _Format(Struct, frozen=True):
+    records: Callable[[AsyncIterator[History]], AsyncIterator[Json]]
+    encode: Callable[[Batches], AsyncIterator[bytes]]
+    suffix: str
+    media_type: str = "application/x-ndjson"
+    batch_size: int = 100
+
+
+FORMATS = {
+    "jsonl": _Format(step_records, json_lines, ".jsonl"),
+    "csv": _Format(step_records, csv_file, ".csv", "text/csv"),
+    "parquet": _Format(
+        step_records, parquet_file, ".parquet", "application/vnd.apache.parquet", 2_000
+    ),
+    "chat": _Format(chat_records, json_lines, ".chat.jsonl"),
+    "preference": _Format(preference_records, json_lines, ".preference.jsonl"),
+}
+
+
+class Export:
+    def __init__(self, run: str, form: _Format, histories: AsyncIterator[History]) -> None:
+        stem = re.sub(r"[^A-Za-z0-9_-]+", "-", run).strip("-")[:100] or "run"
+        self.filename = stem + form.suffix
+        self.media_type = form.media_type
+        self.records = 0
+        """How many have been written so far."""
+        self.chunks = form.encode(self._batches(form.records(histories), form.batch_size))
+
+    async def _batches(self, records: AsyncIterator[Json], size: int) -> Batches:
+        batch = []
+        async for record in records:
+            self.records += 1
+            batch.append(record)
+            if len(batch) == size:
+                yield batch
+                batch = []
+        if batch:
+            yield batch
+
+
+class ExportService:
+    def __init__(
+        self, episodes: EpisodeSearchRepository, runs: RunReports, play: EnvironmentService
+    ) -> None:
+        self._episodes = episodes
+        self._runs = runs
+        self._play = play
+
+    async def open(self, query: ExportQuery) -> Export:
+        """Any refusal comes now, before the first byte."""
+        if query.format == "preference" and query.min_score is not None:
+            raise Invalid(
+                "A pair needs its worse reply too, so a least score can't go with preference.",
+                field="min_score",
+            )
+        await self._runs.check_played(query.run, query)
+        return Export(query.run, FORMATS[query.format], self._histories(query))
+
+    async def _histories(self, query: ExportQuery) -> AsyncIterator[History]:
+        wanted = EpisodeFilter(
+            run=query.run,
+            min_score=query.min_score,
+            status="done" if query.format == "chat" else None,
+            **{key: getattr(query, key) for key in TASK_KEYS},
+        )
+        by_tickets = query.format == "preference"
+        async with aclosing(self._episodes.id_pages(wanted, by_tickets=by_tickets)) as pages:
+            async for ids in pages:
+                for stored in await asyncio.gather(*map(self._play.stored, ids)):
+                    yield await history_of(self._play, stored)
+                    # Players' steps share this event loop.
+                    await asyncio.sleep(0)
