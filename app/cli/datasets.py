@@ -3,13 +3,16 @@
 from typing import Any
 
 import click
+import msgspec
 
-from app.cli.output import json_option, print_json, print_result, print_table
+from app.cli.output import json_option, print_json, print_result, print_table, progress_bar
+from app.cli.quality import print_quality
 from app.cli.session import with_services
 from app.environments.it_triage.environment import ItTriage
 from app.limits import MAX_TICKETS_LISTED
 from app.services.container import Services
-from app.services.datasets.dataset_service import Deletion, TicketQuery
+from app.services.datasets.dataset_service import DatasetQuery, Deletion, TicketQuery
+from app.services.datasets.quality.report import LISTED, Quality
 from app.services.play.commands import decode
 from triage_gym_sdk.data import SPLITS, Json
 
@@ -29,7 +32,7 @@ def print_label_counts(label_counts: dict[str, dict[str, int]]) -> None:
 @json_option
 @click.pass_context
 def datasets(context: click.Context, as_json: bool) -> None:
-    """List, show and delete datasets."""
+    """List, show, check and delete datasets."""
     if context.invoked_subcommand is None:
         context.invoke(listing, as_json=as_json)
 
@@ -57,7 +60,7 @@ def listing(env: str | None, as_json: bool) -> None:
 @click.option("--limit", type=click.IntRange(0, MAX_TICKETS_LISTED), default=5, show_default=True)
 @json_option
 def show(as_json: bool, **flags: Any) -> None:
-    """A dataset's versions and label counts, and some of its tickets."""
+    """A dataset's versions, label counts and quality, and some of its tickets."""
     query = decode(flags, TicketQuery)
 
     async def run(services: Services) -> Json:
@@ -69,6 +72,8 @@ def show(as_json: bool, **flags: Any) -> None:
         print_json(found)
         return
     click.echo(f"{found['name']}, version {found['version']}: {', '.join(found['fields'])}")
+    if found["kept"]:
+        click.echo(f"Kept columns: {found['kept']}")
     print_table(
         ("version", "created", "episodes", "tickets"),
         [
@@ -87,6 +92,35 @@ def show(as_json: bool, **flags: Any) -> None:
             for ticket in found["page"]
         ],
     )
+    if found["quality"]:
+        click.echo()
+        print_quality(msgspec.convert(found["quality"], Quality), query.limit)
+    elif found["origin"] == "imported":
+        command = f"triage-gym datasets check {found['name']} --version {found['version']}"
+        click.echo(f"This version has not been checked. To check it: {command}")
+
+
+@datasets.command()
+@click.argument("name")
+@click.option("--version", type=click.IntRange(1), help="[default: the newest]")
+@click.option("--limit", type=click.IntRange(0, LISTED), default=5, help="Examples of each fault.")
+@json_option
+def check(limit: int, as_json: bool, **flags: Any) -> None:
+    """Check whether an imported dataset can be trusted, and store the report."""
+    query = decode(flags, DatasetQuery)
+
+    async def run(services: Services) -> Quality:
+        with progress_bar() as progress:
+            bar = progress.add_task("Checking the data", total=100)
+            return await services.quality.check(
+                query, lambda share: progress.update(bar, completed=round(100 * share))
+            )
+
+    quality = with_services(run)
+    if as_json:
+        print_json(quality)
+    else:
+        print_quality(quality, limit)
 
 
 @datasets.command()

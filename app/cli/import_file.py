@@ -1,5 +1,6 @@
 """`triage-gym import`"""
 
+import os
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -8,26 +9,56 @@ import click
 
 from app.cli.datasets import print_label_counts, split_sizes
 from app.cli.output import json_option, print_json, print_table, progress_bar
+from app.cli.quality import print_quality
 from app.cli.session import with_services
 from app.services.container import Services
 from app.services.datasets.importing.fields import FIELDS
 from app.services.datasets.importing.mapping import as_flags
 from app.services.datasets.importing.options import ImportOptions
+from app.services.datasets.importing.readers.table import place_of
 from app.services.datasets.importing.report import ImportReport
-from app.services.datasets.importing.service import check_size
+from app.services.datasets.importing.sources import Source, Sources, label_field
 from triage_gym_sdk.data import SPLITS
 
 _SKIPPED_SHOWN = 10
+_EXAMPLES_SHOWN = 3
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def _choice(*values: str) -> click.Choice[str]:
     return click.Choice(values, case_sensitive=False)
 
 
+def _source(path: Path, name: str | None = None) -> Source:
+    if not path.is_file():
+        raise click.ClickException(f"{path} is a pipe or a device. Save it as a file first.")
+    return Source.at(path, name)
+
+
+def _names_files(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> list[tuple[str | None, Source]]:
+    files = []
+    for each in given:
+        name, equals, path = each.partition("=")
+        field = label_field(name) if equals else None
+        found = _FILE.convert(Path(path if field else each).expanduser(), option, context)
+        files.append((field, _source(Path(os.fsdecode(found)))))
+    return files
+
+
 @click.command("import", epilog=f"Fields: {', '.join(FIELDS)}.")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("files", nargs=-1, required=True, type=_FILE)
 @click.option("--name", required=True, help="The dataset. One that exists gets a new version.")
 @click.option("--map", multiple=True, metavar="FIELD=COLUMN", help="Repeatable. FIELD= drops one.")
+@click.option("--keep", multiple=True, metavar="COLUMN", help="Repeatable. Stored, never shown.")
+@click.option(
+    "--names",
+    multiple=True,
+    metavar="[FIELD=]FILE",
+    callback=_names_files,
+    help="Repeatable. The names of labels that are ids.",
+)
 @click.option("--split", type=_choice(*SPLITS), help="Fill this split, and keep the others.")
 @click.option("--split-by", type=_choice("hash", "date"), help="80/10/10.  [default: hash]")
 @click.option("--test-from", type=click.DateTime(["%Y-%m-%d"]), help="Test from this day on.")
@@ -38,14 +69,23 @@ def _choice(*values: str) -> click.Choice[str]:
 @click.option("--redact", is_flag=True, help="Mask email addresses and phone numbers.")
 @click.option("--dry-run", is_flag=True, help="Show what would be imported, and store nothing.")
 @json_option
-def import_file(file: Path, test_from: datetime | None, as_json: bool, **flags: Any) -> None:
-    """Make a dataset of a help desk's export: CSV, TSV, XLSX, JSON or JSON Lines."""
+def import_file(
+    files: tuple[Path, ...],
+    names: list[tuple[str | None, Source]],
+    test_from: datetime | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Make a dataset of a help desk's export: CSV, TSV, XLSX, JSON or JSON Lines.
+
+    Several files, such as an API's pages, are read as one.
+    """
     options = ImportOptions(test_from=test_from.date() if test_from else None, **flags)
+    is_ambiguous = len({file.name for file in files}) < len(files)
+    sources = Sources([_source(file, str(file) if is_ambiguous else None) for file in files], names)
     # Refused before Postgres is started for it.
     options.check()
-    if not file.is_file():
-        raise click.ClickException(f"{file} is a pipe or a device. Save it as a file first.")
-    check_size(file.stat().st_size)
+    sources.check()
 
     async def run(services: Services) -> ImportReport:
         with progress_bar() as progress:
@@ -56,7 +96,7 @@ def import_file(file: Path, test_from: datetime | None, as_json: bool, **flags: 
                     progress.reset(bar)
                 progress.update(bar, description=stage, completed=round(100 * share))
 
-            return await services.imports.import_file(file, options, on_progress=show)
+            return await services.imports.import_files(sources, options, show)
 
     report = with_services(run)
     if as_json:
@@ -69,17 +109,25 @@ def _print_report(report: ImportReport) -> None:
     origin = f"a {report.vendor} export" if report.vendor else "a file"
     click.echo(f"Read {origin} in {report.format.upper()}.")
     print_table(("field", "column"), report.mapping.items())
+    if report.kept:
+        click.echo(f"Kept, and never shown to an agent: {report.kept}")
     if report.dry_run:
         print_label_counts(report.label_counts)
     elif "priority" in report.label_counts:
         click.echo(f"Priorities, lowest first: {list(report.label_counts['priority'])}")
     shown = report.skipped_rows[: None if report.dry_run else _SKIPPED_SHOWN]
     for skipped in shown:
-        click.echo(f"Skipped row {skipped.row}: {skipped.reason}")
+        click.echo(f"Skipped {place_of(skipped.row, skipped.file)}: {skipped.reason}")
     if len(shown) < report.skipped:
         click.echo(f"{report.skipped - len(shown):,} more were skipped: --dry-run lists them all.")
+    if report.quality:
+        print_quality(report.quality, _EXAMPLES_SHOWN)
+        click.echo()
     for warning in report.warnings:
         click.echo(f"Warning: {warning}")
+    if report.unnamed:
+        flags = " ".join(f"--names {field}=FILE" for field in report.unnamed)
+        click.echo(f"To name the ids from a file with the columns id and name, add: {flags}")
     if report.suggested_mapping:
         lead = (
             "This mapping is a guess. To use it" if report.needs_mapping else "To use more columns"

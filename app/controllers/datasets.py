@@ -5,7 +5,6 @@ from typing import TypeVar
 from litestar import Controller, delete, get, post
 
 from app.controllers.context import API, AnyRequest, Reply, admin_only, name_from, reply, services
-from app.errors import Invalid
 from app.services.datasets.dataset_service import DatasetQuery, Deletion, TicketQuery
 from app.services.datasets.importing.options import ImportOptions
 from app.services.datasets.importing.report import ImportReport
@@ -20,14 +19,15 @@ def _query(request: AnyRequest, shape: type[T]) -> T:
 
 
 async def import_upload(request: AnyRequest) -> ImportReport:
-    if request.content_type[0] == "multipart/form-data":
-        raise Invalid("Send the file itself as the body, as `curl --data-binary @FILE` does.")
+    media_type, parameters = request.content_type
+    boundary = parameters.get("boundary", "") if media_type == "multipart/form-data" else None
     check_size(request.content_length or 0)
     given = {key: value for key, value in request.query_params.items() if key != "filename"}
-    options = decode(given | {"map": request.query_params.getall("map", [])}, ImportOptions)
+    repeated = {key: request.query_params.getall(key, []) for key in ("map", "keep")}
+    options = decode(given | repeated, ImportOptions)
     filename = name_from(request, "filename") or "upload"
     imports = services(request).imports
-    return await imports.import_stream(request.stream(), filename, options)
+    return await imports.import_stream(request.stream(), filename, options, boundary=boundary)
 
 
 class DatasetController(Controller):
@@ -51,6 +51,10 @@ class DatasetController(Controller):
     @get("/{name:str}/tickets")
     async def tickets(self, request: AnyRequest) -> Reply:
         return reply(await services(request).datasets.tickets(_query(request, TicketQuery)))
+
+    @post("/{name:str}/check", status_code=200)
+    async def check(self, request: AnyRequest) -> Reply:
+        return reply(await services(request).quality.check(_query(request, DatasetQuery)))
 
     @delete("/{name:str}", status_code=200)
     async def remove(self, request: AnyRequest) -> Reply:

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+KEPT = "kept"
+"""The key of a ticket's answer that holds its kept columns. No agent is shown the answer."""
+
 
 class StagedTicket(NamedTuple):
     text_key: int

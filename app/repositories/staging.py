@@ -17,6 +17,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from app.repositories.database import Database
 from app.repositories.datasets import lock_dataset_name
+from app.repositories.quality import write_for_checks
 from app.repositories.similar_tickets import SIMILAR_OF_STAGED, find_similar
 from app.repositories.staged_ticket import StagedTicket
 from app.repositories.tables import DatasetRow
@@ -31,17 +32,30 @@ _BATCH = 10_000
 _CREATE = """
 SET LOCAL work_mem = '32MB';
 SET LOCAL statement_timeout = 0;
+SET LOCAL idle_in_transaction_session_timeout = 0;
 CREATE TEMP TABLE staged (
     n int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, text_key bigint, split text COLLATE "C",
     title text, body text, user_name text, user_department text, submitted_at text COLLATE "C",
     priority text, category text, assigned_team text, answer jsonb
 ) ON COMMIT DROP;
 """
+
+
+def _renamed(answer: str, old: str, new: str) -> str:
+    return (
+        f"CASE WHEN {answer} ? '{old}' THEN ({answer} - '{old}') "
+        f"|| jsonb_build_object('{new}', {answer} -> '{old}') ELSE {answer} END"
+    )
+
+
+# Hours are graded by their range. It is set aside, as a later split may make it worth grading.
+_RANGE, _RANGE_ASIDE = "hours_range", "ungraded_hours_range"
 _CARRY_OVER = f"""
 INSERT INTO staged ({_COLUMNS})
 SELECT text_key, split, title, body, context ->> 'user_name', context ->> 'user_department',
        context ->> 'submitted_at', labels ->> 'priority', labels ->> 'category',
-       labels ->> 'assigned_team', answer::jsonb - 'similar_ticket_ids'
+       labels ->> 'assigned_team',
+       {_renamed("answer::jsonb", _RANGE_ASIDE, _RANGE)} - 'similar_ticket_ids'
 FROM tickets WHERE dataset_id = $1 AND split <> $2
 """
 # Duplicates go with the oldest of them. Every ticket starts in train.
@@ -63,6 +77,7 @@ _OUTLINE = f"""
 CREATE TEMP TABLE outline ON COMMIT DROP AS
 SELECT n, text_key, split, priority, category, assigned_team,
        (answer ->> 'source_id') COLLATE "C" AS source_id, answer ? 'resolution' AS is_resolved,
+       (answer -> '{_RANGE}' ->> 0)::int AS low, (answer -> '{_RANGE}' ->> 1)::int AS high,
        ('x' || encode(substr(sha256(convert_to(ROW({_COLUMNS})::text, 'UTF8')), 1, 8), 'hex'))
            ::bit(64)::bigint AS checksum,
        array_remove(ARRAY[
@@ -75,6 +90,7 @@ FROM staged;
 ANALYZE outline (n, text_key, split), staged (n, text_key);
 """
 _TOTALS = "SELECT split, count(*), count(source_id), sum(checksum) FROM outline GROUP BY split"
+_HOURS_RANGES = "SELECT low, high, count(*) FROM outline WHERE low NOTNULL GROUP BY 1, 2"
 _SHARED_WITH_TRAIN = """
 SELECT count(*) FROM outline
 WHERE split <> 'train' AND text_key IN (SELECT text_key FROM outline WHERE split = 'train')
@@ -89,11 +105,15 @@ FROM (SELECT {", ".join(f"{field} = lag({field}) OVER ids AS {field}" for field 
 # A new id, like a position, follows from the text alone: never from a label or the file's order.
 _NAME = """
 CREATE TEMP TABLE named ON COMMIT DROP AS
-SELECT n, text_key, split, copy, held, is_resolved,
+SELECT n, text_key, split, copy, array_remove(held, $1::text) AS held, is_resolved,
        coalesce({own_id}, 'T-' || lpad(to_hex(text_key), 16, '0')
                           || CASE WHEN copy > 1 THEN '-' || copy ELSE '' END) AS id
 FROM (SELECT *, row_number() OVER (PARTITION BY text_key ORDER BY split DESC, checksum) AS copy
       FROM outline) copies
+"""
+_NAMED_TICKETS = """
+SELECT staged.text_key, id, title, body, staged.split, priority, category, assigned_team
+FROM staged JOIN named USING (n)
 """
 _PLACE = f"""
 CREATE TEMP TABLE placed ON COMMIT DROP AS
@@ -123,8 +143,9 @@ SELECT $1, placed.id, placed.split, tier, position, text_key, title, body,
                          'submitted_at', submitted_at, 'similar_tickets', coalesce(shown, '[]')),
        jsonb_strip_nulls(jsonb_build_object('priority', priority, 'category', category,
                                             'assigned_team', assigned_team)),
-       CASE WHEN shown ISNULL THEN answer
-            ELSE answer || jsonb_build_object('similar_ticket_ids', related) END::json
+       (CASE WHEN $4 THEN answer ELSE {_renamed("answer", _RANGE, _RANGE_ASIDE)} END
+        || CASE WHEN shown ISNULL THEN '{{}}'
+                ELSE jsonb_build_object('similar_ticket_ids', related) END)::json
 FROM staged JOIN placed USING (n), LATERAL ({SIMILAR_OF_STAGED}) past_tickets
 WHERE staged.n > $2 AND staged.n <= $3 AND placed.n > $2 AND placed.n <= $3
 """
@@ -145,7 +166,7 @@ class Staging:
         self, session: AsyncSession, driver: Any, draft: DatasetRow, newest: DatasetRow | None
     ) -> None:
         self._session, self._driver, self._draft = session, driver, draft
-        self._count = 0
+        self._count, self._grades_hours = 0, True
         self.newest = newest
 
     async def load(self, spool: Path) -> None:
@@ -195,6 +216,13 @@ class Staging:
             shared_with_train=await self._driver.fetchval(_SHARED_WITH_TRAIN),
         )
 
+    async def hours_ranges(self) -> dict[tuple[int, int], int]:
+        """How many tickets accept each range of hours."""
+        return {(low, high): count for low, high, count in await self._driver.fetch(_HOURS_RANGES)}
+
+    def leave_hours_ungraded(self) -> None:
+        self._grades_hours = False
+
     async def has_repeated_ids(self) -> bool:
         return bool(await self._driver.fetchval(_HAS_REPEATED_IDS))
 
@@ -204,7 +232,11 @@ class Staging:
         return {field: (row[2 * at], row[2 * at + 1]) for at, field in enumerate(_LABELS)}
 
     async def give_ids(self, *, keep_own: bool) -> None:
-        await self._driver.execute(_NAME.format(own_id="source_id" if keep_own else "NULL"))
+        statement = _NAME.format(own_id="source_id" if keep_own else "NULL")
+        await self._driver.execute(statement, "" if self._grades_hours else HOURS)
+
+    async def write_for_checks(self, spool: Path) -> None:
+        await write_for_checks(self._driver, spool, _NAMED_TICKETS)
 
     async def find_similar(self, on_progress: Callable[[float], None]) -> None:
         await find_similar(self._driver, self._count, on_progress)
@@ -231,8 +263,14 @@ class Staging:
         self._session.add(row)
         await self._session.flush()
         for start in range(0, self._count, _BATCH):
-            await self._driver.execute(_STORE, row.id, start, start + _BATCH)
+            await self._driver.execute(_STORE, row.id, start, start + _BATCH, self._grades_hours)
             on_progress(min((start + _BATCH) / self._count, 1))
+        self.newest = row
+
+    def add_details(self, details: Json) -> None:
+        """To the newest version, which is this import's once it is stored."""
+        assert self.newest
+        self.newest.details = (self.newest.details or {}) | details
 
 
 class ImportRepository:

@@ -12,6 +12,7 @@ from app.repositories.datasets import DatasetRepository
 from app.repositories.episode_reader import EpisodeReader
 from app.repositories.episode_writer import EpisodeWriter
 from app.repositories.episodes import EpisodeRepository
+from app.repositories.quality import QualityRepository
 from app.repositories.reports.comparisons import ComparisonRepository
 from app.repositories.reports.episodes import EpisodeSearchRepository
 from app.repositories.reports.reader import ReportReader
@@ -23,6 +24,7 @@ from app.services.administration.console_sessions import ConsoleSessions
 from app.services.administration.maintenance import Maintenance
 from app.services.datasets.dataset_service import DatasetService
 from app.services.datasets.importing.service import ImportService
+from app.services.datasets.quality.service import QualityService
 from app.services.datasets.seed_loader import SeedLoader
 from app.services.evaluation.baseline_service import BaselineService
 from app.services.evaluation.replay_service import ReplayService
@@ -51,6 +53,7 @@ class Services:
         self.catalog = Catalog(datasets, self.seeds)
         self.datasets = DatasetService(DatasetVersionRepository(database), self.seeds)
         self.imports = ImportService(ImportRepository(database))
+        self.quality = QualityService(self.datasets, QualityRepository(database))
         reader = EpisodeReader(database, queued)
         self.play = EnvironmentService(self.catalog, writer, reader, episodes, cache)
         self.tasks = TaskService(self.catalog)

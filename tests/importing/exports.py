@@ -7,6 +7,7 @@ import json
 from app.repositories.staged_ticket import StagedTicket
 from app.services.datasets.importing.extraction import extract
 from app.services.datasets.importing.options import ImportOptions
+from app.services.datasets.importing.sources import Source
 
 HEADER = [
     *("Number", "Opened", "Short description", "Description", "Caller", "Priority", "Category"),
@@ -41,11 +42,19 @@ def desk_csv(count):
     return as_csv([HEADER, *desk_rows(count)])
 
 
+def saved(folder, filename, content):
+    (folder / filename).write_bytes(content.encode() if isinstance(content, str) else content)
+    return Source.at(folder / filename)
+
+
 def read(folder, content, filename="export.csv", **options):
     """What the file says, and its tickets."""
-    source, spool = folder / "source", folder / "spool"
-    source.write_bytes(content.encode() if isinstance(content, str) else content)
-    reading = extract(source, filename, ImportOptions(name="x", **options), spool, lambda _: None)
+    return read_several(folder, {filename: content}, **options)
+
+
+def read_several(folder, files, **options):
+    sources, spool = [saved(folder, *file) for file in files.items()], folder / "spool"
+    reading = extract(sources, ImportOptions(name="x", **options), spool, lambda _: None)
     with spool.open(encoding="utf-8", newline="") as file:
         tickets = [StagedTicket(*row) for row in csv.reader(file)]
     return reading, [ticket._replace(answer=json.loads(ticket.answer)) for ticket in tickets]

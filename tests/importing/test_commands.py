@@ -49,6 +49,20 @@ def test_nearest_learns_from_other_training_tickets_only(server, admin, unique):
     assert nearest_scores(server, unique, "--task", "MEDIUM", "--split", "all") == {"MEDIUM": 0}
 
 
+def test_pages_and_names_are_given_to_one_command(server, tmp_path, unique):
+    for number in (1, 2):
+        ticket = {"id": number, "subject": f"Page {number}", "team": 7, "Site": "Lyon"}
+        (tmp_path / f"{number}.json").write_text(json.dumps({"tickets": [ticket], "count": 3}))
+    (tmp_path / "groups.json").write_text('{"groups": [{"id": 7, "name": "Billing"}]}')
+    files = [tmp_path / f"{number}.json" for number in (1, 2, 1)]
+    flags = ("--names", f"team={tmp_path}/groups.json", "--keep", "site", "--name", unique)
+    printed = run(server, "import", *files, *flags)
+    assert "only 2 of the export's 3 tickets" in printed
+    assert "too rare to learn" in printed and "'Billing'" in printed
+    shown = run(server, "datasets", "show", unique)
+    assert "Kept columns: ['Site']" in shown and "too rare to learn" in shown
+
+
 def test_a_file_past_the_limit_is_refused(server, tmp_path):
     export = tmp_path / "huge.csv"
     with export.open("wb") as sparse:

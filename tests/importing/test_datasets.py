@@ -169,6 +169,76 @@ def test_an_unknown_order_stores_nothing_and_is_asked_for_once(admin, unique):
     ]
 
 
+def test_hours_that_a_constant_would_win_are_not_graded(admin, http, unique):
+    def export(hours):
+        rows = [[f"Fault {each} {n}", "a", each] for n, each in enumerate(hours)]
+        return simple(*rows, header=("description", "category", "hours"))
+
+    def graded():
+        return reset(http, unique, task="HARD")["action_schema"]["required_fields"]
+
+    (warning,) = upload(admin, unique, export([0.5] * 9 + [30] * 3), split="train")["warnings"]
+    assert "right for 9 of the 12" in warning
+    assert graded() == ["category"]
+    assert upload(admin, unique, export(range(5, 300, 30)), split="test")["warnings"] == []
+    assert graded() == ["category", "estimated_resolution_hours"]
+
+
+def test_kept_columns_are_stored_and_never_shown(server, admin, http, unique):
+    header = ("description", "category", "submitted_at", "Sales region", "Contact")
+    rows = [["one", "a", "2025-03-14", "Zanzibar", "ann@example.com"], ["two", "a", "", "", "-"]]
+    options = {"keep": ["sales_region", "Contact"], "redact": True, "split": "train"}
+    assert upload(admin, unique, simple(*rows, header=header), **options)["kept"] == [*header[3:]]
+    upload(admin, unique, simple(["three", "a"]), split="test")
+    assert admin.get(f"{DATASETS}/{unique}").json()["kept"] == [*header[3:]]
+    stored = server.sql(
+        "SELECT body, answer -> 'kept' ->> 'Sales region' AS region, "
+        "answer -> 'kept' ->> 'Contact' AS contact, left(context ->> 'submitted_at', 7) AS month "
+        "FROM tickets JOIN datasets ON datasets.id = dataset_id "
+        "WHERE name = $1 AND version = 2 ORDER BY body",
+        unique,
+    )
+    assert [tuple(row.values()) for row in stored] == [
+        ("one", "Zanzibar", "[email]", "2025-03"),
+        ("three", None, None, ""),
+        ("two", None, None, ""),
+    ]
+    for seed in range(2):
+        seen = [reset(http, unique, task="HARD", seed=seed, prompt=True), step(http, category="b")]
+        seen += [http.get(path).json() for path in ("/api/v1/state", "/state")]
+        assert "Zanzibar" not in json.dumps(seen)
+
+
+def test_ids_get_names_from_a_file_and_keep_them_in_later_imports(admin, unique):
+    def page(*groups):
+        tickets = [{"subject": f"For {group}", "team": group} for group in groups]
+        return json.dumps({"tickets": tickets})
+
+    def send(*parts, status=200):
+        reply = admin.post(DATASETS, params={"name": unique}, files=parts)
+        assert reply.status_code == status, reply.text
+        return reply.json()
+
+    pages = [("file", ("1.json", page(360001, 360002))), ("file", ("2.json", page(360003)))]
+    report = send(*pages)
+    assert report["unnamed"] == ["assigned_team"]
+    assert "3, such as '360001'" in report["warnings"][0]
+    report = send(*pages, ("names.team", ("groups.csv", "360001,Billing\n360002,Billing\n")))
+    assert report["label_counts"] == {"assigned_team": {"360003": 1, "Billing": 2}}
+    assert "1, such as '360003'" in report["warnings"][0]
+    report = upload(admin, unique, page(360002))
+    assert (report["label_counts"], report["warnings"]) == ({"assigned_team": {"Billing": 1}}, [])
+    assert "has a part 'export'" in send(("export", ("1.json", "{}")), status=422)["detail"]
+    assert send(("names", ("groups.csv", "1,a")), status=422)["field"] == "file"
+
+
+def test_a_form_that_was_cut_short_imports_nothing(admin, unique):
+    body = '--x\r\nContent-Disposition: form-data; name="file"\r\n\r\ntitle,category\na,b\n'
+    headers = {"Content-Type": "multipart/form-data; boundary=x"}
+    reply = admin.post(DATASETS, params={"name": unique}, content=body, headers=headers)
+    assert (reply.status_code, admin.get(f"{DATASETS}/{unique}").status_code) == (400, 404)
+
+
 def test_a_dry_run_reports_what_the_import_then_does(admin, unique):
     export = desk_csv(12) + "INC9999,,,,,4 - Low\n"
     preview = upload(admin, unique, export, dry_run=True)
@@ -213,7 +283,8 @@ def test_a_dataset_in_use_is_deleted_only_with_its_episodes(server, admin, http,
 
 
 @pytest.mark.parametrize(
-    "route", ["GET ", "POST ?name=x", "GET /builtin", "GET /builtin/tickets", "DELETE /x"]
+    "route",
+    ["GET ", "POST ?name=x", "GET /builtin", "GET /builtin/tickets", "DELETE /x", "POST /x/check"],
 )
 def test_every_route_is_the_admins(http, route):
     method, path = route.split(" ")
@@ -228,6 +299,7 @@ def test_every_route_is_the_admins(http, route):
         ("a/b", {}, "name"),
         ("x", {"split": "dev"}, "split"),
         ("x", {"split": "test", "split_by": "date"}, "split"),
+        ("x", {"keep": "Region"}, "keep"),
         ("x", {"encoding": "rot13"}, "encoding"),
         ("x", {"priority_order": "a,A"}, "priority_order"),
         ("x", {"map": ["title=Caller", "category=\x00"]}, "map"),

@@ -98,16 +98,9 @@ def test_jiras_last_comment_can_be_the_resolution(tmp_path):
     assert ticket.answer["keywords"] == ["rebooted", "router"]
 
 
-@pytest.mark.parametrize(
-    ("header", "flags"),
-    [
-        ("text,intent", "--map description=text --map category=intent"),
-        ("what they said,bucket", "--map 'description=what they said' --map category=bucket"),
-    ],
-)
-def test_another_file_gets_a_suggestion_and_no_import(tmp_path, header, flags):
-    export = f"{header}\nMy card is lost,card\nMy card is bent,card\n"
-    with pytest.raises(Invalid, match=flags):
+def test_names_that_say_nothing_get_a_suggestion_and_no_import(tmp_path):
+    export = "what they said,bucket\nMy card is lost,card\nMy card is bent,card\n"
+    with pytest.raises(Invalid, match="--map 'description=what they said' --map category=bucket"):
         read(tmp_path, export)
     reading, tickets = read(tmp_path, export, dry_run=True)
     assert reading.needs_mapping

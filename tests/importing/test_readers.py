@@ -77,6 +77,12 @@ def test_another_encoding_must_be_named(tmp_path, encoding, filename):
         ("a.json", "[]", "no records"),
         ("a.json", "[" * 5_000, "nested deeper"),
         ("a.xlsx", b"PK\x03\x04 and no more", "can't be read as an XLSX"),
+        ("a.csv", b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "this is a picture"),
+        ("a.jpg", b"\xff\xd8\xff\xe0\x00\x10JFIF", "this is a picture"),
+        ("a", b"RIFF\n\x01\x00\x00WEBPVP8", "this is a picture"),
+        ("a.heic", b"\x00\x00\x00\x18ftypheic", "this is a picture"),
+        ("a.xls", "<html><table><tr><td>1", "a web page"),
+        ("a.parquet", b"PAR1\x15\x04", "Parquet"),
         ("a.xls", b"\xd0\xcf\x11\xe0", "Save it as XLSX or CSV"),
     ],
     ids=lambda value: repr(value)[:24],
@@ -134,3 +140,18 @@ def test_a_workbooks_rows_keep_their_numbers(tmp_path):
     book = workbook(Page=[[], [], ["title", "category"], ["a_x000D_\nb", "c"], ["unlabelled"]])
     reading, (ticket,) = read(tmp_path, book, "a.xlsx")
     assert (ticket.title, reading.skipped_rows[0].row) == ("a\nb", 5)
+
+
+def test_a_header_that_starts_like_a_picture_is_a_header(tmp_path):
+    assert read(tmp_path, "BMC id,title,category\n1,a,b\n")[0].imported == 1
+
+
+@pytest.mark.parametrize(("number", "style"), [(2e9, "[h]:mm:ss"), (-1e12, "yyyy-mm-dd")])
+def test_a_cell_that_no_date_or_duration_can_hold_is_named(tmp_path, number, style):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in (["title", "category", "hours"], ["a", "b", 1], ["c", "d", number]):
+        book.active.append(row)
+    book.active["C3"].number_format = style
+    book.save(saved)
+    with pytest.raises(Invalid, match=r"Row 3 of the sheet 'Sheet'.*too large"):
+        read(tmp_path, saved.getvalue(), "a.xlsx")

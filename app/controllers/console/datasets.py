@@ -7,7 +7,7 @@ from app.controllers.console.visitor import check_form_token, own_form, signed_i
 from app.controllers.context import AnyRequest, Reply, services
 from app.controllers.datasets import import_upload
 from app.errors import Conflict, Invalid, Malformed, TooLarge
-from app.services.datasets.dataset_service import Deletion, TicketQuery
+from app.services.datasets.dataset_service import DatasetQuery, Deletion, TicketQuery
 from app.services.datasets.importing.fields import FIELDS, HIDDEN
 from app.services.reports.queries import read_query
 from app.web.rendering import url
@@ -27,6 +27,12 @@ class DatasetPages(Controller):
         dataset, tickets = await datasets.show(query), await datasets.tickets(query)
         return page(request, "dataset", dataset=dataset, found=tickets, limit=query.limit)
 
+    @post("/dataset/check")
+    async def check(self, request: AnyRequest) -> Reply:
+        query = read_query(await own_form(request), DatasetQuery)
+        await services(request).quality.check(query)
+        return redirect(url("/dataset", env=query.env, name=query.name, version=query.version))
+
     @post("/dataset/delete")
     async def remove(self, request: AnyRequest) -> Reply:
         await services(request).datasets.delete(read_query(await own_form(request), Deletion))
@@ -40,8 +46,9 @@ class DatasetPages(Controller):
     @post("/upload", request_max_body_size=None)
     async def upload(self, request: AnyRequest) -> Reply:
         check_form_token(request, request.headers.get("X-Form-Token", ""))
+        shown = {"fields": FIELDS, "hidden": HIDDEN}
         try:
             report = await import_upload(request)
         except (Conflict, Invalid, Malformed, TooLarge) as error:
-            return page(request, "upload_report", error.status, report=None, error=error)
-        return page(request, "upload_report", report=report, fields=FIELDS, hidden=HIDDEN)
+            return page(request, "upload_report", error.status, report=None, error=error, **shown)
+        return page(request, "upload_report", report=report, **shown)

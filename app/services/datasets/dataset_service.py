@@ -68,6 +68,8 @@ class DatasetService:
             "labels": row.labels,
             "label_counts": details.get("label_counts") or _shipped_counts(environment, row),
             "sources": details.get("sources", {}),
+            "kept": details.get("kept", []),
+            "quality": details.get("quality"),
             "versions": [_outline(each, played.get(each.id, 0)) for each in rows],
         }
 

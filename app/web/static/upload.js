@@ -1,22 +1,85 @@
-// Sends the file as the request's body, so that it streams, and shows the server's report.
-const [form, file, columns, progress, refusal, report] = [
-  "upload", "file", "columns", "progress", "refusal", "report",
+// Sends the files, which the browser streams from disk, and shows the server's report.
+const [form, file, more, columns, kept, progress, refusal, report] = [
+  "upload", "file", "more", "columns", "kept", "progress", "refusal", "report",
 ].map((id) => document.getElementById(id));
+const { name } = form.elements;
+const ANSWERS = ["priority", "category", "assigned_team", "resolution"];
 
-function options(isPreview) {
-  const query = new URLSearchParams({ filename: file.files[0].name, dry_run: isPreview });
-  const typed = columns.value.split("\n").filter((line) => line.trim());
-  for (const [name, value] of new FormData(form)) {
-    if (name.startsWith("map.")) query.append("map", `${name.slice(4)}=${value}`);
-    else if (value) query.set(name, value);
+// A name that was typed is for the next import. Any other follows the file.
+let isNameTyped = false;
+let hasHadFile = false;
+// Each change voids a preview that is still on its way.
+let changes = 0;
+// A field that an error moved beside the mapping, and the mark of where it belongs.
+let lent = null;
+
+const lines = (area) => area.value.split("\n").filter((line) => line.trim());
+
+function request(isPreview) {
+  const query = new URLSearchParams({ dry_run: isPreview });
+  const body = new FormData();
+  for (const each of file.files) body.append("file", each);
+  for (const [field, value] of new FormData(form)) {
+    if (value instanceof File) value.name && body.append(field, value);
+    else if (field.startsWith("map.")) query.append("map", `${field.slice(4)}=${value}`);
+    else if (value) query.set(field, value);
   }
-  if (!query.has("map")) typed.forEach((line) => query.append("map", line));
-  return query;
+  if (!query.has("map")) lines(columns).forEach((line) => query.append("map", line));
+  lines(kept).forEach((line) => query.append("keep", line));
+  const headers = { "X-Form-Token": form.dataset.formToken };
+  return fetch(`${form.action}?${query}`, { method: "POST", headers, body });
+}
+
+function takeBackField() {
+  lent?.mark.replaceWith(lent.label);
+  lent = null;
+  document.getElementById("wanted")?.setAttribute("hidden", "");
+  form.querySelector("[aria-invalid]")?.removeAttribute("aria-invalid");
+}
+
+function show(...parts) {
+  takeBackField();
+  refusal.replaceChildren();
+  report.replaceChildren(...parts);
 }
 
 function clear() {
-  refusal.replaceChildren();
-  report.replaceChildren();
+  changes += 1;
+  show();
+}
+
+function askFor(field) {
+  const wanted = document.getElementById("wanted");
+  const control = { map: wanted ? null : columns, keep: kept }[field] ?? form.elements[field];
+  if (!control?.closest) return;
+  if (more.contains(control)) {
+    more.open = true;
+    if (wanted && control !== form.elements.sheet && control !== form.elements.encoding) {
+      lent = { label: control.closest("label"), mark: document.createComment("") };
+      lent.label.replaceWith(lent.mark);
+      wanted.replaceChildren(lent.label);
+      wanted.hidden = false;
+    }
+  }
+  control.ariaInvalid = "true";
+  control.focus({ preventScroll: true });
+}
+
+function refuse(alert, mapping, isPreview) {
+  // After Import, the preview that was agreed to stays, so that one field can be put right.
+  if (mapping && isPreview) show(mapping);
+  else takeBackField();
+  alert.className = "notice bad";
+  refusal.replaceChildren(alert);
+  askFor(alert.dataset.field);
+  alert.scrollIntoView({ block: "center" });
+}
+
+function accept(parts, isPreview) {
+  show(...parts);
+  if (!isPreview) isNameTyped = false;
+  else if (report.querySelector("[data-unnamed]").dataset.unnamed) more.open = true;
+  report.focus();
 }
 
 // These decide which columns there are, or where they go, so the mapping on show is void.
@@ -24,37 +87,52 @@ for (const input of [file, columns, form.elements.sheet, form.elements.encoding]
   input.addEventListener("input", clear);
 }
 
+function offerImport() {
+  const button = report.querySelector("[value=import]");
+  const hasAnswer = ANSWERS.some((field) => form.elements[`map.${field}`]?.value);
+  // Under another name, the preview no longer says whether a version is added.
+  if (button) button.hidden = !hasAnswer || name.value !== report.dataset.name;
+}
+report.addEventListener("change", offerImport);
+
+name.addEventListener("input", () => {
+  isNameTyped = name.value !== "";
+  offerImport();
+});
+
 file.addEventListener("change", () => {
-  const stem = file.files[0]?.name.replace(/\.[^.]*$/, "") ?? "";
-  form.elements.name.value ||= stem.replace(/[^\p{L}\p{N}_.-]+/gu, "-").replace(/^[.-]+/, "");
+  if (!file.files.length) return;
+  // What was said of the last file would be wrong for this one, and unseen in the fold.
+  if (hasHadFile) more.querySelectorAll("[data-of-file]").forEach((each) => (each.value = ""));
+  hasHadFile = true;
+  if (isNameTyped) return;
+  const stem = file.files[0].name.normalize().replace(/\.[^.]*$/, "");
+  name.value = stem.replace(/[^\p{L}\p{N}_.-]+/gu, "-").replace(/^[.-]+/, "").slice(0, 100);
 });
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy === "true") return;
   const isPreview = event.submitter?.value !== "import";
+  const [changesThen, nameThen] = [changes, name.value];
   form.ariaBusy = "true";
-  progress.textContent = isPreview ? "Reading the file…" : "Importing…";
+  progress.textContent = isPreview ? "Reading and checking the tickets…" : "Importing…";
   refusal.replaceChildren();
   try {
-    const reply = await fetch(`${form.action}?${options(isPreview)}`, {
-      method: "POST",
-      headers: { "X-Form-Token": form.dataset.formToken },
-      body: file.files[0],
-    });
+    const reply = await request(isPreview);
     const answer = new DOMParser().parseFromString(await reply.text(), "text/html");
     const alert = answer.querySelector("[role=alert]");
+    progress.textContent = "";
+    if (isPreview && changes !== changesThen) return;
     if (reply.ok) {
-      report.replaceChildren(...answer.body.children);
-      report.focus();
+      report.dataset.name = nameThen;
+      accept(answer.body.children, isPreview);
+      offerImport();
     } else if (alert) {
-      alert.className = "notice bad";
-      refusal.replaceChildren(alert);
-      alert.scrollIntoView({ block: "center" });
+      refuse(alert, answer.getElementById("mapping"), isPreview);
     } else {
       throw new Error(`the server answered ${reply.status}`);
     }
-    progress.textContent = "";
   } catch (error) {
     progress.textContent = `The upload failed: ${error.message}.`;
   } finally {

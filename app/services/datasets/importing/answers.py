@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections.abc import Mapping
 
 from triage_gym_sdk.data import Json
 from triage_gym_sdk.help_desk import MAX_HOURS
 
 _KEYWORDS = 8
 _HOURS_TOLERANCE = 1.5
+_FEWEST_TO_JUDGE_HOURS = 10
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _FILLER = """
 about after again all also and any are been before being but can closed closing confirmed could
@@ -34,3 +36,21 @@ def hours_answer(hours: float) -> Json:
     nearest = min(max(hours, 1), MAX_HOURS)
     low, high = math.floor(nearest / _HOURS_TOLERANCE), math.ceil(nearest * _HOURS_TOLERANCE)
     return {"hours": round(hours, 2), "hours_range": [max(low, 1), min(high, MAX_HOURS)]}
+
+
+def trouble_with_hours(ranges: Mapping[tuple[int, int], int]) -> str | None:
+    """Why the hours can't be graded, if one answer is right for most tickets, by their ranges."""
+    total = sum(ranges.values())
+    if total < _FEWEST_TO_JUDGE_HOURS:
+        return None
+    wins = {
+        guess: sum(count for (low, high), count in ranges.items() if low <= guess <= high)
+        for guess in sorted({low for low, _ in ranges})
+    }
+    best = max(wins, key=wins.__getitem__)
+    if 2 * wins[best] <= total:
+        return None
+    return (
+        f"The hours are not graded: always answering {best} would be right for {wins[best]:,} of "
+        f"the {total:,} tickets that have them."
+    )

@@ -10,12 +10,22 @@ from functools import lru_cache
 
 from dateutil import parser
 
-from app.errors import Invalid
+from app.services.datasets.importing.date_words import clock_in_english, month_in_english
 from app.services.datasets.importing.options import DateOrder
+from app.services.datasets.importing.readers.table import Row
+from app.services.datasets.importing.refusals import NeedsOption
 
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 _IN_DIGITS = re.compile(r"(\d{1,4})([./-]) ?(\d{1,2})\2 ?(\d{1,4})\b\.?[,\s]*(.*)")
-_DAY_AND_MONTH_NAME = re.compile(r"(\d{1,2}[/ -][A-Za-z]{3,9}[/ -]\d{2,4})\b[,\s]*(.*)")
+_WEEKDAY = r"(?:[^\W\d][^\d]{0,20}?[\s,])??"
+_DAY, _MONTH = r"(?P<day>\d{1,2})(?:[º°]|er)?", r"(?P<month>[^\W\d]{3,12})"
+_YEAR = r"[\s./,-]+(?:del? )?(?P<year>\d{4}|\d\d(?!:))\b[,\s]*(?P<time>.*)"
+_WITH_A_MONTH_NAME = (
+    re.compile(rf"{_WEEKDAY}{_DAY}[\s./-]+(?:de )?{_MONTH}{_YEAR}"),
+    re.compile(rf"{_WEEKDAY}{_MONTH}[\s./-]+{_DAY}{_YEAR}"),
+)
+# OTRS names the user's zone after each time.
+_ZONE_NAME = re.compile(r" \((?:UTC|\w+/[\w/+-]+)\)\Z")
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?\s*(?:([ap])m)?", re.IGNORECASE)
 _SPREADSHEET_SERIAL = re.compile(r"[2-7]\d{4}(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
@@ -31,38 +41,48 @@ _LONGEST_DATE = 80
 class DateReader:
     """Reads one file's dates, which all put day and month the same way round."""
 
-    def __init__(self, order: DateOrder | None, every_date: Callable[[], Iterable[str]]) -> None:
+    def __init__(
+        self,
+        order: DateOrder | None,
+        every_date: Callable[[], Iterable[str]],
+        *,
+        is_day_first_usual: bool,
+    ) -> None:
+        self._is_day_first_usual = is_day_first_usual
+        self.warnings: list[str] = []
         self._orders = {order} if order else set(_ORDERS)
         self._every_date = every_date
         self._has_looked_ahead = order is not None
 
-    def read(self, text: str, row: int) -> datetime | None:
+    def read(self, text: str, row: Row) -> datetime | None:
         """None for what is not a date. A time with an offset becomes UTC."""
         if len(text) > _LONGEST_DATE:
             return None
         try:
-            moment = self._read(text, row)
+            moment = self._read(_ZONE_NAME.sub("", text), row)
             if moment.tzinfo:
                 moment = moment.astimezone(UTC).replace(tzinfo=None)
         except (ValueError, OverflowError):
             return None
         return moment.replace(microsecond=0)
 
-    def _read(self, text: str, row: int) -> datetime:
+    def _read(self, text: str, row: Row) -> datetime:
         if unix := _UNIX_TIME.fullmatch(text):
             return datetime.fromtimestamp(int(unix[1]), UTC)
         with suppress(ValueError):
             return datetime.fromisoformat(text)
         if digits := _IN_DIGITS.fullmatch(text):
             return datetime.combine(self._day(digits, row), _time_of_day(digits[5]))
-        if named := _DAY_AND_MONTH_NAME.fullmatch(text):
-            return datetime.combine(_in_words(named[1]), _time_of_day(named[2]))
+        for pattern in _WITH_A_MONTH_NAME:
+            if (named := pattern.fullmatch(text)) and (month := month_in_english(named["month"])):
+                day = _in_words(f"{named['day']} {month} {named['year']}")
+                return datetime.combine(day, _time_of_day(named["time"]))
         if _SPREADSHEET_SERIAL.fullmatch(text):
             seconds = round(float(text.replace(",", ".")) * 86_400)
             return _SPREADSHEET_EPOCH + timedelta(seconds=seconds)
         return _in_words(text)
 
-    def _day(self, digits: re.Match[str], row: int) -> datetime:
+    def _day(self, digits: re.Match[str], row: Row) -> datetime:
         readings = _readings(*digits.group(1, 3, 4))
         if not readings:
             raise ValueError("no such day")
@@ -73,19 +93,27 @@ class DateReader:
         days = {day for order, day in readings.items() if order in self._orders}
         if len(days) == 1:
             return days.pop()
-        where = f"Row {row} has the date {digits[0]!r}"
+        where = f"{row.place[:1].upper()}{row.place[1:]} has the date {digits[0]!r}"
         if not days:
-            raise Invalid(
+            raise NeedsOption(
                 f"{where}, which is not in the order {' or '.join(sorted(self._orders))} like "
-                "the others. Correct the file or --date-order.",
+                "the others.",
+                "Correct the file or --date-order.",
                 field="date_order",
             )
+        if self._is_day_first_usual and "dmy" in self._orders.intersection(readings):
+            self._orders = {"dmy"}
+            self.warnings.append(
+                f"{where}. It was read as {readings['dmy']:%d %B %Y}, since the language of the "
+                "header puts the day first. If that is wrong, give the date order."
+            )
+            return readings["dmy"]
         choices = " or ".join(
             f"--date-order {order} ({day:%d %B %Y})"
             for order, day in readings.items()
             if order in self._orders
         )
-        raise Invalid(f"{where}, which is ambiguous. Pass {choices}.", field="date_order")
+        raise NeedsOption(f"{where}, which is ambiguous.", f"Pass {choices}.", field="date_order")
 
     def _look_ahead(self) -> None:
         """One date such as 25/03/2025 settles the whole file."""
@@ -113,7 +141,7 @@ def _readings(*parts: str) -> dict[DateOrder, datetime]:
 def _time_of_day(text: str) -> time:
     if not text:
         return time()
-    if clock := _CLOCK.fullmatch(text):
+    if clock := _CLOCK.fullmatch(text) or _CLOCK.fullmatch(text := clock_in_english(text)):
         hour, half = int(clock[1]), (clock[4] or "").lower()
         if half:
             hour = hour % 12 + (12 if half == "p" else 0)

@@ -1,25 +1,19 @@
-"""Runs the extraction in a process of its own.
+"""Runs the extraction in a process of its own, and brings back its result or its refusal."""
 
-A thread would hold the interpreter's lock against the loop that serves steps, and could not be
-stopped when its caller leaves.
-"""
-
-import asyncio
 import os
-import resource
-import signal
-import sys
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
-from app.errors import Invalid, TooLarge, Unavailable
+from app.errors import Invalid, TooLarge, TriageError, Unavailable
 from app.limits import MAX_IMPORT_READER_MEMORY
+from app.safe_json import storable
+from app.services.datasets.apart import OnProgress, run_apart, work_apart
+from app.services.datasets.importing.label_names import Names
 from app.services.datasets.importing.options import ImportOptions
-from app.services.datasets.importing.report import Reading
+from app.services.datasets.importing.refusals import NeedsOption, TooManyLabels
+from app.services.datasets.importing.report import Layout, Reading
+from app.services.datasets.importing.sources import Sources
 
 _OUT_OF_MEMORY = (
     f"Reading the file takes over the limit of {MAX_IMPORT_READER_MEMORY:,} bytes of memory. In a "
@@ -27,85 +21,72 @@ _OUT_OF_MEMORY = (
 )
 
 
+class Extracted(Struct, frozen=True):
+    reading: Reading
+    names: list[tuple[str | None, Names]]
+
+
 class _Job(Struct):
-    source: bytes
-    filename: str
+    sources: Sources
     options: ImportOptions
     spool: bytes
 
 
-class _Outcome(Struct):
-    reading: Reading | None = None
-    status: int = 0
-    message: str = ""
+class _Refusal(Struct):
+    status: int
+    cause: str
     field: str | None = None
+    advice: str = ""
+    layout: Layout | None = None
+
+    def error(self) -> TriageError:
+        if not self.advice:
+            plain = {TooLarge.status: TooLarge, Invalid.status: Invalid}.get(self.status)
+            return (plain or Unavailable)(self.cause, field=self.field)
+        kind = TooManyLabels if self.status == TooLarge.status else NeedsOption
+        error = kind(self.cause, self.advice, field=self.field or "")
+        error.layout = self.layout
+        return error
+
+
+class _Outcome(Struct):
+    extracted: Extracted | None = None
+    refusal: _Refusal | None = None
 
 
 async def extract_apart(
-    source: Path,
-    filename: str,
-    options: ImportOptions,
-    spool: Path,
-    on_progress: Callable[[float], None],
-) -> Reading:
-    """The process prints its progress a line at a time, then an empty line, then its outcome."""
-    job = msgspec.json.encode(_Job(bytes(source), filename, options, bytes(spool)))
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", __name__),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        # Ctrl-C is for the parent, which then ends this process.
-        start_new_session=True,
-    )
-    assert process.stdin and process.stdout
+    sources: Sources, options: ImportOptions, spool: Path, on_progress: OnProgress
+) -> Extracted:
     try:
-        process.stdin.write(job)
-        process.stdin.close()
-        while line := (await process.stdout.readline()).strip():
-            on_progress(float(line))
-        printed = await process.stdout.read()
-        code = await process.wait()
-    finally:
-        if process.returncode is None:
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
-    # That is how the workbook library ends when it is denied memory.
-    if code == -signal.SIGABRT:
-        raise TooLarge(_OUT_OF_MEMORY)
-    if code:
-        raise Unavailable(f"The process that reads the file ended with code {code}.")
-    outcome = msgspec.json.decode(printed, type=_Outcome)
-    if outcome.reading is None:
-        refusal = {TooLarge.status: TooLarge, Invalid.status: Invalid}.get(outcome.status)
-        raise (refusal or Unavailable)(outcome.message, field=outcome.field)
-    return outcome.reading
-
-
-def _main() -> None:
-    # The parsers are imported here, so that the server never loads them.
-    from app.safe_json import storable
-    from app.services.datasets.importing.extraction import extract
-
-    with suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_IMPORT_READER_MEMORY,) * 2)
-    job = msgspec.json.decode(sys.stdin.buffer.read(), type=_Job)
-    source, spool = Path(os.fsdecode(job.source)), Path(os.fsdecode(job.spool))
-    try:
-        reading = extract(
-            source, job.filename, job.options, spool, lambda share: print(share, flush=True)
-        )
-        outcome = _Outcome(reading)
-    except (Invalid, TooLarge) as error:
-        outcome = _Outcome(None, error.status, storable(str(error)), error.field)
+        job = _Job(sources, options, bytes(spool))
+        outcome = await run_apart(__name__, job, _Outcome, on_progress)
     except MemoryError:
-        outcome = _Outcome(None, TooLarge.status, _OUT_OF_MEMORY)
+        raise TooLarge(_OUT_OF_MEMORY) from None
+    if outcome.refusal:
+        raise outcome.refusal.error()
+    assert outcome.extracted
+    return outcome.extracted
+
+
+def _work(job: _Job, on_progress: OnProgress) -> _Outcome:
+    # The parsers are imported here, so that the server never loads them.
+    from app.services.datasets.importing.extraction import extract
+    from app.services.datasets.importing.names_file import read_names
+
+    try:
+        names = [(field, read_names(source, job.options)) for field, source in job.sources.names]
+        spool = Path(os.fsdecode(job.spool))
+        reading = extract(job.sources.tickets, job.options, spool, on_progress)
+        return _Outcome(Extracted(reading, names))
+    except NeedsOption as error:
+        cause, advice = storable(error.cause), storable(error.advice)
+        refusal = _Refusal(error.status, cause, error.field, advice, error.layout)
+    except (Invalid, TooLarge) as error:
+        refusal = _Refusal(error.status, storable(str(error)), error.field)
     except OSError as error:
-        outcome = _Outcome(None, Unavailable.status, storable(f"The import stopped: {error}."))
-    sys.stdout.buffer.write(b"\n" + msgspec.json.encode(outcome))
+        refusal = _Refusal(Unavailable.status, storable(f"The import stopped: {error}."))
+    return _Outcome(refusal=refusal)
 
 
 if __name__ == "__main__":
-    _main()
+    work_apart(_Job, _work)

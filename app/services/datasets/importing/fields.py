@@ -9,7 +9,9 @@ LABELS = (PRIORITY, CATEGORY, TEAM)
 TEXT = ("title", "description")
 SHOWN = (*TEXT, "user_name", "user_department", "submitted_at")
 """What an agent sees, besides the id."""
-HIDDEN = (*LABELS, "resolution", "resolved_at", "hours")
+ANSWERS = (*LABELS, "resolution")
+"""A ticket needs one of these to be graded."""
+HIDDEN = (*ANSWERS, "resolved_at", "hours")
 FIELDS = ("id", *SHOWN, *HIDDEN)
 
 ALIASES = {

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from app.environments.it_triage.environment import ItTriage
 from app.errors import Invalid
+from app.limits import MAX_KEPT_COLUMNS
+from app.services.datasets.importing.refusals import NeedsOption
 from triage_gym_sdk.data import BUILTIN
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -19,6 +21,8 @@ class ImportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     name: str
     map: tuple[str, ...] = ()
     """Each is FIELD=COLUMN. With no column, the field is left out."""
+    keep: tuple[str, ...] = ()
+    """Further columns to store with each ticket, which agents never see."""
     split: Literal["train", "validation", "test"] | None = None
     split_by: Literal["hash", "date"] | None = None
     test_from: date | None = None
@@ -44,10 +48,17 @@ class ImportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         if self.name.casefold() in (BUILTIN, *ItTriage.generators):
             raise Invalid(f"{self.name!r} names a shipped dataset. Choose another.", field="name")
         if self.split and (self.split_by or self.test_from):
-            raise Invalid(
-                "--split puts the whole file in one split, so it can't go with --split-by or "
-                "--test-from.",
+            raise NeedsOption(
+                "A file that goes whole into one split can't also be divided.",
+                "--split can't go with --split-by or --test-from.",
                 field="split",
             )
         if self.split_by == "hash" and self.test_from:
-            raise Invalid("--test-from splits by date, not by hash.", field="test_from")
+            raise NeedsOption(
+                "A day to test from splits by date, not by hash.",
+                "Drop --test-from or --split-by.",
+                field="test_from",
+            )
+        if len(self.keep) > MAX_KEPT_COLUMNS:
+            cause = f"Up to {MAX_KEPT_COLUMNS} columns can be kept."
+            raise NeedsOption(cause, "Give --keep fewer.", field="keep")

@@ -5,38 +5,36 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from app.errors import Invalid
 from app.limits import MAX_LABELS_PER_FIELD, MAX_NAME_LENGTH
-from app.services.datasets.importing.fields import folded, names
+from app.services.datasets.importing.fields import folded
+from app.services.datasets.importing.refusals import NeedsOption
 from app.services.datasets.importing.vendors import GLPI, Vendor
+from app.services.datasets.importing.vocabulary import column_names, priority_names
 
 Scale = dict[str, int]
 
 
 def _scale(*levels: str) -> Scale:
-    return {name: rank for rank, level in enumerate(levels) for name in names(level)}
+    return {name: rank for rank, level in enumerate(levels) for name in priority_names(level)}
 
 
 _UP_TO_VERY_HIGH = (
-    "planning, lowest, very low, très basse, muito baixa, muy baja, sehr niedrig",
-    "low, basse, baixa, baja, niedrig",
-    "medium, med, normal, moderate, moyenne, normale, média, mediana, mittel",
-    "high, haute, alta, hoch",
-    "very high, très haute, muito alta, muy alta, sehr hoch",
+    "planning, lowest, very low",
+    "low",
+    "medium, med, normal, moderate",
+    "high",
+    "very high",
 )
 # Names that share a level have no agreed order: a file with both Urgent and Critical must say.
 _SCALES = (
-    _scale(
-        *_UP_TO_VERY_HIGH,
-        "highest, urgent, critical, emergency, blocker, immediate, urgente, critique, crítica, "
-        "kritisch, dringend",
-    ),
+    _scale(*_UP_TO_VERY_HIGH, "highest, urgent, critical, emergency, blocker, immediate"),
     _scale("trivial", "minor", "major", "critical", "blocker"),
     _scale(*_UP_TO_VERY_HIGH, "critical", "blocker"),
     _scale(*_UP_TO_VERY_HIGH, "urgent", "immediate"),
 )
 # Elsewhere Major is a middle level.
-_GLPI_SCALE = _scale(*_UP_TO_VERY_HIGH, "major, majeure, crítica")
+_GLPI_SCALE = _scale(*_UP_TO_VERY_HIGH, "major, critical")
+_WORD_FOR_PRIORITY = re.compile("|".join(sorted(column_names("priority"), key=len, reverse=True)))
 _NUMBERED = re.compile(r"(?:(p|sev|severity)[\s-]*)?(\d{1,4})(?![\d.,]*\d)", re.IGNORECASE)
 _NAMED_IN_ERRORS = 20
 
@@ -52,8 +50,9 @@ def read_order(listed: str) -> list[str]:
     ) <= MAX_LABELS_PER_FIELD or not all(
         name.isprintable() and len(name) <= MAX_NAME_LENGTH for name in order
     ):
-        raise Invalid(
-            "--priority-order must name each priority once, lowest first, with commas between.",
+        raise NeedsOption(
+            "The order must name each priority once, lowest first, with commas between.",
+            "Correct --priority-order.",
             field="priority_order",
         )
     return order
@@ -67,7 +66,8 @@ def left_out(labels: Collection[str], order: Sequence[str]) -> list[str]:
 def in_given_order(labels: Collection[str], order: Sequence[str]) -> list[str]:
     """A level that no ticket has stays in the scale, since credit counts levels."""
     if missing := left_out(labels, order):
-        raise Invalid(f"--priority-order leaves out {_listed(missing)}.", field="priority_order")
+        cause = f"The order leaves out {_listed(missing)}."
+        raise NeedsOption(cause, "Name them all in --priority-order.", field="priority_order")
     spelling = {label.casefold(): label for label in labels}
     return [spelling.get(name.casefold(), name) for name in order]
 
@@ -82,16 +82,17 @@ def in_known_order(labels: Collection[str], vendor: Vendor | None) -> list[str]:
     else:
         order = _by_name(labels, scales)
     if order is None:
-        raise Invalid(
-            f"The order of these priorities can't be known: {_listed(labels)}. Give it, lowest "
-            'first, as --priority-order "A,B,C", or leave priorities out with --map priority=',
+        raise NeedsOption(
+            f"The order of these priorities can't be known: {_listed(labels)}.",
+            'Give it, lowest first, as --priority-order "A,B,C", or leave priorities out with '
+            "--map priority=",
             field="priority_order",
         )
     return order
 
 
 def _name_in(label: str) -> str:
-    return folded(_NUMBERED.sub("", label)).removeprefix("priority").removesuffix("priority")
+    return _WORD_FOR_PRIORITY.sub("", folded(_NUMBERED.sub("", label)))
 
 
 def _by_name(labels: Collection[str], scales: Sequence[Scale]) -> list[str] | None:

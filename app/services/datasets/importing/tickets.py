@@ -1,6 +1,5 @@
 """Makes a ticket of each row, or says why it can't."""
 
-import html
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,26 +8,24 @@ from hashlib import blake2b
 
 import msgspec
 
-from app.errors import TooLarge
-from app.limits import MAX_LABELS_PER_FIELD, MAX_NAME_LENGTH, MAX_TEXT_LENGTH
-from app.repositories.staged_ticket import StagedTicket
+from app.limits import MAX_NAME_LENGTH, MAX_TEXT_LENGTH
+from app.repositories.staged_ticket import KEPT, StagedTicket
 from app.services.datasets.importing.answers import hours_answer, resolution_answer
 from app.services.datasets.importing.dates import DateReader, read_hours
-from app.services.datasets.importing.fields import LABELS
+from app.services.datasets.importing.fields import LABELS, TEXT
+from app.services.datasets.importing.label_cells import NO_VALUE, WHOLE_NUMBER, LabelCells
+from app.services.datasets.importing.light_markup import without_light_markup
 from app.services.datasets.importing.mapping import Mapping
 from app.services.datasets.importing.options import ImportOptions
 from app.services.datasets.importing.plain_text import tidy, without_markup
-from app.services.datasets.importing.readers.table import Row, Table
+from app.services.datasets.importing.readers.table import Row, Table, place_of
 from app.services.datasets.importing.redaction import redact
 from app.services.datasets.importing.vendors import GLPI, JIRA
+from app.services.datasets.importing.vocabulary import is_translated
 from triage_gym_sdk.help_desk import CATEGORY, PRIORITY, TEAM
 
 _SPLIT_BY_LAST_DIGIT = (*["train"] * 8, "validation", "test")
-_NO_VALUE = frozenset(("", "-", "--", "null", "nan", "n/a", "#n/a", "(empty)", "no group"))
-_NO_PRIORITY = frozenset(("none", "-- none --", "undefined", "not set"))
 _WORD = re.compile(r"\w+")
-# pandas writes a column of whole numbers as 3.0 when one of its cells is empty.
-_WHOLE_NUMBER = re.compile(r"\A(\d+)\.0\Z")
 _JIRA_COMMENT_STAMP = re.compile(r"\A\d[^;\n]{5,30};[^;\n]{0,130};")
 
 
@@ -46,17 +43,27 @@ class TicketMaker:
     def __init__(self, table: Table, mapping: Mapping, options: ImportOptions) -> None:
         self._table, self._options = table, options
         self._vendor, self._columns = mapping.vendor, mapping.columns
-        self._dates = DateReader(options.date_order, self._every_date)
+        self._kept = mapping.kept
+        self._dates = DateReader(
+            options.date_order, self._every_date, is_day_first_usual=is_translated(table.header)
+        )
         self._row_of_id: dict[str, int] = {}
-        self._labels: dict[str, dict[str, str]] = {field: {} for field in LABELS}
+        self._file_of_id: dict[str, str] = {}
         self._doubts: Counter[str] = Counter()
         self._first_doubts: dict[str, str] = {}
+        self.labels = LabelCells(mapping)
+        self.repeated_ids = 0
 
     @property
     def warnings(self) -> list[str]:
+        unmasked = self.labels.columns_with_addresses() if self._options.redact else []
         return [
-            f"{doubt}, in {count:,} of the rows. The first is {self._first_doubts[doubt]}."
-            for doubt, count in self._doubts.items()
+            *self._dates.warnings,
+            *(
+                f"{doubt}, in {count:,} of the rows. The first is {self._first_doubts[doubt]}."
+                for doubt, count in self._doubts.items()
+            ),
+            *(f"{name!r} holds email addresses, and labels are not masked." for name in unmasked),
         ]
 
     def make(self, row: Row) -> StagedTicket:
@@ -81,6 +88,8 @@ class TicketMaker:
         user_name, department = self._prose(row, "user_name"), self._prose(row, "user_department")
         if source_id := self._new_id(row):
             answer["source_id"] = source_id
+        if self._kept and (kept := self._kept_values(row)):
+            answer[KEPT] = kept
         key = text_key(shown)
         by_hash = "train" if self._options.splits_by_date else _SPLIT_BY_LAST_DIGIT[key % 10]
         return StagedTicket(
@@ -110,54 +119,55 @@ class TicketMaker:
 
     def _prose(self, row: Row, field: str) -> str:
         text = self._cell(row, field)
-        if len(text) < 10 and text.lower() in _NO_VALUE:
+        if len(text) < 10 and text.lower() in NO_VALUE:
             return ""
         if field == "resolution" and self._vendor is JIRA:
             text = _JIRA_COMMENT_STAMP.sub("", text)
         text = without_markup(text)
+        if field in (*TEXT, "resolution"):
+            # Jira's summary is plain text, whatever is typed there.
+            text = without_light_markup(text, is_wiki=self._vendor is JIRA and field != "title")
         return redact(text) if self._options.redact else text
 
     def _label(self, row: Row, field: str) -> str:
-        cell, seen = self._cell(row, field), self._labels[field]
-        if cell in seen:
-            return seen[cell]
-        # GLPI puts a ticket's several groups on lines of one cell, and escapes them as HTML.
-        label = cell.partition("\n")[0]
-        label = " ".join((tidy(html.unescape(label)) if self._vendor is GLPI else label).split())
-        if label.lower() in _NO_VALUE or (field == PRIORITY and label.lower() in _NO_PRIORITY):
-            return ""
-        if field != CATEGORY:
-            label = _WHOLE_NUMBER.sub(r"\1", label)
+        label = self.labels.read(self._cell(row, field), field)
         if len(label) > MAX_NAME_LENGTH:
             raise Unusable(f"Its {field} is over {MAX_NAME_LENGTH} characters.")
-        seen[label] = label
-        if len(seen) > MAX_LABELS_PER_FIELD:
-            raise TooLarge(
-                f"{self._column_name(field)!r} has more than the limit of "
-                f"{MAX_LABELS_PER_FIELD:,} different values, so it can't be {field}. Choose "
-                f"another column, or none with --map {field}=",
-                field="map",
-            )
         return label
 
+    def _kept_values(self, row: Row) -> dict[str, str]:
+        kept = {}
+        for column, places in self._kept.items():
+            cells = (tidy(row.cells[at]) for at in places if at < len(row.cells))
+            value = WHOLE_NUMBER.sub(r"\1", " ".join(next(filter(None, cells), "").split()))
+            if len(value) > MAX_NAME_LENGTH:
+                self._note(row, column, f"is over {MAX_NAME_LENGTH} characters", value)
+            elif value.lower() not in NO_VALUE:
+                kept[column] = redact(value) if self._options.redact else value
+        return kept
+
     def _new_id(self, row: Row) -> str:
-        source_id = _WHOLE_NUMBER.sub(r"\1", self._cell(row, "id"))
+        source_id = WHOLE_NUMBER.sub(r"\1", self._cell(row, "id"))
         if self._vendor is GLPI:
             # It writes 12345 as "12 345".
             source_id = "".join(source_id.split())
         if len(source_id) > MAX_NAME_LENGTH:
             raise Unusable(f"Its id is over {MAX_NAME_LENGTH} characters.")
+        if first := self._row_of_id.get(source_id):
+            self.repeated_ids += 1
+            place = place_of(first, self._file_of_id.get(source_id, ""))
+            raise Unusable(f"It repeats the id of {place}.")
         if source_id:
-            first = self._row_of_id.setdefault(source_id, row.number)
-            if first != row.number:
-                raise Unusable(f"It repeats the id of row {first}.")
+            self._row_of_id[source_id] = row.number
+            if row.file:
+                self._file_of_id[source_id] = row.file
         return source_id
 
     def _date(self, row: Row, field: str) -> datetime | None:
         text = self._cell(row, field)
-        if text.lower() in _NO_VALUE:
+        if text.lower() in NO_VALUE:
             return None
-        moment = self._dates.read(text, row.number)
+        moment = self._dates.read(text, row)
         if moment is None:
             self._doubt(row, field, "is not a date")
         return moment
@@ -168,7 +178,7 @@ class TicketMaker:
                 return (resolved_at - submitted_at) / timedelta(hours=1)
             self._doubt(row, "resolved_at", "is before the ticket was opened")
         text = self._cell(row, "hours")
-        if text.lower() in _NO_VALUE:
+        if text.lower() in NO_VALUE:
             return None
         hours = read_hours(text)
         if hours is None:
@@ -182,9 +192,10 @@ class TicketMaker:
             yield from (tidy(row.cells[at]) for at in places if at < len(row.cells))
 
     def _doubt(self, row: Row, field: str, trouble: str) -> None:
-        doubt = f"{self._column_name(field)!r} {trouble} and was left out"
-        self._doubts[doubt] += 1
-        self._first_doubts.setdefault(doubt, f"row {row.number}: {self._cell(row, field)[:60]!r}")
+        column = self._table.header[self._columns[field][0]]
+        self._note(row, column, trouble, self._cell(row, field))
 
-    def _column_name(self, field: str) -> str:
-        return self._table.header[self._columns[field][0]]
+    def _note(self, row: Row, column: str, trouble: str, value: str) -> None:
+        doubt = f"{column!r} {trouble} and was left out"
+        self._doubts[doubt] += 1
+        self._first_doubts.setdefault(doubt, f"{row.place}: {value[:60]!r}")

@@ -1,10 +1,13 @@
-"""The columns of each help desk's exports, as its lists and its API name them."""
+"""The columns of each help desk's exports, as its lists and its API name them.
+
+They are listed in English. `languages/` has what they are called elsewhere.
+"""
 
 from collections.abc import Collection
 
 from msgspec import Struct
 
-from app.services.datasets.importing.fields import names
+from app.services.datasets.importing.vocabulary import column_names
 
 
 class Vendor(Struct, frozen=True, kw_only=True):
@@ -30,12 +33,12 @@ SERVICENOW = Vendor(
         "description": "description",
         "user_name": "caller, caller_id, requested for",
         "user_department": "caller_id.department, department",
-        "submitted_at": "opened_at, opened, sys_created_on, created",
+        "submitted_at": "opened_at, opened, opening date, sys_created_on, created",
         "priority": "priority",
         "category": "category",
         "assigned_team": "assignment group",
         "resolution": "close notes, resolution notes",
-        "resolved_at": "resolved_at, resolved, closed_at, closed",
+        "resolved_at": "resolved_at, resolved, resolution date, closed_at, closed, closing date",
     },
     one_is_most_urgent=True,
 )
@@ -47,6 +50,7 @@ JIRA = Vendor(
         "summary, issue id",
         "summary, work item key",
         "summary, key, issue type",
+        "summary, key, work type",
         "fields.summary, key",
     ),
     columns={
@@ -61,7 +65,7 @@ JIRA = Vendor(
         "assigned_team": "team name, custom field (team), team, components, component/s, "
         "fields.components",
         "resolution": "custom field (resolution notes), custom field (resolution details)",
-        "resolved_at": "resolved, fields.resolutiondate",
+        "resolved_at": "resolved, resolution date, fields.resolutiondate",
     },
 )
 
@@ -80,12 +84,13 @@ FRESHDESK = Vendor(
         "description": "description_text, description",
         "user_name": "full name, requester name, contact name, requester.name",
         "user_department": "company name, company.name",
-        "submitted_at": "created time, created_at",
+        "submitted_at": "created time, created_at, created",
         "priority": "priority",
         "category": "category, type, ticket_type",
         "assigned_team": "group, group_id",
         "resolution": "resolution note, resolution notes",
-        "resolved_at": "resolved time, stats.resolved_at, closed time, stats.closed_at",
+        "resolved_at": "resolved time, stats.resolved_at, closed time, stats.closed_at, "
+        "resolution date, closing date",
         "hours": "resolution time (in hrs)",
     },
     one_is_most_urgent=False,
@@ -109,52 +114,70 @@ ZENDESK = Vendor(
         "description": "description",
         "user_name": "requester",
         "user_department": "organization",
-        "submitted_at": "created at, requested, request date",
+        "submitted_at": "created at, requested, request date, created",
         "priority": "priority",
         "category": "category, ticket type, type",
         "assigned_team": "group, group_id",
-        "resolved_at": "solved at, solved, metric_set.solved_at, dates.solved_at",
+        "resolved_at": "solved at, solved, metric_set.solved_at, dates.solved_at, resolved, "
+        "resolution date",
     },
 )
 
-# GLPI writes its headers in the user's language: here English, French and Portuguese.
 GLPI = Vendor(
     name="GLPI",
     signatures=(
         "title, opening date",
         "title, requester - requester",
         "title, assigned to - technician group",
-        "titre, date d'ouverture",
-        "titre, demandeur - demandeur",
-        "título, data de abertura",
         "name, content, itilcategories_id",
     ),
     columns={
         "id": "id",
-        "title": "title, titre, título, name",
-        "description": "description, descrição, content",
-        "user_name": "requester - requester, requester, demandeur - demandeur, "
-        "requerente - requerente",
-        "user_department": "requester - requester group, demandeur - groupe demandeur, "
-        "requerente - grupo requerente",
-        "submitted_at": "opening date, date d'ouverture, data de abertura, date",
-        "priority": "priority, priorité, prioridade",
-        "category": "category, catégorie, categoria, itilcategories_id",
-        "assigned_team": "assigned to - technician group, technician group, "
-        "attribué à - groupe de techniciens, atribuído - grupo técnico",
-        "resolution": "solution - solution, solution - description, solution, solução - solução",
-        "resolved_at": "resolution date, date de résolution, data da solução, solvedate, "
-        "closing date, date de clôture, data de fechamento, closedate",
+        "title": "title, name",
+        "description": "description, content",
+        "user_name": "requester - requester, requester",
+        "user_department": "requester - requester group",
+        "submitted_at": "opening date, date",
+        "priority": "priority",
+        "category": "category, itilcategories_id",
+        "assigned_team": "assigned to - technician group, technician group",
+        "resolution": "solution - solution, solution - description, solution",
+        "resolved_at": "resolution date, solvedate, closing date, closedate",
     },
     one_is_most_urgent=False,
 )
 
-VENDORS = {vendor.name: vendor for vendor in (SERVICENOW, JIRA, FRESHDESK, ZENDESK, GLPI)}
+# Znuny and OTOBO descend from it, and export the same columns.
+OTRS = Vendor(
+    name="OTRS",
+    signatures=tuple(
+        f"{number}, {title}, {queue}"
+        for number in ("ticket number", "ticket#")
+        for title in ("subject", "title")
+        for queue in ("queue", "otrs queue")
+    ),
+    columns={
+        "id": "ticket number, ticket id, ticket#",
+        "title": "title, subject",
+        "description": "body, description",
+        "user_name": "customer name, customer realname, customer user id, from, otrs from",
+        "submitted_at": "created, created time",
+        "priority": "priority",
+        "category": "category, type, service",
+        "assigned_team": "queue, otrs queue",
+        "resolved_at": "closed, closed time, close time, closing date",
+    },
+    one_is_most_urgent=False,
+)
+
+VENDORS = {vendor.name: vendor for vendor in (SERVICENOW, JIRA, FRESHDESK, ZENDESK, GLPI, OTRS)}
 
 
 def recognise(columns: Collection[str]) -> Vendor | None:
     """`columns` are folded."""
     for vendor in VENDORS.values():
-        if any(all(name in columns for name in names(marks)) for marks in vendor.signatures):
-            return vendor
+        for signature in vendor.signatures:
+            marks = map(column_names, signature.split(","))
+            if all(any(name in columns for name in mark) for mark in marks):
+                return vendor
     return None

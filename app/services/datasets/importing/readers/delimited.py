@@ -8,6 +8,7 @@ from pathlib import Path
 from app.errors import Invalid
 from app.limits import MAX_IMPORT_ROW_LENGTH
 from app.services.datasets.importing.readers.table import (
+    Meaning,
     Row,
     Table,
     find_header,
@@ -19,13 +20,13 @@ from app.services.datasets.importing.readers.text_file import open_text
 _DELIMITERS = ",;\t|"
 
 
-def read_delimited(path: Path, encoding: str | None, telling: frozenset[str]) -> Table:
+def read_delimited(path: Path, encoding: str | None, meaning: Meaning) -> Table:
     """The delimiter is the one that gives the likeliest header."""
     csv.field_size_limit(MAX_IMPORT_ROW_LENGTH)
     headers = {}
     for delimiter in _DELIMITERS:
         top = list(top_rows(_rows(path, encoding, delimiter, strict=False)))
-        if header := find_header(top, telling):
+        if header := find_header(top, meaning):
             headers[delimiter] = header
     if not headers:
         raise Invalid("The file has no rows.")

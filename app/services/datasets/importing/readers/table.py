@@ -1,16 +1,19 @@
 """What every reader gives: named columns, and rows of text."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import islice
 
 from msgspec import Struct
 
 from app.errors import TooLarge
 from app.limits import MAX_IMPORT_COLUMNS
-from app.services.datasets.importing.fields import folded
+from app.services.datasets.importing.readers.paging import Paging
 
 _HEADER_WITHIN = 50
 _LONGEST_HEADER = 200
+
+Meaning = Callable[[str], Set[str]]
+"""The fields that a column of some name may hold."""
 
 
 class Row(Struct, gc=False):
@@ -18,6 +21,16 @@ class Row(Struct, gc=False):
     cells: list[str]
     share_read: float
     """How far into the file it ends, from 0 to 1."""
+    file: str = ""
+    """Only where several are read as one."""
+
+    @property
+    def place(self) -> str:
+        return place_of(self.number, self.file)
+
+
+def place_of(number: int, file: str) -> str:
+    return f"row {number} of {file!r}" if file else f"row {number}"
 
 
 class Table(Struct, frozen=True):
@@ -25,6 +38,9 @@ class Table(Struct, frozen=True):
     header: list[str]
     rows: Callable[[], Iterator[Row]]
     """Reads from the first row under the header, each time it is called."""
+    paging: Paging = Paging()
+    own_headers: dict[str, list[str]] = {}
+    """Of several files with a header row, the columns of each."""
 
 
 class Header(Struct, frozen=True):
@@ -41,11 +57,11 @@ def top_rows(rows: Iterable[Row]) -> Iterator[Row]:
     return islice((row for row in rows if any(map(str.strip, row.cells))), _HEADER_WITHIN)
 
 
-def find_header(top: Sequence[Row], telling: frozenset[str]) -> Header | None:
+def find_header(top: Sequence[Row], meaning: Meaning) -> Header | None:
     """The first row with the most known names. A title above it has fewer, or is narrower."""
     widths = [sum(bool(cell.strip()) for cell in row.cells) for row in top]
     known = [
-        len(telling.intersection(folded(cell[:_LONGEST_HEADER]) for cell in row.cells))
+        sum(bool(meaning(cell)) for cell in set(row.cells) if len(cell) <= _LONGEST_HEADER)
         if 1 < width <= MAX_IMPORT_COLUMNS
         else 0
         for row, width in zip(top, widths, strict=True)

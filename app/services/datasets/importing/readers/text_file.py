@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from app.errors import Invalid, TooLarge
+from app.errors import TooLarge
 from app.limits import MAX_IMPORT_ROW_LENGTH
+from app.services.datasets.importing.refusals import NeedsOption
 
 _ADVICE = "Name its encoding, such as --encoding cp1252 or --encoding utf-16."
 
@@ -21,9 +22,8 @@ class TextFile:
         while line := self._stream.readline(MAX_IMPORT_ROW_LENGTH + 1):
             yield self._counted(line)
 
-    def read(self, size: int) -> bytes:
-        """As UTF-8, for a parser that takes bytes."""
-        return self._counted(self._stream.read(size)).encode(errors="replace")
+    def read(self, size: int) -> str:
+        return self._stream.read(size)
 
     def end_row(self) -> float:
         """Returns the share of the file that has been read."""
@@ -32,9 +32,13 @@ class TextFile:
 
     def _counted(self, text: str) -> str:
         self._row_length += len(text)
-        if self._row_length > MAX_IMPORT_ROW_LENGTH:
-            raise TooLarge(f"A row is over the limit of {MAX_IMPORT_ROW_LENGTH:,} characters.")
+        check_row_length(self._row_length)
         return text
+
+
+def check_row_length(length: int) -> None:
+    if length > MAX_IMPORT_ROW_LENGTH:
+        raise TooLarge(f"A row is over the limit of {MAX_IMPORT_ROW_LENGTH:,} characters.")
 
 
 @contextmanager
@@ -43,7 +47,8 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextFile]:
         codec = codecs.lookup(encoding or "utf-8").name
         stream = path.open(encoding="utf-8-sig" if codec == "utf-8" else codec, newline="")
     except (LookupError, ValueError):
-        raise Invalid(f"There is no encoding {encoding!r}.", field="encoding") from None
+        cause = f"There is no encoding {encoding!r}."
+        raise NeedsOption(cause, _ADVICE, field="encoding") from None
     with stream:
         try:
             # UTF-16 with no byte-order mark is also valid UTF-8, with a NUL in every other place.
@@ -55,6 +60,6 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextFile]:
             cause = str(error)
             if isinstance(error, UnicodeDecodeError):
                 cause = f"it holds the byte 0x{error.object[error.start]:02x}"
-            raise Invalid(
-                f"The file is not {codec.upper()} text: {cause}. {_ADVICE}", field="encoding"
+            raise NeedsOption(
+                f"The file is not {codec.upper()} text: {cause}.", _ADVICE, field="encoding"
             ) from None

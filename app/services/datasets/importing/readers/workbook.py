@@ -11,15 +11,17 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from app.errors import Invalid, TooLarge
 from app.limits import MAX_UNPACKED_WORKBOOK_BYTES
 from app.services.datasets.importing.readers.table import (
+    Meaning,
     Row,
     Table,
     find_header,
     table_under,
     top_rows,
 )
+from app.services.datasets.importing.refusals import NeedsOption
 
 
-def read_workbook(path: Path, sheet: str | None, telling: frozenset[str]) -> Table:
+def read_workbook(path: Path, sheet: str | None, meaning: Meaning) -> Table:
     try:
         _check_unpacked_size(path)
         # By path, the library would judge the file by its extension, which an upload lacks.
@@ -34,20 +36,19 @@ def read_workbook(path: Path, sheet: str | None, telling: frozenset[str]) -> Tab
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise Invalid(f"The file can't be read as an XLSX workbook: {error}") from None
     if sheet is not None and not sheets:
-        raise Invalid(f"There is no sheet {sheet[:80]!r}. There are: {titles}.", field="sheet")
+        cause = f"There is no sheet {sheet[:80]!r}. There are: {titles}."
+        raise NeedsOption(cause, "Correct --sheet.", field="sheet")
     found = [
         (header, each)
         for each in sheets
-        if (header := find_header(list(top_rows(_rows(each))), telling))
+        if (header := find_header(list(top_rows(_rows(each))), meaning))
     ]
     if not found:
         raise Invalid("The workbook has no rows.")
     likely = [(header, each) for header, each in found if header.known_names > 1] or found
     if len(likely) > 1:
-        raise Invalid(
-            f"Several sheets could hold the tickets. Choose one of {titles} with --sheet.",
-            field="sheet",
-        )
+        cause = f"Several sheets could hold the tickets: {titles}."
+        raise NeedsOption(cause, "Choose one with --sheet.", field="sheet")
     header, chosen = likely[0]
     return table_under(header, "xlsx", partial(_rows, chosen))
 
@@ -65,9 +66,19 @@ def _check_unpacked_size(path: Path) -> None:
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
     if sheet.end is not None:
-        last = sheet.end[0] + 1
-        for number, values in enumerate(sheet.iter_rows(), start=1):
-            yield Row(number, [_text(value) for value in values], number / last)
+        last, number = sheet.end[0] + 1, 0
+        try:
+            for number, values in enumerate(sheet.iter_rows(), start=1):
+                yield Row(number, [_text(value) for value in values], number / last)
+        except BaseException as error:
+            # The library converts a row at a time. Its panics have no class that can be imported.
+            if not isinstance(error, OverflowError) and type(error).__name__ != "PanicException":
+                raise
+            raise Invalid(
+                f"Row {number + 1} of the sheet {sheet.name!r} has a cell that is formatted as a "
+                "date or a duration, but whose number is too large to be one. A spreadsheet shows "
+                "it as ####. Correct or clear it."
+            ) from None
 
 
 def _text(value: object) -> str:
