@@ -25,6 +25,7 @@ def export(columns):
         ("issue", "issue_type", "category"),
         ("email_body", "Assigned Queue", "assigned_team"),
         ("message", "department", "assigned_team"),
+        ("Anliegen", "Abteilung", "assigned_team"),
         ("Texto del mensaje", "Categoría del ticket", "category"),
         ("Ticketbeschreibung", "Gruppe", "assigned_team"),
         ("Description du problème", "Équipe", "assigned_team"),
@@ -45,6 +46,13 @@ def test_a_name_is_not_enough_where_the_values_belie_it(tmp_path):
         "description": "text",
         "category": "label_text",
     }
+
+
+def test_a_ticket_made_of_such_names_is_not_the_header(tmp_path):
+    content = "text,label,how,who\nIt broke,Fault,Web,Ann\nQuestion,Problem,Email,Customer\n"
+    assert read(tmp_path, content)[0].imported == 2
+    content = "Subject,Kind,How\nIt broke,Problem,Message\nIt fell,Problem,Message\n"
+    assert read(tmp_path, content, dry_run=True)[0].columns == ["Subject", "Kind", "How"]
 
 
 def test_a_command_that_needs_no_more_columns_is_only_offered_them(tmp_path):

@@ -74,8 +74,8 @@ class Columns:
         if field == "id":
             return contents.could_be_ids(values)
         if field in TEXT:
-            is_a_label = name in VAGUE and contents.look_like_labels(values)
-            return contents.could_be_text(values) and not is_a_label
+            is_doubtful = name in VAGUE and (not values or contents.look_like_labels(values))
+            return contents.could_be_text(values) and not is_doubtful
         if field in LABELS:
             return (contents.look_like_labels if name in VAGUE else contents.could_be_labels)(
                 values

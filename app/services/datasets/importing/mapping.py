@@ -72,7 +72,7 @@ def choose_mapping(
     elif not vendor and not options.map:
         chosen |= {field: suggested[field] for field in TEXT if field in suggested}
     # Otherwise more columns are only offered, so that a command that works keeps its result.
-    suggested = {} if vendor else {f: at for f, at in suggested.items() if f not in chosen}
+    suggested = {} if vendor else columns.by_plain_names(fields)
 
     lack = _lack(chosen)
     if lack:

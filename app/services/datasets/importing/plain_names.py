@@ -22,7 +22,7 @@ _NAMES = {
     "category": "category, label, intent, topic, class, classification, request type, "
     "issue type, type, subcategory, reason, target, tag, product, issue, problem",
     "assigned_team": "assigned team, assignment group, team, queue, technician group, group, "
-    "routed to, routing, department, dept",
+    "routed to, routing, department, dept, area",
     "resolution": "resolution, solution, close notes, resolution notes, answer, fix, response, "
     "reply",
     "resolved_at": "resolved, resolution date, resolved time, solved, closed, closing date, "
@@ -64,9 +64,11 @@ _RANKS = {
     for field, listed in _NAMES.items()
 }
 _AFFIXES = {
-    field: (*column_names(f"{_OF_ANY}, {listed}"), *_JOINERS)
+    field: frozenset((*column_names(f"{_OF_ANY}, {listed}"), *_JOINERS))
     for field, listed in _QUALIFIERS.items()
 }
+_ANY_AFFIX = frozenset().union(*_AFFIXES.values())
+_LONGEST_AFFIX = max(map(len, _ANY_AFFIX))
 
 VAGUE = frozenset(column_names("request, issue, problem, ticket, email, input"))
 """Such a column may hold the text, or as well a label or an id."""
@@ -86,23 +88,27 @@ NEVER_LABELS = KNOWN_AFTERWARDS.union(
 )
 
 
-def _cores(name: str, affixes: tuple[str, ...], left: int) -> Iterator[str]:
-    yield name
-    if left and (name.startswith(affixes) or name.endswith(affixes)):
-        for affix in affixes:
-            for core in {name.removeprefix(affix), name.removesuffix(affix)} - {name, ""}:
-                yield from _cores(core, affixes, left - 1)
+def _cores(name: str, removed: tuple[str, ...] = ()) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """What may be left of a name, each with the qualifiers that were taken off it."""
+    yield name, removed
+    if len(removed) < _MOST_QUALIFIERS:
+        for length in range(1, min(len(name), _LONGEST_AFFIX + 1)):
+            for affix, core in ((name[:length], name[length:]), (name[-length:], name[:-length])):
+                if affix in _ANY_AFFIX:
+                    yield from _cores(core, (*removed, affix))
 
 
 @lru_cache(maxsize=65_536)
 def meanings(column: str) -> dict[str, tuple[int, int]]:
     """The fields that a column may hold, each with a rank: the lower, the likelier."""
-    name, found = folded(column), {}
-    if len(name) <= _LONGEST_NAME:
-        for field, ranks in _RANKS.items():
-            cores = _cores(name, _AFFIXES[field], _MOST_QUALIFIERS)
-            if matched := [(ranks[core], len(name) - len(core)) for core in cores if core in ranks]:
-                found[field] = min(matched)
+    name = folded(column)
+    found: dict[str, tuple[int, int]] = {}
+    if len(name) <= _LONGEST_NAME and name.isalpha():
+        for core, removed in _cores(name):
+            for field, ranks in _RANKS.items():
+                if core in ranks and _AFFIXES[field].issuperset(removed):
+                    rank = (ranks[core], len(name) - len(core))
+                    found[field] = min(found.get(field, rank), rank)
     return found
 
 

@@ -1,5 +1,6 @@
 """What every reader gives: named columns, and rows of text."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import islice
 
@@ -58,10 +59,16 @@ def top_rows(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def find_header(top: Sequence[Row], meaning: Meaning) -> Header | None:
-    """The first row with the most known names. A title above it has fewer, or is narrower."""
+    """The first row with known names that is as wide as the one with most. A title is narrower."""
+
+    def is_known(cell: str) -> bool:
+        return len(cell) <= _LONGEST_HEADER and bool(meaning(cell))
+
     widths = [sum(bool(cell.strip()) for cell in row.cells) for row in top]
+    # A label such as "Question" comes again in its column. A header comes again only whole.
+    seen = Counter(pair for cells in {tuple(row.cells) for row in top} for pair in enumerate(cells))
     known = [
-        sum(bool(meaning(cell)) for cell in set(row.cells) if len(cell) <= _LONGEST_HEADER)
+        len({cell for at, cell in enumerate(row.cells) if seen[at, cell] == 1 and is_known(cell)})
         if 1 < width <= MAX_IMPORT_COLUMNS
         else 0
         for row, width in zip(top, widths, strict=True)
@@ -70,7 +77,8 @@ def find_header(top: Sequence[Row], meaning: Meaning) -> Header | None:
         return None
     # One known word may be a ticket's own, such as the category "Question".
     if max(known) > 1:
-        at = known.index(max(known))
+        width = widths[known.index(max(known))]
+        at = next(at for at, names in enumerate(known) if names > 1 and widths[at] >= width)
     else:
         usual = max(set(widths), key=lambda width: (widths.count(width), width))
         at = next(at for at, width in enumerate(widths) if width >= usual)
