@@ -73,8 +73,7 @@ def test_a_second_file_is_its_own_dataset_unless_a_version_is_announced(console,
     expect(button(console, "Import")).to_be_visible()
     expect(console.get_by_text("exists already")).to_have_count(0)
     name.fill(unique)
-    expect(button(console, "Import")).to_be_hidden()
-    button(console, "Preview again").click()
+    button(console, "Import").click()
     expect(console.get_by_text("Importing adds version 2")).to_be_visible()
     button(console, "Import").click()
 
@@ -122,6 +121,7 @@ def test_pages_names_and_kept_columns_are_uploaded_together(console, unique):
     expect(console.get_by_text("has ids as labels")).to_be_visible()
     console.get_by_label("Names of teams").set_input_files(as_file("g.csv", "360001,Billing"))
     console.get_by_label("Further columns to keep").fill("site")
+    console.get_by_label("Dataset name").fill(unique)
     button(console, "Import").click()
     expect(console.get_by_text("Imported 2 tickets")).to_be_visible()
     expect(console.get_by_role("rowheader", name="Billing")).to_be_visible()

@@ -2,10 +2,11 @@
 
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from harness.release import server_from
-from harness.stack import Server, query
+from harness.stack import ADMIN, Server, query
 from tests.release import history
 from tests.release.history import within
 
@@ -90,6 +91,18 @@ def test_an_unfinished_episode_goes_on_as_it_would_have(upgrade):
     assert all("reward" in reply for reply in upgrade.went_on)
     now = history.next_steps(upgrade.server, upgrade.played)
     assert within(now, upgrade.went_on) == upgrade.went_on
+
+
+def test_a_dataset_that_the_release_imported_is_unchanged_by_its_file_and_gains_a_report(upgrade):
+    with httpx.Client(base_url=upgrade.server.url, headers=ADMIN, timeout=60) as admin:
+        assert admin.get("/api/v1/datasets/desk").json()["quality"] is None
+        options = {"name": "desk", "split": "train"}
+        report = admin.post("/api/v1/datasets", params=options, content=history.EXPORT).json()
+        assert (report["status"], report["quality"]["rare_labels"]["category"]) == (
+            "unchanged",
+            {"Hardware": 6, "Network": 6},
+        )
+        assert admin.get("/api/v1/datasets/desk").json()["quality"] == report["quality"]
 
 
 def test_stored_episodes_replay_to_what_they_were_paid(upgrade):

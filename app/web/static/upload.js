@@ -87,18 +87,13 @@ for (const input of [file, columns, form.elements.sheet, form.elements.encoding]
   input.addEventListener("input", clear);
 }
 
-function offerImport() {
+report.addEventListener("change", () => {
   const button = report.querySelector("[value=import]");
   const hasAnswer = ANSWERS.some((field) => form.elements[`map.${field}`]?.value);
-  // Under another name, the preview no longer says whether a version is added.
-  if (button) button.hidden = !hasAnswer || name.value !== report.dataset.name;
-}
-report.addEventListener("change", offerImport);
-
-name.addEventListener("input", () => {
-  isNameTyped = name.value !== "";
-  offerImport();
+  if (button) button.hidden = !hasAnswer;
 });
+
+name.addEventListener("input", () => (isNameTyped = name.value !== ""));
 
 file.addEventListener("change", () => {
   if (!file.files.length) return;
@@ -113,7 +108,9 @@ file.addEventListener("change", () => {
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy === "true") return;
-  const isPreview = event.submitter?.value !== "import";
+  const wantsImport = event.submitter?.value === "import";
+  // Under a name that was not previewed, an import could add a version unannounced.
+  const isPreview = !wantsImport || name.value !== report.dataset.name;
   const [changesThen, nameThen] = [changes, name.value];
   form.ariaBusy = "true";
   progress.textContent = isPreview ? "Reading and checking the tickets…" : "Importing…";
@@ -127,7 +124,8 @@ form.addEventListener("submit", async (event) => {
     if (reply.ok) {
       report.dataset.name = nameThen;
       accept(answer.body.children, isPreview);
-      offerImport();
+      const button = report.querySelector("[value=import]");
+      if (wantsImport && !document.getElementById("adds-version")) setTimeout(() => button?.click());
     } else if (alert) {
       refuse(alert, answer.getElementById("mapping"), isPreview);
     } else {
