@@ -14,15 +14,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.svm import LinearSVC
 
-CHARACTERS_READ = 1_000
+_READ_AS_WORDS = 1_000
+# A text has several times as many character n-grams as words, and the time grows with them.
+_READ_AS_CHARACTERS = 150
 
 Features = Any
 """A sparse matrix, with a row for each text."""
 
 # Hashing needs no vocabulary, which for pairs of words would take most of the memory.
 _HASHED = {"n_features": 2**21, "alternate_sign": False, "norm": None, "dtype": np.float32}
-# The SVM has a weight for each label and feature.
-_MOST_WEIGHTS = 10_000_000
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 _WORD = r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W\u3040-\u30ff\u4e00-\u9fff]{2,}"
 
@@ -30,7 +30,8 @@ _WORD = r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W\u3040-\u30ff\u4e00-\u9fff]{2,}"
 class _Grams:
     """One kind of n-gram."""
 
-    def __init__(self, **kind: Any) -> None:
+    def __init__(self, characters_read: int, **kind: Any) -> None:
+        self._characters_read = characters_read
         self._hasher = HashingVectorizer(**kind, **_HASHED)
         self._weigher = TfidfTransformer(sublinear_tf=True)
 
@@ -46,16 +47,16 @@ class _Grams:
         return self._weigher.transform(self._counts(texts)[:, self._columns])
 
     def _counts(self, texts: Sequence[str]) -> Features:
-        return self._hasher.transform(text[:CHARACTERS_READ] for text in texts)
+        return self._hasher.transform(text[: self._characters_read] for text in texts)
 
 
 class TextFeatures:
     """Words and pairs of words. Character n-grams gain a little, at several times the cost."""
 
     def __init__(self, *, characters: bool) -> None:
-        self._grams = [_Grams(ngram_range=(1, 2), token_pattern=_WORD)]
+        self._grams = [_Grams(_READ_AS_WORDS, ngram_range=(1, 2), token_pattern=_WORD)]
         if characters:
-            self._grams.append(_Grams(analyzer="char_wb", ngram_range=(3, 4)))
+            self._grams.append(_Grams(_READ_AS_CHARACTERS, analyzer="char_wb", ngram_range=(3, 4)))
 
     def learn(self, texts: Sequence[str]) -> Features:
         return sparse.hstack([grams.learn(texts) for grams in self._grams], "csr")
@@ -69,10 +70,14 @@ class LinearClassifier:
 
     labels: list[str]
 
+    def __init__(self, *, most_weights: int = 10_000_000) -> None:
+        """There is a weight for each label and feature. Past the limit, rare features go."""
+        self._most_weights = most_weights
+
     def fit(self, features: Features, labels: Sequence[str]) -> Self:
         self.labels = sorted(set(labels))
         columns, holders = np.unique(features.indices, return_counts=True)
-        commonest = np.argsort(-holders, kind="stable")[: _MOST_WEIGHTS // len(self.labels)]
+        commonest = np.argsort(-holders, kind="stable")[: self._most_weights // len(self.labels)]
         self._columns = np.sort(columns[commonest])
         self._svm = None
         if len(self.labels) > 1 and len(self._columns):

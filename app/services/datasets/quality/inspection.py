@@ -17,7 +17,7 @@ from app.services.datasets.quality.texts import Ticket, duplicates_in
 
 # These bound the memory. Each sampled ticket is still compared with every earlier one.
 _MOST_HELD_OUT = 10_000
-_MOST_CLASSIFIED = 30_000
+_MOST_CLASSIFIED = 20_000
 _FEWEST_CLASSIFIED = 100
 _TEXTS_BETWEEN_PROGRESS = 10_000
 

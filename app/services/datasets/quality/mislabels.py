@@ -14,6 +14,7 @@ from app.services.datasets.quality.texts import Ticket
 _FOLDS = 3
 # The classifier's time grows with tickets times labels.
 _MOST_TICKETS_TIMES_LABELS = 3_000_000
+_MOST_WEIGHTS = 3_000_000
 # The SVM aims at a margin of 1 for the right label, and -1 for the others.
 _TELLING_LEAD = 1.0
 # The share of the commonest label's mistakes that the classifier must avoid.
@@ -30,13 +31,13 @@ def find_mislabelled(sample: Sequence[list[Ticket]]) -> dict[str, Mislabelled]:
 def _learnable(place: int, sample: Sequence[list[Ticket]]) -> list[tuple[int, Ticket]]:
     """Each with its text's number. Every ticket of a rare label would look wrong."""
     tickets = [(n, each) for n, same in enumerate(sample) for each in same if each.labels[place]]
-
-    def common() -> set[str]:
-        counts = Counter(ticket.labels[place] for _, ticket in tickets)
-        return {label for label, count in counts.items() if count >= FEWEST_TO_LEARN}
-
-    del tickets[_MOST_TICKETS_TIMES_LABELS // min(len(common()) or 1, 300) :]
-    labels = common()
+    labels: set[str] = set()
+    total = 0
+    for label, count in Counter(ticket.labels[place] for _, ticket in tickets).most_common():
+        total += count
+        if count < FEWEST_TO_LEARN or total * (len(labels) + 1) > _MOST_TICKETS_TIMES_LABELS:
+            break
+        labels.add(label)
     return [each for each in tickets if each[1].labels[place] in labels and len(labels) > 1]
 
 
@@ -50,7 +51,7 @@ def _check(place: int, sample: Sequence[list[Ticket]], features: Features) -> Mi
     likeliest, leads = labels.copy(), np.zeros(len(tickets))
     for fold in range(_FOLDS):
         held = np.flatnonzero(folds == fold)
-        classifier = LinearClassifier().fit(
+        classifier = LinearClassifier(most_weights=_MOST_WEIGHTS).fit(
             features[texts[folds != fold]], labels[folds != fold].tolist()
         )
         margins = classifier.margins(features[texts[held]])
