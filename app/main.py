@@ -8,26 +8,17 @@ from litestar import Litestar, Router
 from litestar.types import ASGIApp
 
 from app.controllers.api_docs.controller import ApiDocsController, swagger_assets
-from app.controllers.baselines import BaselineController
 from app.controllers.console.router import console_routes
-from app.controllers.context import API
-from app.controllers.datasets import DatasetController
-from app.controllers.descriptions import DescriptionController, TaskApiController
-from app.controllers.mcp import McpController
-from app.controllers.operations import OperationsController
+from app.controllers.dependencies import dependencies
 from app.controllers.origin_guard import OriginGuard
-from app.controllers.play import PlayController
 from app.controllers.problems import problem_response
-from app.controllers.reports import ReportController
-from app.controllers.resources import ResourceController
+from app.controllers.routes import environment_routes, server_routes
 from app.controllers.shortcut import Shortcut
-from app.controllers.sockets import SocketController
 from app.limits import MAX_BODY_BYTES
 from app.services.container import open_services
 from app.settings import Settings
 
-_AT_EVERY_BASE = (PlayController, DescriptionController, BaselineController)
-_OPENENV_ONLY = (SocketController, McpController, TaskApiController, ApiDocsController)
+_BASES = ("/", "/envs/{env:str}")
 
 
 def create_app(settings: Settings, database_url: str) -> ASGIApp:
@@ -45,16 +36,13 @@ def create_app(settings: Settings, database_url: str) -> ASGIApp:
 
     app = Litestar(
         route_handlers=[
-            Router("/", route_handlers=[*_AT_EVERY_BASE, *_OPENENV_ONLY]),
-            Router("/envs/{env:str}", route_handlers=[*_AT_EVERY_BASE, *_OPENENV_ONLY]),
-            Router(API, route_handlers=_AT_EVERY_BASE),
-            ResourceController,
-            DatasetController,
-            ReportController,
-            OperationsController,
+            *map(environment_routes, _BASES),
+            *(Router(base, route_handlers=[ApiDocsController]) for base in _BASES),
+            *server_routes(),
             swagger_assets(),
             console_routes(),
         ],
+        dependencies=dependencies(),
         lifespan=[lifespan],
         exception_handlers={Exception: problem_response},
         request_max_body_size=MAX_BODY_BYTES,

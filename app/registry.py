@@ -1,27 +1,84 @@
-"""Every environment that the server offers. The first is the default."""
+"""The installed environments, found by their entry points. One that is broken is skipped."""
 
-from app.environments.email_triage.environment import EmailTriage
-from app.environments.grievance_routing.environment import GrievanceRouting
-from app.environments.it_triage.environment import ItTriage
-from app.environments.smart_inbox.environment import SmartInbox
-from app.environments.support_workflow.environment import SupportWorkflow
+import logging
+import re
+from importlib.metadata import EntryPoint, entry_points
+
 from app.errors import NotFound
-from triage_gym_sdk.environment import Environment
+from app.prompts import check_prompt
+from app.seed_files import read_shipped
+from triage_gym_sdk import SPLITS, Environment, Setup, schema_of
 
-ENVIRONMENTS: dict[str, Environment] = {
-    environment.name: environment
-    for environment in (
-        ItTriage(),
-        SupportWorkflow(),
-        EmailTriage(),
-        GrievanceRouting(),
-        SmartInbox(),
-    )
-}
+logger = logging.getLogger(__name__)
+
+GROUP = "triage_gym.environments"
+NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
+
+
+def _is_ours(entry: EntryPoint) -> bool:
+    return entry.module.startswith("app.environments.")
+
+
+def _loaded(entry: EntryPoint) -> Environment:
+    environment = entry.load()
+    if not isinstance(environment, Environment):
+        raise TypeError(f"{entry.value} is not a triage_gym_sdk.Environment")
+    if environment.name != entry.name or not NAME.fullmatch(entry.name):
+        raise ValueError("its name must be its entry point's, in lower case with hyphens")
+    # Ours are tested, and every command would pay for reading their data.
+    if not _is_ours(entry):
+        _try_out(environment)
+    return environment
+
+
+def _try_out(environment: Environment) -> None:
+    """Does what a server's start and a first reset would, so that neither fails later."""
+    rules, presentation = environment.rules, environment.presentation
+    for name in environment.data.names:
+        source = read_shipped(environment, name)
+        profile, version = next(iter(rules.profiles.items()))
+        setup = Setup(
+            task=rules.task(None).name,
+            seed=0,
+            dataset=source.dataset,
+            split=next(split for split in SPLITS if split in source.dataset.sizes),
+            profile=profile,
+            reward_version=version,
+        )
+        state = environment.start(setup, [source.item(slot) for slot in rules.pick(setup)])
+        check_prompt(presentation.prompt, environment.observe(state))
+        presentation.tools(source.dataset)
+    schema_of(presentation.observation)
+
+
+def _discover() -> tuple[dict[str, Environment], dict[str, str]]:
+    found: dict[str, Environment] = {}
+    broken: dict[str, str] = {}
+    for entry in sorted(entry_points(group=GROUP), key=lambda entry: not _is_ours(entry)):
+        try:
+            if entry.name in found:
+                raise ValueError("another installed environment has that name")
+            found[entry.name] = _loaded(entry)
+        except (Exception, SystemExit) as error:
+            broken[entry.name] = cause = f"{type(error).__name__}: {error}"
+            logger.warning("The environment %s (%s) is skipped. %s", entry.name, entry.value, cause)
+    in_order = sorted(found.values(), key=lambda each: (each.rank, each.name))
+    return {each.name: each for each in in_order}, broken
+
+
+ENVIRONMENTS, BROKEN = _discover()
 
 
 def environment_named(name: str) -> Environment:
-    if name not in ENVIRONMENTS:
-        known = ", ".join(ENVIRONMENTS)
-        raise NotFound(f"There is no environment {name[:80]!r}. Choose from: {known}.", field="env")
-    return ENVIRONMENTS[name]
+    if name in ENVIRONMENTS:
+        return ENVIRONMENTS[name]
+    if name in BROKEN:
+        cause = f"The environment {name!r} could not be loaded. `triage-gym environments` says why."
+    else:
+        cause = f"There is no environment {name[:80]!r}. Choose from: {', '.join(ENVIRONMENTS)}."
+    raise NotFound(cause, field="env")
+
+
+def import_target() -> str:
+    """The name of the environment that plays a help desk's export."""
+    return next(name for name, each in ENVIRONMENTS.items() if each.data.takes_imports)

@@ -16,7 +16,7 @@ from statistics import fmean
 from app.environments.common.prose.replies import reply_credit
 from app.environments.it_triage.strict.grader import resolution_credit
 from app.registry import ENVIRONMENTS
-from app.repositories.seed_files import read_shipped
+from app.seed_files import read_shipped
 from triage_gym_sdk.data import Item, Slot
 
 HELD_OUT = Path(__file__).parent.parent / "tests/environments/paraphrases.toml"

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
 from app.registry import ENVIRONMENTS
-from app.repositories.seed_files import read_shipped
+from app.seed_files import read_shipped
 from triage_gym_sdk.data import Item, Slot
 from triage_gym_sdk.episode import STRICT, Setup
 
@@ -60,7 +60,7 @@ def main() -> None:
                 for field in fields
             }
             if environment.name == "it-triage":
-                for task in environment.tasks:
+                for task in environment.rules.tasks:
                     score = task_score(environment, source.dataset, task.name, items, guesses)
                     results[task.name] = score
             print(

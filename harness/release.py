@@ -25,7 +25,7 @@ def checked_out(commit: str = RELEASE) -> Iterator[Path]:
         yield folder
 
 
-def server_from(tree: Path, database_url: str, *flags: str, **env: str) -> Server:
+def server_from(tree: Path | str, database_url: str, *flags: str, **env: str) -> Server:
     """`-P` keeps the working folder, which holds today's `app`, off the module path."""
     command = [sys.executable, "-P", "-m", "app.cli"]
     return Server(database_url, *flags, command=command, PYTHONPATH=str(tree), **env)

@@ -19,7 +19,7 @@ def test_the_documented_episode(server):
 
 async def test_each_action_is_a_tool_that_pays_as_a_step_does(server, http):
     base = "/envs/support-workflow"
-    rules = ENVIRONMENTS["support-workflow"].keyword_action
+    rules = ENVIRONMENTS["support-workflow"].agent("keyword")
     over_http = http.post(f"{base}/reset", json={"task": "task_hard", "seed": 1}).json()
     async with Client(f"{server.url}{base}/mcp") as gym:
         tools = {tool.name for tool in (await gym.list_tools()).tools}

@@ -1,5 +1,6 @@
 """Labelled items and the datasets that hold them."""
 
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
@@ -8,6 +9,7 @@ from msgspec import Struct
 Json = dict[str, Any]
 
 BUILTIN = "builtin"
+GENERATED = "generated"
 SPLITS = ("train", "validation", "test")
 
 
@@ -24,6 +26,12 @@ class Item(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The truth that is not a label: a model answer, its keywords, the right references."""
     tier: str = ""
     """The pool within its split that tasks draw it from."""
+    scene: str = ""
+    """The world that its episode starts in, as JSON, if it needs one. Only the rules read it."""
+
+    @property
+    def truth(self) -> Json:
+        return {"ticket_id": self.id, **self.labels, **self.answer}
 
 
 class LabelSet(Struct, frozen=True, dict=True):
@@ -74,3 +82,27 @@ class Generator(Protocol):
     def item(self, slot: Slot) -> Item: ...
 
     def locate(self, item_id: str) -> Slot | None: ...
+
+
+class Data(Struct, frozen=True, kw_only=True):
+    """The datasets that an environment ships.
+
+    In its seed folder, `builtin.toml` lists items, and a folder of TOML files feeds the generator
+    of the same name.
+    """
+
+    package: str | None = None
+    """The package that holds the folder `seed`. None for Triage Gym's own."""
+    generators: Mapping[str, Callable[[dict[str, Json]], Generator]] = {}
+    """For each generated dataset, what builds it from its files, by their stems."""
+    default: str = BUILTIN
+    version: int = 1
+    """Raise it whenever code would make another item of the same files."""
+    link: Callable[[Sequence[Item]], Sequence[Item]] = list
+    """Fills in what the listed items say of each other."""
+    takes_imports: bool = False
+    """Whether it plays a help desk's export, which has the fields of `help_desk`."""
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys((self.default, *self.generators)))

@@ -1,71 +1,56 @@
-"""What an environment must provide. Everything here is a pure function of its arguments."""
+"""An environment: its parts, and the few ways in which they are used together."""
 
-import json
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import ClassVar
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
+import msgspec
+from msgspec.structs import replace
 
-from triage_gym_sdk.data import Dataset, Generator, Item, Json, Slot
+from triage_gym_sdk.compatibility import Compatibility
+from triage_gym_sdk.data import Data, Item, Json
 from triage_gym_sdk.dice import Dice
-from triage_gym_sdk.episode import PUBLISHED, Grade, Setup, State, TicketState
-from triage_gym_sdk.errors import Invalid
+from triage_gym_sdk.episode import Grade, Outcome, Setup, State, TicketState
+from triage_gym_sdk.presentation import Presentation
+from triage_gym_sdk.rules import Rules
+
+if TYPE_CHECKING:
+    from triage_gym_sdk.baselines import Baselines
+
+_UNTOUCHED = TicketState()
 
 
-class Task(Struct, frozen=True, kw_only=True):
-    name: str
-    description: str
-    difficulty: str
-    max_steps: int
-    fields: tuple[str, ...]
-    """The action fields that it asks for."""
-
-
-class Tool(Struct, frozen=True, kw_only=True):
-    """An action offered as an MCP tool. A call's action is its arguments plus `fixed`."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Environment:
+    """What an entry point of the group `triage_gym.environments` names."""
 
     name: str
     description: str
-    arguments: Json
-    fixed: Json = {}
+    rules: Rules[Any, Any]
+    presentation: Presentation[Any, Any]
+    data: Data
+    baselines: "Baselines[Any, Any]"
+    compatibility: Compatibility = field(default_factory=Compatibility)
+    rank: int = 100
+    """Lists of environments go by this, and then by name."""
 
+    def start(self, setup: Setup, items: Sequence[Item]) -> State[Any]:
+        world, tickets = self.rules.begin(setup, items), (_UNTOUCHED,) * len(items)
+        return State(setup=setup, items=tuple(items), tickets=tickets, world=world)
 
-class Environment(ABC):
-    name: ClassVar[str]
-    description: ClassVar[str]
-    tasks: ClassVar[tuple[Task, ...]]
-    """From the easiest to the hardest."""
-    default_task: ClassVar[Task]
-    """What a reset with no task plays. It need not be one of `tasks`."""
-    default_seed: ClassVar[int | None] = None
-    """None draws a new seed for each reset that gives none."""
-    reward_range: ClassVar[tuple[float, float]] = (0.0, 1.0)
-    profiles: ClassVar[Mapping[str, int]] = {PUBLISHED: 1}
-    """Each reward profile's version. Raise it whenever the same action would earn otherwise."""
-    generators: ClassVar[Mapping[str, Callable[[dict[str, Json]], Generator]]] = {}
-    """For each generated dataset, what builds it from the files of its seed folder, by stem."""
-    example_action: ClassVar[Json]
-    observation_schema: ClassVar[Json]
+    def apply(self, state: State[Any], action: Json, outcome: Outcome[Any]) -> State[Any]:
+        state = state.after(action, outcome)
+        if outcome.change is None:
+            return state
+        return replace(state, world=self.rules.apply(state.world, outcome.change))
 
-    # The rules
+    def step(self, state: State[Any], action: Json) -> tuple[State[Any], Grade]:
+        """Decide and apply, with no judge."""
+        outcome = self.rules.decide(state, action, {})
+        return self.apply(state, action, outcome), outcome.grade
 
-    @abstractmethod
-    def pick(self, setup: Setup) -> list[Slot]:
-        """Choose the episode's items, in a time that does not grow with the dataset."""
-
-    def start(self, setup: Setup, items: Sequence[Item]) -> State:
-        return State(setup=setup, items=tuple(items), tickets=(TicketState(),) * len(items))
-
-    @abstractmethod
-    def step(self, state: State, action: Json) -> tuple[State, Grade]:
-        """Grade any JSON object, without raising. Never called on a finished episode."""
-
-    @abstractmethod
-    def observe(self, state: State) -> Json: ...
-
-    def play(self, setup: Setup, items: Sequence[Item], actions: Iterable[Json]) -> State:
-        """An episode is its start plus its actions. Actions past its end are left out."""
+    def play(self, setup: Setup, items: Sequence[Item], actions: Iterable[Json]) -> State[Any]:
+        """Decide these actions afresh. Those past the episode's end are left out."""
         state = self.start(setup, items)
         for action in actions:
             if state.done:
@@ -73,74 +58,15 @@ class Environment(ABC):
             state, _ = self.step(state, action)
         return state
 
-    # What agents are told
+    def observe(self, state: State[Any]) -> Json:
+        observation: Json = msgspec.to_builtins(self.presentation.observe(state), str_keys=True)
+        return observation
 
-    @abstractmethod
-    def action_schema(self, dataset: Dataset) -> Json:
-        """The JSON Schema of a well-formed action."""
-
-    def tools(self, dataset: Dataset) -> tuple[Tool, ...]:
-        description = "Submit your answer for the ticket in front of you."
-        return (
-            Tool(name="triage", description=description, arguments=self.action_schema(dataset)),
-        )
-
-    def prompt(self, observation: Json) -> str:
-        """The observation as a model reads it, with the task and the form of the answer."""
-        return json.dumps(observation, indent=1, ensure_ascii=False)
-
-    # Baselines
-
-    @abstractmethod
-    def keyword_action(self, observation: Json) -> Json:
-        """What a simple agent does, given the observation alone."""
+    def agent(self, name: str) -> Callable[[Json], Json]:
+        """One of the baselines' agents, for one episode."""
+        act, shape = self.baselines.agents()[name](), self.presentation.observation
+        return lambda observation: act(msgspec.convert(observation, shape))
 
     def random_action(self, observation: Json, schema: Json, dice: Dice) -> Json:
-        """A label for each choice in the action's schema, by chance."""
-        fields = schema["properties"]
-        return {
-            name: dice.choice(field["enum"]) for name, field in fields.items() if "enum" in field
-        }
-
-    @abstractmethod
-    def oracle_action(self, state: State) -> Json:
-        """The best next action, read from the ground truth."""
-
-    # The original's reply shapes, added to OpenEnv's
-
-    def reply_fields(self, state: State, observation: Json) -> Json:
-        """Extra top-level fields of an HTTP reset or step reply."""
-        return {}
-
-    def info(self, state: State) -> Json:
-        """Extra fields of a reply's `info` and `metadata`."""
-        return {}
-
-    def state_fields(self, state: State) -> Json:
-        """Extra fields of `GET /state`. Never ground truth."""
-        return {}
-
-    # Datasets
-
-    def link(self, items: Sequence[Item]) -> Sequence[Item]:
-        """Fill in what a seed file's items say of each other."""
-        return items
-
-    def truth(self, item: Item) -> Json:
-        return {"ticket_id": item.id, **item.labels, **item.answer}
-
-    def episode_count(self, setup: Setup) -> int:
-        """How many consecutive seeds make one pass over the split."""
-        slots = self.pick(setup)
-        tiers = setup.dataset.sizes[setup.split]
-        return max(1, sum(tiers[tier] for tier in {slot.tier for slot in slots}) // len(slots))
-
-    def task(self, name: str | None) -> Task:
-        if name is None:
-            return self.default_task
-        folded = name.strip().casefold()
-        for task in (*self.tasks, self.default_task):
-            if task.name.casefold() == folded:
-                return task
-        known = ", ".join(task.name for task in self.tasks)
-        raise Invalid(f"{self.name} has no task {name[:80]!r}. Its tasks: {known}.", field="task")
+        seen = msgspec.convert(observation, self.presentation.observation)
+        return self.baselines.random(seen, schema, dice)

@@ -1,11 +1,17 @@
-"""The state of an episode, which has the same shape in every environment."""
+"""An episode: how it was set up, what each step came to, and where it stands."""
+
+from typing import Generic, Self, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from triage_gym_sdk.data import Dataset, Item, Json
 
 PUBLISHED = "published"
 STRICT = "strict"
+
+World = TypeVar("World")
+Change = TypeVar("Change")
 
 
 def tidy(number: float) -> float:
@@ -17,9 +23,12 @@ class Setup(Struct, frozen=True, kw_only=True):
     task: str
     seed: int
     dataset: Dataset
-    split: str = "train"
-    profile: str = PUBLISHED
+    split: str
+    profile: str
+    reward_version: int
     episode_length: int | None = None
+    options: Json = {}
+    """The reset's options that are the environment's own, checked against `Rules.options`."""
 
     @property
     def truth_is_public(self) -> bool:
@@ -29,7 +38,9 @@ class Setup(Struct, frozen=True, kw_only=True):
         )
 
 
-class Grade(Struct, frozen=True, kw_only=True):
+class Grade(Struct, frozen=True, kw_only=True, gc=False):
+    """What a step earned. The agent is told all of it."""
+
     reward: float
     components: dict[str, float] = {}
     """What each part of the action added to the reward, before any clamp."""
@@ -39,7 +50,7 @@ class Grade(Struct, frozen=True, kw_only=True):
     ticket_id: str | None = None
 
 
-class TicketState(Struct, frozen=True, kw_only=True):
+class TicketState(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """What the agent has made of one item."""
 
     status: str = "open"
@@ -52,7 +63,47 @@ class TicketState(Struct, frozen=True, kw_only=True):
     """How well this ticket was handled, in [0, 1]. None until it is acted on."""
 
 
-class State(Struct, frozen=True, kw_only=True):
+class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A goal or a rule that the grader looked at."""
+
+    name: str
+    kind: str
+    passed: bool
+    ticket_id: str | None = None
+    detail: str = ""
+
+
+class Trace(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A tool call as the admin and SQL see it. No agent is shown it."""
+
+    tool: str | None = None
+    error: str | None = None
+    """The kind of failure, in a word or two."""
+    clock: str | None = None
+    effects: tuple[str, ...] = ()
+    """Each change to the world, in a sentence."""
+    checks: tuple[Check, ...] = ()
+
+
+class Outcome(Struct, Generic[Change], frozen=True, kw_only=True):
+    """All that a step came to. It is decided once, and stored."""
+
+    grade: Grade
+    score: float
+    """The episode's result so far, in [0, 1]."""
+    done: bool
+    tickets: dict[int, TicketState] = {}
+    """The new state of each ticket that changed, by its position."""
+    change: Change | None = None
+    """What the step did to the environment's own world."""
+    success: bool | None = None
+    """At the end, where that means more than a full score."""
+    trace: Trace | None = None
+
+
+class Progress(Struct, frozen=True, kw_only=True):
+    """Where an episode stands. It follows from the outcomes, with no environment's code."""
+
     setup: Setup
     items: tuple[Item, ...]
     tickets: tuple[TicketState, ...]
@@ -61,33 +112,37 @@ class State(Struct, frozen=True, kw_only=True):
     grades: tuple[Grade, ...] = ()
     total_reward: float = 0.0
     score: float = 0.0
-    """The episode's result so far, in [0, 1]."""
     done: bool = False
+    success: bool | None = None
 
     @property
     def step_count(self) -> int:
         return len(self.actions)
 
-    def after(
-        self,
-        action: Json,
-        grade: Grade,
-        *,
-        score: float,
-        done: bool,
-        changed: dict[int, TicketState] | None = None,
-    ) -> "State":
-        """The next state. `changed` maps an item's position to its new ticket state."""
+    @property
+    def feedback(self) -> str:
+        return self.grades[-1].feedback if self.grades else ""
+
+    @property
+    def reward(self) -> float:
+        return self.grades[-1].reward if self.grades else 0.0
+
+    def after(self, action: Json, outcome: Outcome[Change]) -> Self:
         tickets = self.tickets
-        if changed:
+        if changed := outcome.tickets:
             tickets = tuple([changed.get(at, ticket) for at, ticket in enumerate(tickets)])
-        return State(
-            setup=self.setup,
-            items=self.items,
+        return replace(
+            self,
             tickets=tickets,
             actions=(*self.actions, action),
-            grades=(*self.grades, grade),
-            total_reward=tidy(self.total_reward + grade.reward),
-            score=tidy(score),
-            done=done,
+            grades=(*self.grades, outcome.grade),
+            total_reward=tidy(self.total_reward + outcome.grade.reward),
+            score=outcome.score,
+            done=outcome.done,
+            success=outcome.success,
         )
+
+
+class State(Progress, Generic[World], frozen=True, kw_only=True):
+    world: World
+    """Whatever else the rules keep, in a type of their own."""

@@ -5,10 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 
-from triage_gym_sdk.data import SPLITS, Dataset, Item, LabelSet, Slot
+from triage_gym_sdk.data import GENERATED, SPLITS, Dataset, Item, LabelSet, Slot
 from triage_gym_sdk.dice import Dice
 
-GENERATED = "generated"
 SPLIT_SIZES = {"train": 200_000, "validation": 20_000, "test": 20_000}
 FIRST_NUMBER = 1_000_000
 

@@ -1,35 +1,29 @@
-"""Environments that show a queue of labelled items, one a step."""
+"""Rules for an environment that shows a queue of labelled items, one a step."""
 
-from abc import abstractmethod
-from typing import ClassVar
+from collections.abc import Sequence
 
-from triage_gym_sdk.briefing import briefing
-from triage_gym_sdk.credit import clamp
+from triage_gym_sdk.briefing import Briefing, briefing
 from triage_gym_sdk.data import Item, Json, Slot
-from triage_gym_sdk.environment import Environment
-from triage_gym_sdk.episode import STRICT, Grade, Setup, State, TicketState, tidy
+from triage_gym_sdk.episode import Grade, Outcome, Progress, Setup, State, TicketState
 from triage_gym_sdk.errors import Invalid
 from triage_gym_sdk.pools import draw
+from triage_gym_sdk.rules import Rules, Verdicts
 from triage_gym_sdk.strict import Marks, mark_labels, settle
 from triage_gym_sdk.values import read_label, read_text
 
 
-class QueueEnvironment(Environment):
-    action_fields: ClassVar[tuple[str, ...]]
-    """Every field that an action may have. Others are left out of the state."""
+def current(progress: Progress) -> Item | None:
+    """The item that the next action answers."""
+    return None if progress.done else progress.items[progress.step_count]
 
-    @abstractmethod
-    def grade(self, action: Json, item: Item, setup: Setup) -> Grade:
-        """Grade any JSON object as the answer to one item, without raising."""
+
+class QueueRules(Rules[None, None]):
+    """The tickets are all the state that a queue has, so its world is None."""
 
     def mark(self, action: Json, item: Item, setup: Setup) -> Marks:
-        """The strict profile's marks for one item. By default its labels weigh the same."""
+        """The strict marks for any JSON object. By default the labels weigh the same."""
         fields = [field for field in self.fields_for(item, setup) if field in item.labels]
         return mark_labels(action, item, setup.dataset, dict.fromkeys(fields, 1 / len(fields)))
-
-    def score_bounds(self, item: Item, setup: Setup) -> tuple[float, float]:
-        """The rewards that stand for a score of 0 and of 1 on this item."""
-        return 0.0, 1.0
 
     def fields_for(self, item: Item, setup: Setup) -> tuple[str, ...]:
         """The action fields that this item is graded on."""
@@ -47,51 +41,43 @@ class QueueEnvironment(Environment):
     def pick(self, setup: Setup) -> list[Slot]:
         return draw(setup, self.length(setup))
 
-    def step(self, state: State, action: Json) -> tuple[State, Grade]:
+    def begin(self, setup: Setup, items: Sequence[Item]) -> None:
+        return None
+
+    def decide(self, state: State[None], action: Json, verdicts: Verdicts) -> Outcome[None]:
+        item = state.items[state.step_count]
+        marks = self.mark(action, item, state.setup)
+        grade, score = settle(state, item, marks)
+        return self.answered(state, action, grade, item_score=marks.score, score=score)
+
+    def answered(
+        self, state: Progress, action: Json, grade: Grade, *, item_score: float, score: float
+    ) -> Outcome[None]:
+        """Close the current item, and move on."""
         setup, at = state.setup, state.step_count
-        item = state.items[at]
-        if setup.profile == STRICT:
-            marks = self.mark(action, item, setup)
-            (grade, score), item_score = settle(state, item, marks), marks.score
-        else:
-            grade = self.grade(action, item, setup)
-            item_score = self._score(setup, (item,), (grade,))
-            score = self._score(setup, state.items[: at + 1], (*state.grades, grade))
-        fields = self.fields_for(item, setup)
+        fields = self.fields_for(state.items[at], setup)
         labels = {
             field: label
             for field, values in setup.dataset.labels.items()
             if field in fields and (label := read_label(action.get(field), values))
         }
-        given = {field: action[field] for field in self.action_fields if field in action}
         ticket = TicketState(
             status="closed",
             labels=labels,
-            response=read_text(given.get("response")) or None,
+            response=read_text(action.get("response")) or None,
             escalated=labels.get("action") == "escalate",
             score=item_score,
         )
         done = at + 1 == len(state.items)
-        return state.after(given, grade, score=score, done=done, changed={at: ticket}), grade
+        return Outcome(grade=grade, score=score, done=done, tickets={at: ticket})
 
-    def _score(self, setup: Setup, items: tuple[Item, ...], grades: tuple[Grade, ...]) -> float:
-        earned = possible = 0.0
-        for item, grade in zip(items, grades, strict=True):
-            least, most = self.score_bounds(item, setup)
-            earned += clamp(grade.reward, least, most) - least
-            possible += most - least
-        return tidy(earned / possible)
-
-    def current(self, state: State) -> Item | None:
-        """The item that the next action answers."""
-        return None if state.done else state.items[state.step_count]
-
-    def briefing(self, state: State) -> Json:
-        setup, item = state.setup, self.current(state) or state.items[-1]
+    def briefing(self, progress: Progress) -> Briefing:
+        setup, item = progress.setup, current(progress) or progress.items[-1]
         description = self.task(setup.task).description
         return briefing(description, self.fields_for(item, setup), setup.dataset)
 
-    def oracle_action(self, state: State) -> Json:
-        item = state.items[state.step_count]
-        fields = self.fields_for(item, state.setup)
+    def true_labels(self, progress: Progress) -> Json:
+        """What the current item is graded on, for an oracle."""
+        item = progress.items[progress.step_count]
+        fields = self.fields_for(item, progress.setup)
         return {field: label for field, label in item.labels.items() if field in fields}

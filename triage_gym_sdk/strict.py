@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from triage_gym_sdk.data import Dataset, Item, Json
-from triage_gym_sdk.episode import Grade, State, tidy
+from triage_gym_sdk.episode import Grade, Progress, tidy
 from triage_gym_sdk.labels import check_label, feedback_from
 
 
@@ -30,7 +30,7 @@ def mark_labels(given: Json, item: Item, dataset: Dataset, weights: Mapping[str,
     return Marks(earned, tuple(check.remark for check in checks.values()))
 
 
-def settle(state: State, item: Item, marks: Marks) -> tuple[Grade, float]:
+def settle(state: Progress, item: Item, marks: Marks) -> tuple[Grade, float]:
     """The grade for an item's final marks, and the episode's score with it.
 
     The reward is the rise in the rounded score, so that three thirds add up to exactly 1.

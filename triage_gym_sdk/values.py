@@ -1,8 +1,9 @@
 """Reading a model's values. Each reader returns None for a value that it can't use."""
 
 import json
+from collections.abc import Sequence
 
-from triage_gym_sdk.data import LabelSet
+from triage_gym_sdk.data import Json, LabelSet
 
 _QUOTE_LENGTH = 60
 
@@ -50,3 +51,8 @@ def quote(value: object) -> str:
     """An agent's own value, short enough to name in feedback."""
     text = json.dumps(value, ensure_ascii=False)
     return text if len(text) <= _QUOTE_LENGTH else text[:_QUOTE_LENGTH] + "..."
+
+
+def only(action: Json, fields: Sequence[str]) -> Json:
+    """The action's known fields, in their usual order."""
+    return {field: action[field] for field in fields if field in action}

@@ -14,6 +14,8 @@ class Turn(Struct, frozen=True):
     seed: int
     repeat: int
     number: int
+    memory: Json
+    """The agent's own, for the length of the episode."""
 
 
 class Move(Struct, frozen=True, kw_only=True):

@@ -6,8 +6,8 @@ from statistics import median
 
 from app.agents.agent import Move, Turn
 from app.agents.text_index import TextIndex
-from app.environments.it_triage.environment import ItTriage
 from app.errors import Invalid
+from app.registry import import_target
 from triage_gym_sdk.data import Item, Json
 from triage_gym_sdk.environment import Environment
 from triage_gym_sdk.help_desk import HOURS, MAX_HOURS, RESOLUTION, SIMILAR
@@ -32,8 +32,8 @@ class NearestAgent:
     @staticmethod
     def check_can_play(environment: Environment) -> None:
         """It reads IT triage's observation, and writes its action."""
-        if not isinstance(environment, ItTriage):
-            raise Invalid(f"The nearest agent plays only {ItTriage.name}.", field="agent")
+        if not environment.data.takes_imports:
+            raise Invalid(f"The nearest agent plays only {import_target()}.", field="agent")
 
     async def act(self, turn: Turn) -> Move:
         seen = turn.observation

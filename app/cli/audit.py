@@ -7,7 +7,7 @@ import click
 from app.cli.output import json_option, print_json, print_table
 
 if TYPE_CHECKING:
-    from app.services.audit.report import Check, Report
+    from app.services.audit.report import Check, Report, Row
 
 QUICK_TICKETS = 120
 FULL_TICKETS = 500
@@ -27,7 +27,10 @@ FULL_TICKETS = 500
 def audit(
     names: tuple[str, ...], seed: int, tickets: int | None, quick: bool, as_json: bool
 ) -> None:
-    """Play cheating policies against every reward. Fails if `strict` misses a target."""
+    """Play cheating policies against every reward. Fails if one misses a target.
+
+    `published` copies another's reward, so it is only reported, unless it is the only profile.
+    """
     from app.registry import ENVIRONMENTS, environment_named
     from app.services.audit.report import audit as run_audit
 
@@ -39,22 +42,25 @@ def audit(
     else:
         _print_scores(report)
         _print_checks(report)
-        click.echo(f"\nstrict {'meets every target' if report.passed else 'MISSES a target'}.")
+        click.echo(f"\nThe audit {'passes' if report.passed else 'FAILS'}.")
     if not report.passed:
         raise SystemExit(1)
 
 
 def _print_scores(report: "Report") -> None:
-    from app.services.audit.report import POLICIES
-
     for environment in dict.fromkeys(row.environment for row in report.rows):
         click.echo(f"\n{environment}")
+        own = [row for row in report.rows if row.environment == environment]
+        policies = dict.fromkeys(name for row in own for name in row.scores)
         rows = [
-            (row.dataset, row.profile, row.task, *map(row.scores.get, POLICIES), row.gap)
-            for row in report.rows
-            if row.environment == environment
+            (row.dataset, row.profile, _task(row), *map(row.scores.get, policies), row.gap)
+            for row in own
         ]
-        print_table(("dataset", "profile", "task", *POLICIES, "gap"), rows)
+        print_table(("dataset", "profile", "task", *policies, "gap"), rows)
+
+
+def _task(found: "Row | Check") -> str:
+    return " ".join([found.task or "", *map(str, found.options.values())]).strip()
 
 
 def _print_checks(report: "Report") -> None:
@@ -69,5 +75,5 @@ def _print_checks(report: "Report") -> None:
 
 
 def _describe(check: "Check") -> str:
-    where = " ".join(filter(None, (check.environment, check.dataset, check.task)))
+    where = " ".join(filter(None, (check.environment, check.dataset, _task(check))))
     return f"{where}: {check.fault}"

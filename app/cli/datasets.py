@@ -6,8 +6,8 @@ import click
 
 from app.cli.output import json_option, print_json, print_result, print_table
 from app.cli.session import with_services
-from app.environments.it_triage.environment import ItTriage
 from app.limits import MAX_TICKETS_LISTED
+from app.registry import import_target
 from app.services.container import Services
 from app.services.datasets.dataset_service import Deletion, TicketQuery
 from app.services.play.commands import decode
@@ -50,7 +50,7 @@ def listing(env: str | None, as_json: bool) -> None:
 
 @datasets.command()
 @click.argument("name")
-@click.option("--env", default=ItTriage.name, show_default=True)
+@click.option("--env", default=import_target(), show_default=True)
 @click.option("--version", type=click.IntRange(1), help="[default: the newest]")
 @click.option("--split", type=click.Choice(SPLITS), help="Show this split's tickets.")
 @click.option("--offset", type=click.IntRange(0), default=0, help="Tickets to pass over.")

@@ -16,14 +16,15 @@ from app.cli.session import with_services
 from app.errors import AgentFailure, Unavailable
 from app.limits import MAX_SEED
 from app.registry import environment_named
-from app.services.evaluation.agents import AGENT_NAMES, open_agent
+from app.services.administration.access import evaluation_key
+from app.services.evaluation.agents import open_agent
 from app.services.evaluation.cluster import Cluster, Job, joined_cluster
 from app.services.evaluation.evaluation import Evaluation, Plan, side_by_side
 from app.services.evaluation.gyms import Gym, Replicas, find_replicas, open_gyms
 from app.services.evaluation.rollout import Outcome, Rollout, play
 from app.services.play.task_service import FIRST_SEED
 from app.settings import read_settings
-from triage_gym_sdk.data import BUILTIN, Json
+from triage_gym_sdk.data import Json
 
 _MODEL = ModelOptions()
 _positive = click.IntRange(1)
@@ -32,8 +33,13 @@ _positive = click.IntRange(1)
 @click.command("eval", context_settings={"show_default": True})
 @click.option("--env", "environment", help="[default: it-triage, or what --url serves]")
 @click.option("--task", "tasks", multiple=True, help="Repeatable.  [default: every task]")
-@click.option("--agent", "agent_name", type=click.Choice(AGENT_NAMES), default="keyword")
-@click.option("--dataset", default=BUILTIN)
+@click.option(
+    "--agent",
+    "agent_name",
+    default="keyword",
+    help="keyword, random, nearest, llm, or one of the environment's own.",
+)
+@click.option("--dataset", help="[default: the environment's]")
 @click.option("--split", help="train, validation, test or all.  [default: test, if there is one]")
 @click.option("--profile", help="published or strict.  [default: the dataset's]")
 @click.option("--episodes", type=_positive, help="At most this many for each task.")
@@ -81,7 +87,7 @@ def evaluate(
         gym, play_here = next(gyms), play_logged if log else play
         async with open_agent(agent_name, gym, plan.dataset, model) as agent:
             return await _with_progress(
-                Evaluation(gym, agent, plan),
+                Evaluation(gym, agent, plan, evaluation_key(read_settings())),
                 cluster.play if cluster else lambda rollout: play_here(next(gyms), agent, rollout),
                 1 if log else concurrency,
                 show=not log,
@@ -167,6 +173,11 @@ def _print_report(report: Json) -> None:
         ],
     )
     click.echo(f"Mean score {report['mean_score']:.3f}")
+    if (exposure := report["exposure"]) and exposure["played_before"]:
+        click.echo(
+            "{played_before:,} of its {test_tickets:,} test tickets had been played before, in "
+            "{earlier_plays:,} plays.".format(**exposure)
+        )
     if report["already_done"]:
         click.echo(f"{report['already_done']:,} episodes were already done, and not played again.")
     if len(report["dataset_versions"]) > 1:

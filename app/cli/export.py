@@ -11,7 +11,6 @@ import click
 
 from app.cli.output import json_option, print_result
 from app.cli.session import with_services
-from app.registry import ENVIRONMENTS
 from app.services.container import Services
 from app.services.reports.exporting.service import FORMATS
 from app.services.reports.queries import ExportQuery, read_query
@@ -37,7 +36,7 @@ _WHY_EMPTY = {
     type=click.Path(dir_okay=False, path_type=Path),
     help="The file to write.  [default: standard output]",
 )
-@click.option("--env", "environment", type=click.Choice(list(ENVIRONMENTS)))
+@click.option("--env", "environment", help="Only this environment.")
 @click.option("--task", help="Only this task.")
 @click.option("--split", type=click.Choice(SPLITS), help="Only this split.")
 @click.option("--min-score", type=click.FloatRange(0, 1), help="Only episodes that scored this.")

@@ -15,6 +15,8 @@ _COMMANDS = {
     "eval": "evaluate:evaluate",
     "import": "import_file:import_file",
     "datasets": "datasets:datasets",
+    "environments": "environments:environments",
+    "new": "environments:new",
     "audit": "audit:audit",
     "generate": "generate:generate",
     "replay": "replay:replay",

@@ -4,12 +4,11 @@ import click
 
 from app.cli.output import json_option, print_json, print_table
 from app.cli.session import with_services
-from app.registry import ENVIRONMENTS
 
 
 @click.command()
 @click.argument("run", required=False)
-@click.option("--env", "environment", type=click.Choice(list(ENVIRONMENTS)))
+@click.option("--env", "environment", help="Only this environment.")
 @click.option("--episode", help="One episode, by the server's id.")
 @json_option
 def replay(run: str | None, environment: str | None, episode: str | None, as_json: bool) -> None:
@@ -21,6 +20,8 @@ def replay(run: str | None, environment: str | None, episode: str | None, as_jso
         print_json(result)
     else:
         click.echo(f"Replayed {result['checked']:,} episodes. {result['differing']:,} differ.")
+        if result["skipped"]:
+            click.echo(f"Skipped {result['skipped']:,}, whose rewards are not installed.")
         if result["mismatches"]:
             print_table(
                 ("episode", "stored rewards", "replayed rewards"),
@@ -36,7 +37,7 @@ def replay(run: str | None, environment: str | None, episode: str | None, as_jso
 @click.command()
 @click.argument("run")
 @click.option("--profile", help="published or strict.  [default: each episode's own]")
-@click.option("--reward-version", type=int, help="Stop unless this release pays that version.")
+@click.option("--reward-version", type=int, help="[default: the newest]")
 @json_option
 def regrade(run: str, profile: str | None, reward_version: int | None, as_json: bool) -> None:
     """Score RUN's actions again, beside the original scores, in analytics.regrades."""

@@ -1,50 +1,78 @@
 """The originals' routes that grade or run an agent outside the caller's own episodes."""
 
-from litestar import Controller, get, post
+from typing import Annotated, Any
 
-from app.controllers.context import (
-    AnyRequest,
-    Reply,
-    bearer_token,
-    environment_of,
-    is_admin,
-    json_body,
-    name_from,
-    players_only,
-    reply,
-    services,
-)
-from app.services.evaluation.baseline_service import default_agent
+from litestar import Controller, get, post
+from litestar.params import FromPath, QueryParameter
+
+from app.controllers.context import AnyRequest, checked_name, token_in
+from app.controllers.dependencies import Injected
+from app.controllers.guards import players_only
+from app.services.administration.access import Access
+from app.services.evaluation.baseline_service import BaselineService, default_agent
+from app.services.play.task_service import TaskService
+from triage_gym_sdk import Environment, Json
+
+TaskTypes = Annotated[
+    list[str] | None, QueryParameter(name="taskTypes", description="Separated by commas.")
+]
+AgentName = Annotated[
+    str | None, QueryParameter(description="keyword, random or llm. llm needs the admin token.")
+]
 
 
 class BaselineController(Controller):
     guards = (players_only,)
 
-    @post("/baseline/run")
-    async def run(self, request: AnyRequest) -> Reply:
-        agent = name_from(request, "agent") or default_agent()
+    @post("/baseline/run", status_code=200)
+    async def run(
+        self,
+        request: AnyRequest,
+        environment: Injected[Environment],
+        baselines: Injected[BaselineService],
+        access: Injected[Access],
+        task_types: TaskTypes = None,
+        agent: AgentName = None,
+    ) -> Json:
+        """Run a baseline agent: llm if the server has OPENAI_API_KEY, else keyword"""
+        agent = checked_name(agent, "agent") or default_agent()
         if agent == "llm":
             purpose = "A baseline run that spends an API key (agent=keyword spends none)"
-            services(request).access.require_admin(bearer_token(request), purpose)
-        listed = ",".join(request.query_params.getall("taskTypes", []))
-        tasks = [task for task in listed.split(",") if task.strip()]
-        return reply(await services(request).baselines.run(environment_of(request), agent, tasks))
+            access.require_admin(token_in(request.scope), purpose)
+        tasks = [task for task in ",".join(task_types or ()).split(",") if task.strip()]
+        return await baselines.run(environment, agent, tasks)
 
     @get("/baseline")
-    async def keyword_baseline(self, request: AnyRequest) -> Reply:
-        return reply(await services(request).baselines.run(environment_of(request)))
+    async def keyword_baseline(
+        self, environment: Injected[Environment], baselines: Injected[BaselineService]
+    ) -> Json:
+        """Run the keyword agent on every task"""
+        return await baselines.run(environment)
 
     @get("/grade/{task_id:str}")
-    async def grade_task(self, request: AnyRequest) -> Reply:
-        task = request.path_params["task_id"]
-        return reply(await services(request).baselines.grade(environment_of(request), task))
+    async def grade_task(
+        self,
+        task_id: FromPath[str],
+        environment: Injected[Environment],
+        baselines: Injected[BaselineService],
+    ) -> Json:
+        """Run the keyword agent on one task"""
+        return await baselines.grade(environment, task_id)
 
     @get("/validate")
-    async def validate(self, request: AnyRequest) -> Reply:
-        return reply(await services(request).baselines.validate(environment_of(request)))
+    async def validate(
+        self, environment: Injected[Environment], baselines: Injected[BaselineService]
+    ) -> Json:
+        """Check the task count, the graders and the score ranges"""
+        return await baselines.validate(environment)
 
-    @post("/grader")
-    async def grade_action(self, request: AnyRequest) -> Reply:
-        environment, body = environment_of(request), await json_body(request)
-        tasks = services(request).tasks
-        return reply(await tasks.grade(environment, body, is_admin=is_admin(request)))
+    @post("/grader", status_code=200)
+    async def grade_action(
+        self,
+        payload: Injected[Any],
+        environment: Injected[Environment],
+        tasks: Injected[TaskService],
+        is_admin: Injected[bool],
+    ) -> Json:
+        """Score one action, outside any episode"""
+        return await tasks.grade(environment, payload, is_admin=is_admin)

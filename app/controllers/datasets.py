@@ -1,57 +1,86 @@
 """The admin's routes for datasets: import, list, show, browse and delete."""
 
-from typing import TypeVar
+from typing import Annotated
 
 from litestar import Controller, delete, get, post
+from litestar.params import FromQuery, QueryParameter
 
-from app.controllers.context import API, AnyRequest, Reply, admin_only, name_from, reply, services
+from app.controllers.context import API, AnyRequest, checked_name
+from app.controllers.dependencies import Injected, reads_query
+from app.controllers.guards import admin_only
 from app.errors import Invalid
-from app.services.datasets.dataset_service import DatasetQuery, Deletion, TicketQuery
+from app.services.datasets.dataset_service import (
+    DatasetQuery,
+    DatasetService,
+    Deletion,
+    TicketQuery,
+)
 from app.services.datasets.importing.options import ImportOptions
 from app.services.datasets.importing.report import ImportReport
-from app.services.datasets.importing.service import check_size
+from app.services.datasets.importing.service import ImportService, check_size
 from app.services.play.commands import decode
+from triage_gym_sdk import Json
 
-T = TypeVar("T")
+_EXAMPLE_EXPORT = """\
+Number,Short description,Priority,Category,Assignment group
+INC001,The VPN drops every hour,2 - High,Network,Network Ops
+INC002,My mouse is slow,4 - Low,Hardware,Service Desk
+"""
+_UPLOAD = {
+    "query": ImportOptions,
+    "content": {
+        "text/csv": {"schema": {"type": "string"}, "example": _EXAMPLE_EXPORT},
+        "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+    },
+}
+Filename = Annotated[str | None, QueryParameter(description="Its extension names the format.")]
 
 
-def _query(request: AnyRequest, shape: type[T]) -> T:
-    return decode({**request.query_params, **request.path_params}, shape)
-
-
-async def import_upload(request: AnyRequest) -> ImportReport:
+async def import_upload(
+    request: AnyRequest, imports: ImportService, filename: str | None
+) -> ImportReport:
     if request.content_type[0] == "multipart/form-data":
         raise Invalid("Send the file itself as the body, as `curl --data-binary @FILE` does.")
     check_size(request.content_length or 0)
     given = {key: value for key, value in request.query_params.items() if key != "filename"}
     options = decode(given | {"map": request.query_params.getall("map", [])}, ImportOptions)
-    filename = name_from(request, "filename") or "upload"
-    imports = services(request).imports
+    filename = checked_name(filename, "filename") or "upload"
     return await imports.import_stream(request.stream(), filename, options)
 
 
 class DatasetController(Controller):
     path = f"{API}/datasets"
     guards = (admin_only,)
+    tags = ("Datasets",)
 
     # The service holds the upload to its own limit, as it arrives.
-    @post("/", request_max_body_size=None)
-    async def upload(self, request: AnyRequest) -> Reply:
-        return reply(await import_upload(request))
+    @post("/", status_code=200, request_max_body_size=None, opt=_UPLOAD)
+    async def upload(
+        self, request: AnyRequest, imports: Injected[ImportService], filename: Filename = None
+    ) -> ImportReport:
+        """Import a help desk's export: CSV, TSV, XLSX, JSON or JSON Lines"""
+        return await import_upload(request, imports, filename)
 
     @get("/")
-    async def listing(self, request: AnyRequest) -> Reply:
-        found = await services(request).datasets.listing(name_from(request, "env"))
-        return reply({"datasets": found})
+    async def listing(
+        self, datasets: Injected[DatasetService], env: FromQuery[str | None] = None
+    ) -> Json:
+        """Every dataset's newest version"""
+        return {"datasets": await datasets.listing(checked_name(env, "env"))}
 
-    @get("/{name:str}")
-    async def show(self, request: AnyRequest) -> Reply:
-        return reply(await services(request).datasets.show(_query(request, DatasetQuery)))
+    @get("/{name:str}", **reads_query(DatasetQuery))
+    async def show(self, asked: Injected[DatasetQuery], datasets: Injected[DatasetService]) -> Json:
+        """A dataset's splits, label counts and versions"""
+        return await datasets.show(asked)
 
-    @get("/{name:str}/tickets")
-    async def tickets(self, request: AnyRequest) -> Reply:
-        return reply(await services(request).datasets.tickets(_query(request, TicketQuery)))
+    @get("/{name:str}/tickets", **reads_query(TicketQuery))
+    async def tickets(
+        self, asked: Injected[TicketQuery], datasets: Injected[DatasetService]
+    ) -> Json:
+        """A page of tickets, with their truth"""
+        return await datasets.tickets(asked)
 
-    @delete("/{name:str}", status_code=200)
-    async def remove(self, request: AnyRequest) -> Reply:
-        return reply(await services(request).datasets.delete(_query(request, Deletion)))
+    @delete("/{name:str}", status_code=200, **reads_query(Deletion))
+    async def remove(self, asked: Injected[Deletion], datasets: Injected[DatasetService]) -> Json:
+        """Delete an imported dataset"""
+        return await datasets.delete(asked)

@@ -1,90 +1,93 @@
 """Routes that describe an environment, OpenEnv's Task API among them."""
 
 from litestar import Controller, get, post
+from litestar.di import Provide
+from litestar.params import FromPath
 
-from app.controllers.context import (
-    AnyRequest,
-    Reply,
-    environment_of,
-    json_body,
-    name_from,
-    players_only,
-    reply,
-    services,
-)
+from app.controllers.context import AnyRequest
+from app.controllers.dependencies import Injected, reads_body
+from app.controllers.guards import players_only
 from app.registry import ENVIRONMENTS, environment_named
-from app.services.play.commands import decode
-from app.services.play.task_service import TaskQuery, describe
-from triage_gym_sdk.environment import Environment
+from app.services.play.task_service import TaskQuery, TaskService, describe
+from triage_gym_sdk import Environment, Json
 
 
 class DescriptionController(Controller):
     @get("/health")
-    async def health(self, request: AnyRequest) -> Reply:
-        environment_of(request)
-        return reply({"status": "healthy"})
+    async def health(self, environment: Injected[Environment]) -> Json:
+        """Whether the process is alive"""
+        return {"status": "healthy"}
 
     @get("/metadata")
-    async def metadata(self, request: AnyRequest) -> Reply:
-        return reply(describe(environment_of(request)))
+    async def metadata(self, environment: Injected[Environment]) -> Json:
+        """Name and description"""
+        return describe(environment)
 
     @get("/schema")
-    async def schema(self, request: AnyRequest) -> Reply:
-        dataset = await _dataset_asked_for(request)
-        return reply(await services(request).tasks.schemas(environment_of(request), dataset))
+    async def schema(
+        self,
+        environment: Injected[Environment],
+        tasks: Injected[TaskService],
+        dataset_name: Injected[str | None],
+    ) -> Json:
+        """JSON Schemas"""
+        return await tasks.schemas(environment, dataset_name)
 
     @get(["/info", "/tasks"])
-    async def info(self, request: AnyRequest) -> Reply:
-        dataset = await _dataset_asked_for(request)
-        return reply(await services(request).tasks.info(environment_of(request), dataset))
+    async def info(
+        self,
+        environment: Injected[Environment],
+        tasks: Injected[TaskService],
+        dataset_name: Injected[str | None],
+    ) -> Json:
+        """Name, version, tasks and schemas"""
+        return await tasks.info(environment, dataset_name)
 
 
-async def _dataset_asked_for(request: AnyRequest) -> str | None:
-    """A dataset's labels are as private as its tickets."""
-    dataset = name_from(request, "dataset")
-    if dataset:
-        await players_only(request, request.route_handler)
-    return dataset
+def _named(name: FromPath[str], environment: Injected[Environment]) -> Environment:
+    """It takes the base's own environment so that an unknown base is refused."""
+    return environment_named(name)
 
 
 class TaskApiController(Controller):
     guards = (players_only,)
+    dependencies = {"named": Provide(_named, sync_to_thread=False)}  # noqa: RUF012
 
     @get("/list_environments")
-    async def list_environments(self, request: AnyRequest) -> Reply:
-        own = environment_of(request).name
-        others = [] if "env" in request.path_params else [n for n in ENVIRONMENTS if n != own]
-        return reply([own, *others])
+    async def list_environments(
+        self, request: AnyRequest, environment: Injected[Environment]
+    ) -> list[str]:
+        """Environment names"""
+        others = () if "env" in request.path_params else ENVIRONMENTS
+        return list(dict.fromkeys((environment.name, *others)))
 
     @get("/{name:str}/splits")
-    async def splits(self, request: AnyRequest) -> Reply:
-        splits = await services(request).tasks.splits(
-            _named(request), name_from(request, "dataset")
-        )
-        return reply([{"name": split, "type": split} for split in splits])
+    async def splits(
+        self,
+        named: Injected[Environment],
+        tasks: Injected[TaskService],
+        dataset_name: Injected[str | None],
+    ) -> list[Json]:
+        """Splits"""
+        return [{"name": split, "type": split} for split in await tasks.splits(named, dataset_name)]
 
-    @post(["/{name:str}/tasks", "/{name:str}/task_range"])
-    async def task_range(self, request: AnyRequest) -> Reply:
-        environment = _named(request)
-        tasks = await services(request).tasks.task_range(environment, await _query(request))
-        return reply({"tasks": tasks, "env_name": environment.name})
+    @post(["/{name:str}/tasks", "/{name:str}/task_range"], **reads_body(TaskQuery, {"stop": 3}))
+    async def task_range(
+        self, named: Injected[Environment], tasks: Injected[TaskService], asked: Injected[TaskQuery]
+    ) -> Json:
+        """The tasks of a split from start to stop, as reset bodies"""
+        return {"tasks": await tasks.task_range(named, asked), "env_name": named.name}
 
-    @post("/{name:str}/num_tasks")
-    async def num_tasks(self, request: AnyRequest) -> Reply:
-        count = await services(request).tasks.count(_named(request), await _query(request))
-        return reply({"num_tasks": count})
+    @post("/{name:str}/num_tasks", **reads_body(TaskQuery, {"split": "train"}))
+    async def num_tasks(
+        self, named: Injected[Environment], tasks: Injected[TaskService], asked: Injected[TaskQuery]
+    ) -> Json:
+        """How many tasks a split holds"""
+        return {"num_tasks": await tasks.count(named, asked)}
 
-    @post("/{name:str}/task")
-    async def task(self, request: AnyRequest) -> Reply:
-        task = await services(request).tasks.task_at(_named(request), await _query(request))
-        return reply({"task": task})
-
-
-def _named(request: AnyRequest) -> Environment:
-    environment_of(request)
-    return environment_named(request.path_params["name"])
-
-
-async def _query(request: AnyRequest) -> TaskQuery:
-    body = await json_body(request)
-    return TaskQuery() if body is None else decode(body, TaskQuery)
+    @post("/{name:str}/task", **reads_body(TaskQuery, {"split": "train", "index": 0}))
+    async def task(
+        self, named: Injected[Environment], tasks: Injected[TaskService], asked: Injected[TaskQuery]
+    ) -> Json:
+        """One task, by index"""
+        return {"task": await tasks.task_at(named, asked)}

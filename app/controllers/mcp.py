@@ -4,30 +4,21 @@ import secrets
 from typing import Any
 
 from litestar import Controller, Response, post
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
-from app.controllers.context import (
-    AnyRequest,
-    Reply,
-    address_for,
-    encode,
-    name_from,
-    players_only,
-    raw_body,
-    reply,
-    services,
-)
+from app.controllers.context import AnyRequest, checked_name, encode, raw_body
+from app.controllers.dependencies import Injected
+from app.controllers.guards import players_only
 from app.controllers.problems import problem
 from app.errors import Invalid, Malformed, TriageError, Unavailable
 from app.safe_json import read_json
 from app.services.container import Services
-from app.services.play.commands import Address, Name, decode, read_reset, read_step
+from app.services.play.commands import DEFAULT_SESSION, Address, Name, Step, decode, read_reset
 from app.services.play.live_episodes import Episode
 from app.services.play.replies import socket_reply
 from app.version import VERSION
-from triage_gym_sdk import schemas
+from triage_gym_sdk import Omissible, Progress, Tool, tools_from
 from triage_gym_sdk.data import Json
-from triage_gym_sdk.environment import Tool
 
 SESSION_HEADER = "Mcp-Session-Id"
 _PROTOCOL_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
@@ -35,22 +26,26 @@ _PROTOCOL_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
 _PARSE_ERROR, _INVALID_REQUEST, _NO_SUCH_METHOD = -32700, -32600, -32601
 _INVALID_PARAMS, _SERVER_ERROR = -32602, -32000
 
+
+class StartEpisode(Struct):
+    """Start a new episode and see its first observation."""
+
+    seed: Omissible[int] = UNSET
+    task: Omissible[str] = UNSET
+    dataset: Omissible[str] = UNSET
+    split: Omissible[str] = UNSET
+    profile: Omissible[str] = UNSET
+    run: Omissible[str] = UNSET
+
+
+class Observe(Struct):
+    """See the current observation. This takes no step."""
+
+
 # OpenEnv reserves the names reset, step, state and close.
-_START = Tool(
-    name="start_episode",
-    description="Start a new episode and see its first observation.",
-    arguments=schemas.record(
-        "StartEpisode",
-        {"seed": schemas.INTEGER}
-        | dict.fromkeys(("task", "dataset", "split", "profile", "run"), schemas.STRING),
-        required=False,
-    ),
-)
-_OBSERVE = Tool(
-    name="observe",
-    description="See the current observation. This takes no step.",
-    arguments=schemas.record("Observe", {}, required=False),
-)
+_START, _OBSERVE = tools_from({"start_episode": StartEpisode, "observe": Observe})
+# A model writes a tool's arguments, so none of them may say whose episode a call means.
+_NEVER_FROM_A_MODEL = ("session_id", "episode_id", "request_id", "run_key")
 
 
 class _Params(Struct, rename={"protocol_version": "protocolVersion"}):
@@ -75,7 +70,7 @@ class McpConversation:
         self.address = address
         self.is_admin = is_admin
 
-    def started(self, episode: Episode) -> None:
+    def started(self, episode: Episode[Progress]) -> None:
         """Told of each new episode."""
 
     async def call(self, message: Any) -> Json:
@@ -136,13 +131,16 @@ class McpConversation:
         play = self.services.play
         try:
             if tool is _START:
-                episode = await play.reset(address, read_reset(arguments))
+                reset = read_reset(
+                    {k: v for k, v in arguments.items() if k not in _NEVER_FROM_A_MODEL}
+                )
+                episode = await play.reset(address, reset)
                 self.started(episode)
-                data = socket_reply(episode)
+                data = socket_reply(episode, reset)
             elif tool is _OBSERVE:
                 data = socket_reply((await play.state(address))[1])
             else:
-                step = read_step(arguments | tool.fixed)
+                step = Step(address.environment.presentation.action_for(tool.name, arguments))
                 data = socket_reply(await play.step(address, step), step)
         except Unavailable:
             raise
@@ -150,6 +148,8 @@ class McpConversation:
             # MCP wants a refusal that the model can act on to come as the tool's result.
             return {"content": [_text(problem(error)["detail"])], "isError": True}
         shown = {key: data[key] for key in ("observation", "reward", "done")}
+        if warnings := data["info"].get("warnings"):
+            shown["warnings"] = warnings
         # `data` is where OpenEnv's client looks.
         return {
             "content": [_text(encode(shown).decode())],
@@ -166,20 +166,21 @@ def _text(text: str) -> Json:
 class McpController(Controller):
     guards = (players_only,)
 
-    @post("/mcp")
-    async def call(self, request: AnyRequest) -> Reply:
+    @post("/mcp", status_code=200)
+    async def call(
+        self, request: AnyRequest, services: Injected[Services], address: Injected[Address]
+    ) -> Response[Json | None]:
+        """MCP, as JSON-RPC"""
         try:
             message = read_json(await raw_body(request))
         except (Malformed, Invalid) as error:
-            return reply(_failure(None, _PARSE_ERROR, str(error)))
+            return Response(_failure(None, _PARSE_ERROR, str(error)))
         method = message.get("method") if isinstance(message, dict) else None
         if isinstance(method, str) and method.startswith("notifications/"):
-            return Response(b"", status_code=202)
-        address = address_for(request).overridden(
-            name_from(request, None, SESSION_HEADER), None, None
-        )
-        conversation = McpConversation(services(request), address)
-        response = reply(await conversation.call(message))
-        if method == "initialize" and not name_from(request, "session_id", "X-Session-Id"):
+            return Response(None, status_code=202, media_type="text/plain")
+        session = checked_name(request.headers.get(SESSION_HEADER), SESSION_HEADER)
+        conversation = McpConversation(services, address.overridden(session, None, None))
+        response: Response[Json | None] = Response(await conversation.call(message))
+        if method == "initialize" and address.session == DEFAULT_SESSION:
             response.headers[SESSION_HEADER] = _new_session()
         return response

@@ -4,15 +4,21 @@ from litestar import Controller, Response, get
 from prometheus_client.exposition import CONTENT_TYPE_LATEST
 
 from app import telemetry
-from app.controllers.context import AnyRequest, Reply, reply, services
+from app.controllers.context import Reply
+from app.controllers.dependencies import Injected
+from app.services.administration.maintenance import Maintenance
+from triage_gym_sdk import Json
 
 
 class OperationsController(Controller):
-    @get("/ready")
-    async def ready(self, request: AnyRequest) -> Reply:
-        await services(request).maintenance.check_ready()
-        return reply({"status": "ready"})
+    tags = ("Resources",)
 
-    @get("/metrics")
+    @get("/ready")
+    async def ready(self, maintenance: Injected[Maintenance]) -> Json:
+        """Whether the database takes writes"""
+        await maintenance.check_ready()
+        return {"status": "ready"}
+
+    @get("/metrics", include_in_schema=False)
     async def metrics(self) -> Reply:
         return Response(telemetry.render_metrics(), headers={"content-type": CONTENT_TYPE_LATEST})

@@ -3,22 +3,14 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from litestar import Controller, get, post
 from msgspec import Raw
 
-from app.controllers.context import (
-    AnyRequest,
-    Reply,
-    address_for,
-    encode,
-    is_admin,
-    json_body,
-    players_only,
-    reply,
-    services,
-)
+from app.controllers.context import AnyRequest, encode
+from app.controllers.dependencies import Injected
+from app.controllers.guards import players_only
 from app.controllers.problems import problem
 from app.errors import Invalid, TooLarge
 from app.limits import MAX_BATCH_BYTES, MAX_BATCH_SIZE
@@ -28,11 +20,13 @@ from app.services.play.environment_service import EnvironmentService
 from app.services.play.replies import http_reply, state_reply
 from triage_gym_sdk.data import Json
 
+Play: TypeAlias = Injected[EnvironmentService]
 Call = Callable[[EnvironmentService, Address, Any], Awaitable[Json]]
 
 
 async def reset_call(play: EnvironmentService, address: Address, body: Any) -> Json:
-    return http_reply(await play.reset(address, read_reset(body)))
+    reset = read_reset(body)
+    return http_reply(await play.reset(address, reset), reset)
 
 
 async def step_call(play: EnvironmentService, address: Address, body: Any) -> Json:
@@ -43,41 +37,52 @@ async def step_call(play: EnvironmentService, address: Address, body: Any) -> Js
 class PlayController(Controller):
     guards = (players_only,)
 
-    @post("/reset")
-    async def reset(self, request: AnyRequest) -> Reply:
-        body = await json_body(request)
-        if isinstance(body, dict | None):
-            query = {name: storable(value) for name, value in request.query_params.items()}
-            body = query | {"episode_id": None} | (body or {})
-        return reply(await reset_call(services(request).play, address_for(request), body))
+    @post("/reset", status_code=200)
+    async def reset(
+        self, request: AnyRequest, play: Play, address: Injected[Address], payload: Injected[Any]
+    ) -> Json:
+        """Start an episode"""
+        if isinstance(payload, dict | None):
+            query = {
+                storable(name): storable(value) for name, value in request.query_params.items()
+            }
+            payload = query | {"episode_id": None} | (payload or {})
+        return await reset_call(play, address, payload)
 
-    @post("/step")
-    async def step(self, request: AnyRequest) -> Reply:
-        body = await json_body(request)
-        return reply(await step_call(services(request).play, address_for(request), body))
+    @post("/step", status_code=200)
+    async def step(self, play: Play, address: Injected[Address], payload: Injected[Any]) -> Json:
+        """Take a step"""
+        return await step_call(play, address, payload)
 
     @get("/state")
-    async def show_state(self, request: AnyRequest) -> Reply:
-        found = await services(request).play.state(address_for(request))
-        return reply(state_reply(*found, is_admin=is_admin(request)))
+    async def show_state(
+        self, play: Play, address: Injected[Address], is_admin: Injected[bool]
+    ) -> Json:
+        """The episode's state, with its ground truth for those who may see it"""
+        return state_reply(*await play.state(address), is_admin=is_admin)
 
-    @post("/batch/reset", request_max_body_size=MAX_BATCH_BYTES)
-    async def reset_many(self, request: AnyRequest) -> Reply:
-        bodies = await _batch_of(request)
-        return await _answer_each(request, reset_call, bodies, [[at] for at in range(len(bodies))])
+    @post("/batch/reset", status_code=200, request_max_body_size=MAX_BATCH_BYTES)
+    async def reset_many(
+        self, play: Play, address: Injected[Address], payload: Injected[Any]
+    ) -> Json:
+        """Start many episodes"""
+        bodies = _batch_in(payload)
+        queues = [[at] for at in range(len(bodies))]
+        return await _answer_each(play, address, reset_call, bodies, queues)
 
-    @post("/batch/step", request_max_body_size=MAX_BATCH_BYTES)
-    async def step_many(self, request: AnyRequest) -> Reply:
-        bodies = await _batch_of(request)
-        by_episode = defaultdict(list)
+    @post("/batch/step", status_code=200, request_max_body_size=MAX_BATCH_BYTES)
+    async def step_many(
+        self, play: Play, address: Injected[Address], payload: Injected[Any]
+    ) -> Json:
+        """Take many steps, each with its episode_id"""
+        bodies, by_episode = _batch_in(payload), defaultdict(list)
         for at, body in enumerate(bodies):
             given = body if isinstance(body, dict) else {}
             by_episode[str(given.get("episode_id") or given.get("session_id"))].append(at)
-        return await _answer_each(request, step_call, bodies, list(by_episode.values()))
+        return await _answer_each(play, address, step_call, bodies, list(by_episode.values()))
 
 
-async def _batch_of(request: AnyRequest) -> list[Any]:
-    body = await json_body(request)
+def _batch_in(body: Any) -> list[Any]:
     bodies = body.get("requests") if isinstance(body, dict) else None
     if not isinstance(bodies, list):
         raise Invalid('A batch is {"requests": [...]}, with one body a call.', field="requests")
@@ -89,10 +94,13 @@ async def _batch_of(request: AnyRequest) -> list[Any]:
 
 
 async def _answer_each(
-    request: AnyRequest, call: Call, bodies: list[Any], queues: list[list[int]]
-) -> Reply:
+    play: EnvironmentService,
+    shared: Address,
+    call: Call,
+    bodies: list[Any],
+    queues: list[list[int]],
+) -> Json:
     """The queues run side by side, and the calls of one queue in order."""
-    play, shared = services(request).play, address_for(request)
     results = [Raw()] * len(bodies)
 
     async def answer(queue: list[int]) -> None:
@@ -108,4 +116,4 @@ async def _answer_each(
     start = asyncio.get_running_loop().create_task
     for task in [start(answer(queue)) for queue in queues]:
         await task
-    return reply({"results": results})
+    return {"results": results}

@@ -6,6 +6,7 @@ from typing import Any
 
 from litestar import Response
 from litestar.exceptions import HTTPException
+from msgspec import Struct
 
 from app import telemetry
 from app.controllers.context import AnyRequest, Reply, encode
@@ -16,6 +17,13 @@ logger = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+
+class Problem(Struct):
+    title: str
+    status: int
+    detail: str
+    field: str | None = None
 
 
 def problem(error: Exception) -> Json:

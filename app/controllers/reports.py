@@ -1,20 +1,26 @@
 """The admin's routes for runs and episodes. A run's name is any text, so it goes in the query."""
 
 from litestar import Controller, get
+from litestar.params import FromPath
 from litestar.response import Stream
 
-from app.controllers.context import API, AnyRequest, Reply, admin_only, reply, services
+from app.controllers.context import API
+from app.controllers.dependencies import Injected, reads_query
+from app.controllers.guards import admin_only
+from app.services.reports.comparisons import Comparisons
+from app.services.reports.episodes import EpisodeReports
+from app.services.reports.exporting.service import Export, ExportService
 from app.services.reports.queries import (
     CompareQuery,
     EpisodesQuery,
     ExportQuery,
     ReportQuery,
-    read_query,
 )
+from app.services.reports.runs import RunReports
+from triage_gym_sdk import Json
 
 
-async def download(request: AnyRequest) -> Stream:
-    export = await services(request).exports.open(read_query(request.query_params, ExportQuery))
+def download(export: Export) -> Stream:
     headers = {"Content-Disposition": f'attachment; filename="{export.filename}"'}
     return Stream(export.chunks, media_type=export.media_type, headers=headers)
 
@@ -22,27 +28,37 @@ async def download(request: AnyRequest) -> Stream:
 class ReportController(Controller):
     path = API
     guards = (admin_only,)
+    tags = ("Runs and episodes",)
 
-    @get("/runs/report")
-    async def report(self, request: AnyRequest) -> Reply:
-        query = read_query(request.query_params, ReportQuery)
-        return reply(await services(request).run_reports.report(query))
+    @get("/runs/report", **reads_query(ReportQuery))
+    async def report(self, asked: Injected[ReportQuery], run_reports: Injected[RunReports]) -> Json:
+        """A run's scores, and one task's breakdown"""
+        return await run_reports.report(asked)
 
-    @get("/runs/compare")
-    async def compare(self, request: AnyRequest) -> Reply:
-        query = read_query(request.query_params, CompareQuery)
-        return reply(await services(request).comparisons.compare(query))
+    @get("/runs/compare", **reads_query(CompareQuery))
+    async def compare(
+        self, asked: Injected[CompareQuery], comparisons: Injected[Comparisons]
+    ) -> Json:
+        """Two runs on the tickets that they share"""
+        return await comparisons.compare(asked)
 
-    @get("/runs/export")
-    async def export(self, request: AnyRequest) -> Stream:
-        return await download(request)
+    @get("/runs/export", media_type="application/octet-stream", **reads_query(ExportQuery))
+    async def export(
+        self, asked: Injected[ExportQuery], exports: Injected[ExportService]
+    ) -> Stream:
+        """A run as a file"""
+        return download(await exports.open(asked))
 
-    @get("/episodes")
-    async def episodes(self, request: AnyRequest) -> Reply:
-        query = read_query(request.query_params, EpisodesQuery)
-        return reply(await services(request).episode_reports.listing(query))
+    @get("/episodes", **reads_query(EpisodesQuery))
+    async def episodes(
+        self, asked: Injected[EpisodesQuery], episode_reports: Injected[EpisodeReports]
+    ) -> Json:
+        """A page of episodes, newest first"""
+        return await episode_reports.listing(asked)
 
     @get("/episodes/{episode_id:str}")
-    async def episode(self, request: AnyRequest) -> Reply:
-        episode_id = request.path_params["episode_id"]
-        return reply(await services(request).episode_reports.show(episode_id))
+    async def episode(
+        self, episode_id: FromPath[str], episode_reports: Injected[EpisodeReports]
+    ) -> Json:
+        """An episode's steps, with the ground truth"""
+        return await episode_reports.show(episode_id)

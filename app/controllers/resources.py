@@ -1,53 +1,58 @@
 """Our own resources: environments, forks and the runs."""
 
+from typing import Annotated
+
 from litestar import Controller, get, post
+from litestar.params import FromPath, HeaderParameter
 from msgspec.structs import replace
 
-from app.controllers.context import (
-    API,
-    AnyRequest,
-    Reply,
-    admin_only,
-    is_admin,
-    json_body,
-    name_from,
-    players_only,
-    reply,
-    services,
-)
-from app.registry import ENVIRONMENTS
-from app.services.evaluation.run_service import RunRecord
-from app.services.play.commands import Fork, decode
+from app.controllers.context import API, checked_name
+from app.controllers.dependencies import Injected, reads_body, reads_query
+from app.controllers.guards import admin_only, players_only
+from app.registry import BROKEN, ENVIRONMENTS
+from app.services.evaluation.run_service import RunRecord, RunService
+from app.services.play.commands import Fork
+from app.services.play.environment_service import EnvironmentService
 from app.services.play.replies import http_reply
 from app.services.play.task_service import describe
-from app.services.reports.queries import RunsQuery, read_query
+from app.services.reports.queries import RunsQuery
+from app.services.reports.runs import RunReports
+from triage_gym_sdk import Json
 
 
 class ResourceController(Controller):
     path = API
+    tags = ("Resources",)
 
     @get("/environments")
-    async def environments(self) -> Reply:
-        return reply({"environments": [describe(each) for each in ENVIRONMENTS.values()]})
+    async def environments(self) -> Json:
+        """Every environment, with its tasks, and the names of any that could not be loaded"""
+        return {"environments": list(map(describe, ENVIRONMENTS.values())), "broken": list(BROKEN)}
 
-    @post("/episodes/{episode_id:str}/fork", guards=[players_only])
-    async def fork(self, request: AnyRequest) -> Reply:
-        body = await json_body(request)
-        fork = Fork() if body is None else decode(body, Fork)
-        if fork.request_id is None:
-            fork = replace(fork, request_id=name_from(request, None, "Idempotency-Key"))
-        parent = request.path_params["episode_id"]
-        episode = await services(request).play.fork(parent, fork, is_admin=is_admin(request))
-        marks = {"forked_from": parent, "forked_at_step": episode.state.step_count}
-        return reply(http_reply(episode) | marks)
+    @post("/episodes/{episode_id:str}/fork", guards=[players_only], **reads_body(Fork, {"step": 0}))
+    async def fork(
+        self,
+        episode_id: FromPath[str],
+        asked: Injected[Fork],
+        play: Injected[EnvironmentService],
+        is_admin: Injected[bool],
+        key: Annotated[str | None, HeaderParameter(name="Idempotency-Key")] = None,
+    ) -> Json:
+        """Branch an episode at a step. On a test split it needs the admin token"""
+        if asked.request_id is None:
+            asked = replace(asked, request_id=checked_name(key, "Idempotency-Key"))
+        episode = await play.fork(episode_id, asked, is_admin=is_admin)
+        marks = {"forked_from": episode_id, "forked_at_step": episode.state.step_count}
+        return http_reply(episode) | marks
 
-    @get("/runs", guards=[admin_only])
-    async def runs(self, request: AnyRequest) -> Reply:
-        query = read_query(request.query_params, RunsQuery)
-        return reply(await services(request).run_reports.listing(query))
+    @get("/runs", guards=[admin_only], **reads_query(RunsQuery))
+    async def listing(self, asked: Injected[RunsQuery], run_reports: Injected[RunReports]) -> Json:
+        """A page of runs, newest first"""
+        return await run_reports.listing(asked)
 
-    @post("/runs", guards=[players_only])
-    async def record_run(self, request: AnyRequest) -> Reply:
-        run = decode(await json_body(request), RunRecord)
-        await services(request).runs.record(run)
-        return reply(run)
+    @post("/runs", guards=[players_only], **reads_body(RunRecord, {"name": "try", "agent": "mine"}))
+    async def record_run(
+        self, asked: Injected[RunRecord], runs: Injected[RunService], is_admin: Injected[bool]
+    ) -> Json:
+        """Record who plays a run, and how it ended"""
+        return await runs.record(asked, is_admin=is_admin)

@@ -8,7 +8,14 @@ from typing import Any
 
 from litestar import Litestar
 
-from app.controllers.context import API, address_of, body_too_large, encode, parse_body, token_in
+from app.controllers.context import (
+    OWN_BASES,
+    address_of,
+    body_too_large,
+    encode,
+    parse_body,
+    token_in,
+)
 from app.controllers.play import Call, reset_call, step_call
 from app.controllers.problems import send_problem
 from app.errors import Malformed
@@ -19,7 +26,7 @@ from app.services.container import Services
 _JSON = (b"content-type", b"application/json")
 _CALLS = {
     base + route: call
-    for base in ("", API, *(f"/envs/{name}" for name in ENVIRONMENTS))
+    for base in ("", *OWN_BASES, *(f"/envs/{name}" for name in ENVIRONMENTS))
     for route, call in (("/reset", reset_call), ("/step", step_call))
 }
 

@@ -8,7 +8,8 @@ from litestar import Controller, WebSocket, websocket
 from litestar.exceptions import WebSocketDisconnect
 
 from app import telemetry
-from app.controllers.context import address_for, bearer_token, encode, is_admin, services
+from app.controllers.context import address_of, encode, token_in
+from app.controllers.dependencies import Injected
 from app.controllers.mcp import McpConversation
 from app.controllers.problems import problem
 from app.errors import Invalid, Malformed, Overloaded, TooLarge, TriageError, Unavailable
@@ -18,6 +19,7 @@ from app.services.container import Services
 from app.services.play.commands import Address, read_reset, read_step
 from app.services.play.live_episodes import Episode
 from app.services.play.replies import socket_reply, state_reply
+from triage_gym_sdk import Progress
 from triage_gym_sdk.data import Json
 
 AnySocket = WebSocket[Any, Any, Any]
@@ -55,7 +57,7 @@ def _error_message(error: Exception) -> Json:
 class Conversation(McpConversation):
     """One socket's messages. MCP calls on it act on the same episode."""
 
-    def started(self, episode: Episode) -> None:
+    def started(self, episode: Episode[Progress]) -> None:
         # Nobody else can reset a private session, so its newest episode needs no lookup.
         session = self.address.session
         self.address = Address(episode.environment, session, None if session else episode.id)
@@ -73,9 +75,10 @@ class Conversation(McpConversation):
             episode = await play.step(self.address, step)
             return {"type": "observation", "data": socket_reply(episode, step)}
         if kind == "reset":
-            episode = await play.reset(self.address, read_reset(data))
+            reset = read_reset(data)
+            episode = await play.reset(self.address, reset)
             self.started(episode)
-            return {"type": "observation", "data": socket_reply(episode)}
+            return {"type": "observation", "data": socket_reply(episode, reset)}
         if kind == "state":
             found = await play.state(self.address)
             return {"type": "state", "data": state_reply(*found, is_admin=self.is_admin)}
@@ -91,13 +94,13 @@ class Conversation(McpConversation):
 
 class SocketController(Controller):
     @websocket("/ws")
-    async def converse(self, socket: AnySocket) -> None:
+    async def converse(self, socket: AnySocket, services: Injected[Services]) -> None:
         opened: set[AnySocket] = socket.app.state["sockets"]
         # The server reports a peer that has gone as an OSError.
         with suppress(WebSocketDisconnect, OSError):
             await socket.accept()
             try:
-                conversation = _admit(socket, services(socket), len(opened))
+                conversation = _admit(socket, services, len(opened))
             except TriageError as error:
                 await _refuse(socket, error)
                 return
@@ -112,12 +115,13 @@ class SocketController(Controller):
 
 
 def _admit(socket: AnySocket, available: Services, open_count: int) -> Conversation:
-    available.access.require_player(bearer_token(socket))
+    token = token_in(socket.scope)
+    available.access.require_player(token)
     if open_count >= available.settings.max_sessions:
         raise Overloaded(f"The limit of {open_count:,} open sessions is reached.")
-    given = address_for(socket, default_session=None)
+    given = address_of(socket.scope, available, default_session=None)
     address = Address(given.environment, given.session, given.episode_id)
-    return Conversation(available, address, is_admin=is_admin(socket))
+    return Conversation(available, address, is_admin=available.access.is_admin(token))
 
 
 async def _refuse(socket: AnySocket, error: TriageError) -> None:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from app.errors import NotFound
 from app.repositories.batcher import Batcher
 from app.repositories.database import Database, to_json
 from app.repositories.tables import DatasetRow, TicketRow
@@ -21,7 +22,9 @@ ORDER BY entry
 """
 _TICKETS_AT = """
 SELECT (SELECT row_to_json(item)::text FROM (
-            SELECT id, title, body, context, labels, answer, tier FROM tickets
+            SELECT id, title, body, context, labels, answer, tier,
+                   coalesce(scene, '') AS scene
+            FROM tickets
             WHERE (dataset_id, split, tier, position)
                 = (wanted.dataset_id, wanted.split, wanted.tier, wanted.position)) item)
 FROM unnest($1::int[], $2::text[], $3::text[], $4::int[])
@@ -30,6 +33,7 @@ ORDER BY entry
 """
 _SLOT_OF = "SELECT split, tier, position FROM tickets WHERE dataset_id = $1 AND id = $2"
 _TICKET_COLUMNS = [each.name for each in TicketRow.__table__.columns if not each.nullable]
+_TICKET_COLUMNS += ["scene"]
 _item_decoder = msgspec.json.Decoder(Item)
 
 
@@ -40,6 +44,10 @@ class StoredDataset(Struct, frozen=True):
 
 def stored_dataset(row: DatasetRow) -> StoredDataset:
     return StoredDataset(row.id, msgspec.convert(row, Dataset, from_attributes=True))
+
+
+def just_deleted() -> NotFound:
+    return NotFound("The dataset has just been deleted.", field="dataset")
 
 
 async def lock_dataset_name(session: AsyncSession, environment: str, name: str) -> None:
@@ -57,6 +65,7 @@ async def copy_tickets(
         (
             *(dataset_id, item.id, slot.split, slot.tier, slot.position, item.title, item.body),
             *map(to_json, (item.context, item.labels, item.answer)),
+            item.scene or None,
         )
         for slot, item in tickets
     )
@@ -92,10 +101,12 @@ class DatasetRepository:
             await copy_tickets(session, row.id, tickets)
             return stored_dataset(row)
 
-    async def get(self, dataset_id: int) -> StoredDataset | None:
+    async def get(self, dataset_id: int) -> StoredDataset:
         async with self._database.transaction() as session:
             row = await session.get(DatasetRow, dataset_id)
-        return stored_dataset(row) if row else None
+        if row is None:
+            raise just_deleted()
+        return stored_dataset(row)
 
     def newest_id(self, environment: str, name: str) -> Awaitable[int | None]:
         return self._newest.submit((environment, name))

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable
 from functools import partial
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -9,13 +10,26 @@ from msgspec import Struct
 from app.repositories.batcher import Batcher
 from app.repositories.database import Database
 from triage_gym_sdk.data import Item, Json
-from triage_gym_sdk.episode import Grade
+from triage_gym_sdk.episode import Grade, TicketState, Trace
+
+
+class StoredOutcome(Struct, omit_defaults=True, gc=False):
+    """What of an `Outcome` has no column of its own."""
+
+    score: float
+    tickets: dict[int, TicketState] = {}
+    change: Any = None
+    success: bool | None = None
+    trace: Trace | None = None
 
 
 class StoredStep(Struct):
     number: int
     action: Json
     breakdown: Grade
+    done: bool
+    outcome: StoredOutcome | None
+    shown: Any
     completion: str | None
     prompt_tokens: int | None
     completion_tokens: int | None
@@ -41,11 +55,18 @@ class StoredEpisode(Struct):
     request_digest: str | None
     forked_from: str | None
     forked_at_step: int | None
+    wording_id: int | None
+    shown: Any
+    options: Json | None
+    asked_run: str | None
+    step_count: int
     done: bool
     score: float
     total_reward: float
     items: list[Item]
     steps: list[StoredStep]
+    scores: list[float | None]
+    """Of its tickets."""
 
 
 _LOAD = """
@@ -53,12 +74,15 @@ SELECT (
     SELECT row_to_json(whole)::text FROM (
         SELECT e.*,
             ARRAY(SELECT json_build_object('id', t.id, 'title', t.title, 'body', t.body,
-                      'context', t.context, 'labels', t.labels, 'answer', t.answer, 'tier', t.tier)
+                      'context', t.context, 'labels', t.labels, 'answer', t.answer, 'tier', t.tier,
+                      'scene', coalesce(t.scene, ''))
                   FROM episode_tickets et,
                        LATERAL (SELECT * FROM tickets WHERE dataset_id = e.dataset_id
                                 AND id = et.ticket_id LIMIT 1) t
                   WHERE et.episode_id = e.id ORDER BY et.position) AS items,
-            ARRAY(SELECT s FROM steps s WHERE s.episode_id = e.id ORDER BY s.number) AS steps
+            ARRAY(SELECT s FROM steps s WHERE s.episode_id = e.id ORDER BY s.number) AS steps,
+            ARRAY(SELECT score FROM episode_tickets
+                  WHERE episode_id = e.id ORDER BY position) AS scores
         FROM episodes e WHERE e.id = wanted.id::uuid) whole)
 FROM unnest($1::text[]) WITH ORDINALITY AS wanted(id, entry) ORDER BY entry
 """

@@ -1,18 +1,36 @@
 """Group commit: every reset and step that is waiting goes into one durable statement."""
 
 import asyncio
+from enum import Enum, auto
 from operator import attrgetter
 from time import perf_counter
+from typing import Any
 
-from asyncpg import ForeignKeyViolationError
+from asyncpg import ForeignKeyViolationError, NotNullViolationError, UniqueViolationError
 from msgspec import Raw, Struct
 
 from app import telemetry
-from app.errors import NotFound
 from app.repositories.batcher import Batcher
 from app.repositories.database import Database, to_json
-from triage_gym_sdk.data import Item, Slot
-from triage_gym_sdk.episode import Grade, TicketState
+from app.repositories.datasets import just_deleted
+from app.repositories.episode_reader import StoredOutcome
+from triage_gym_sdk.data import Item, Json, Slot
+from triage_gym_sdk.episode import Grade
+
+
+class Written(Enum):
+    WHOLE = auto()
+    OUTSIDE_ITS_RUN = auto()
+    """A reset that named a run which is closed to it."""
+    NOT = auto()
+    """Another write came first."""
+
+
+class TicketChanged(Exception):
+    """A generator made another ticket than the one that is stored in its place."""
+
+    def __init__(self, dataset_id: int) -> None:
+        self.dataset_id = dataset_id
 
 
 class NewEpisode(Struct, kw_only=True, omit_defaults=True):
@@ -27,7 +45,12 @@ class NewEpisode(Struct, kw_only=True, omit_defaults=True):
     prompt: bool
     ticket_ids: list[str]
     episode_length: int | None = None
+    options: Json | None = None
+    wording_id: int | None = None
+    shown: Any = None
     run: str | None = None
+    player: str | None = None
+    """Who claims a place in an evaluation's run."""
     session: str | None = None
     alias: str | None = None
     request_key: str | None = None
@@ -46,7 +69,8 @@ class NewStep(Struct, kw_only=True, omit_defaults=True):
     done: bool
     score: float
     total_reward: float
-    changed: list[tuple[int, TicketState]]
+    outcome: StoredOutcome
+    shown: Any
     completion: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
@@ -60,20 +84,28 @@ class NewStep(Struct, kw_only=True, omit_defaults=True):
 # key, whose check would cost more than the insert.
 _RESETS = """
 reset AS (
-    SELECT * FROM json_to_recordset($1::text::json) AS r(
+    SELECT r.*, run ISNULL OR coalesce((
+        SELECT CASE WHEN players ISNULL THEN status <> 'finished'
+                    ELSE status = 'open' AND coalesce(player = ANY(players), false) END
+        FROM runs WHERE name = r.run), true) AS admitted
+    FROM json_to_recordset($1::text::json) AS r(
         entry int, id uuid, environment text, task text, seed bigint, dataset_id int, split text,
         profile text, reward_version int, prompt bool, ticket_ids json, episode_length int,
-        run text, session text, alias text, request_key text, request_digest text, generated json)
+        options json, wording_id int, shown json, run text, player text, session text, alias text,
+        request_key text, request_digest text, generated json)
 ), started AS (
     INSERT INTO episodes (id, environment, task, seed, dataset_id, split, profile, reward_version,
-                          prompt, episode_length, run, session, alias, request_key, request_digest)
+                          prompt, episode_length, options, wording_id, shown, session, alias,
+                          request_key, request_digest, run, asked_run)
     SELECT id, environment, task, seed, dataset_id, split, profile, reward_version,
-           prompt, episode_length, run, session, alias, request_key, request_digest
-    FROM reset
+           prompt, episode_length, options, wording_id, shown, session, alias,
+           request_key, request_digest,
+           CASE WHEN admitted THEN run END, CASE WHEN NOT admitted THEN run END
+    FROM reset WHERE admitted OR player ISNULL
     ON CONFLICT (request_key) WHERE request_key NOTNULL DO NOTHING
     RETURNING id
 ), kept AS (
-    SELECT * FROM reset WHERE request_key ISNULL OR id IN (SELECT id FROM started)
+    SELECT * FROM reset WHERE (request_key ISNULL AND admitted) OR id IN (SELECT id FROM started)
 ), opened AS (
     INSERT INTO episode_tickets (episode_id, position, ticket_id)
     SELECT id, t.position, t.ticket_id
@@ -82,16 +114,22 @@ reset AS (
     INSERT INTO runs (name) SELECT DISTINCT run FROM kept WHERE run NOTNULL ORDER BY run
     ON CONFLICT DO NOTHING
 ), generated AS (
-    INSERT INTO tickets
-        (dataset_id, id, split, tier, position, title, body, context, labels, answer)
-    SELECT dataset_id, i.id, s.split, s.tier, s.position, title, body, context, labels, answer
+    INSERT INTO tickets AS t
+        (dataset_id, id, split, tier, position, title, body, context, labels, answer, scene)
+    SELECT DISTINCT ON (dataset_id, i.id) dataset_id, i.id, s.split, s.tier, s.position,
+           title, body, context, labels, answer, nullif(scene, '')
     FROM kept, json_array_elements(generated) AS pair,
          json_to_record(pair -> 0) AS s(split text, tier text, position int),
-         json_to_record(pair -> 1)
-             AS i(id text, title text, body text, context json, labels jsonb, answer json)
+         json_to_record(pair -> 1) AS i(
+             id text, title text, body text, context json, labels jsonb, answer json, scene text)
     ORDER BY 1, 2
-    ON CONFLICT DO NOTHING
+    -- A stored ticket that differs must fail the write, and `body` can't be null.
+    ON CONFLICT (dataset_id, id) DO UPDATE SET body = NULL
+    WHERE (t.title, t.body, t.context::text, t.labels, t.answer::text, t.scene)
+        IS DISTINCT FROM (excluded.title, excluded.body, excluded.context::text, excluded.labels,
+                          excluded.answer::text, excluded.scene)
 )"""
+
 _STEPS = """
 moved AS (
     UPDATE episodes e
@@ -99,36 +137,41 @@ moved AS (
         updated_at = now()
     FROM json_to_recordset({}::text::json) AS s(
         entry int, episode_id uuid, number int, action json, reward float8, breakdown json,
-        done bool, score float8, total_reward float8, completion text, prompt_tokens int,
-        completion_tokens int, latency_ms float8, request_key text, request_digest text,
-        changed json)
+        done bool, score float8, total_reward float8, outcome json, shown json, completion text,
+        prompt_tokens int, completion_tokens int, latency_ms float8, request_key text,
+        request_digest text)
     WHERE e.id = s.episode_id AND e.step_count = s.number - 1
     RETURNING s.*
 ), stepped AS (
-    INSERT INTO steps (episode_id, number, action, reward, breakdown, done, completion,
-                       prompt_tokens, completion_tokens, latency_ms, request_key, request_digest)
-    SELECT episode_id, number, action, reward, breakdown, done, completion,
-           prompt_tokens, completion_tokens, latency_ms, request_key, request_digest
+    INSERT INTO steps (episode_id, number, action, reward, breakdown, done, outcome, shown,
+                       completion, prompt_tokens, completion_tokens, latency_ms, request_key,
+                       request_digest)
+    SELECT episode_id, number, action, reward, breakdown, done, outcome, shown,
+           completion, prompt_tokens, completion_tokens, latency_ms, request_key, request_digest
     FROM moved
 ), changed AS MATERIALIZED (
-    SELECT episode_id, (pair ->> 0)::int + 1 AS position, c.*
-    FROM moved, json_array_elements(moved.changed) AS pair,
-         json_to_record(pair -> 1) AS c(
+    SELECT episode_id, ticket.key::int + 1 AS position, c.*
+    FROM moved, json_each(moved.outcome -> 'tickets') AS ticket,
+         json_to_record(ticket.value) AS c(
              status text, labels jsonb, response text, notes json, escalated bool, score float8)
 ), handled AS (
     UPDATE episode_tickets t
-    SET status = c.status, labels = c.labels, response = c.response, notes = c.notes,
-        escalated = c.escalated, score = c.score
+    SET status = coalesce(c.status, 'open'), labels = coalesce(c.labels, '{{}}'),
+        response = c.response, notes = coalesce(c.notes, '[]'),
+        escalated = coalesce(c.escalated, false), score = c.score
     FROM changed c
     WHERE t.episode_id = c.episode_id AND t.position = c.position
 )"""
-# Each returns the entries that were applied. A reset is not if its request key is taken, and a step
-# is not if its episode has moved on. Postgres sets up every part of a statement, even an empty one.
-_WRITE_RESETS = f"WITH {_RESETS} SELECT ARRAY(SELECT entry FROM kept)"
-_WRITE_STEPS = f"WITH {_STEPS.format('$1')} SELECT ARRAY(SELECT entry FROM moved)"
+
+# Each returns the entries that were applied, and those of them that their run left out. A reset is
+# not applied if its request key is taken, or it claims a place in a run that is closed to it.
+# A step is not if its episode has moved on. Postgres sets up even an empty part of a statement.
+_LEFT_OUT = "ARRAY(SELECT entry FROM kept WHERE NOT admitted)"
+_WRITE_RESETS = f"WITH {_RESETS} SELECT ARRAY(SELECT entry FROM kept), {_LEFT_OUT}"
+_WRITE_STEPS = f"WITH {_STEPS.format('$1')} SELECT ARRAY(SELECT entry FROM moved), ARRAY[]::int[]"
 _WRITE_BOTH = f"""
 WITH {_RESETS}, {_STEPS.format("$2")}
-SELECT ARRAY(SELECT entry FROM kept UNION ALL SELECT entry FROM moved)
+SELECT ARRAY(SELECT entry FROM kept UNION ALL SELECT entry FROM moved), {_LEFT_OUT}
 """
 
 
@@ -138,14 +181,14 @@ class EpisodeWriter:
         # Two lanes: one group is gathered and sent while the other waits for its flush.
         self._batcher = Batcher(self._commit, limit=max_queued, lanes=2)
 
-    def write(self, row: NewEpisode | NewStep, size: int = 0) -> asyncio.Future[bool]:
-        """Resolves once the row is committed, or to False if another write came first."""
+    def write(self, row: NewEpisode | NewStep, size: int = 0) -> asyncio.Future[Written]:
+        """Resolves once the row is committed, or is known not to be."""
         return self._batcher.submit(row, size)
 
     async def finish(self) -> None:
         await self._batcher.finish()
 
-    async def _commit(self, rows: list[NewEpisode | NewStep]) -> list[bool]:
+    async def _commit(self, rows: list[NewEpisode | NewStep]) -> list[Written]:
         resets, steps = [], []
         for entry, row in enumerate(rows):
             row.entry = entry
@@ -162,11 +205,21 @@ class EpisodeWriter:
             result = await self._database.write(statement, *arguments)
         except ForeignKeyViolationError as error:
             if error.constraint_name == "episodes_dataset_id_fkey":
-                raise NotFound("The dataset has just been deleted.", field="dataset") from None
+                raise just_deleted() from None
+            raise
+        except (NotNullViolationError, UniqueViolationError) as error:
+            # The batcher halves the group until the reset at fault is alone.
+            if error.table_name == "tickets":
+                raise TicketChanged(resets[0].dataset_id) from None
             raise
         telemetry.COMMIT_SECONDS.observe(perf_counter() - began)
-        applied = set(result[0][0])
-        started = sum([reset.entry in applied for reset in resets])
+        applied, left_out = result[0]
+        written = [Written.NOT] * len(rows)
+        for entry in applied:
+            written[entry] = Written.WHOLE
+        for entry in left_out:
+            written[entry] = Written.OUTSIDE_ITS_RUN
+        started = sum([written[reset.entry] is not Written.NOT for reset in resets])
         telemetry.EPISODES.inc(started)
         telemetry.STEPS.inc(len(applied) - started)
-        return [entry in applied for entry in range(len(rows))]
+        return written

@@ -9,11 +9,12 @@ from sqlalchemy import ColumnElement, delete, exists, func, literal, select, upd
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from app.errors import NotFound
 from app.repositories.database import Database
 from app.repositories.episode_writer import NewEpisode
 from app.repositories.tables import EpisodeRow, EpisodeTicketRow, RegradeRow, RunRow, StepRow
 from triage_gym_sdk.data import Json
-from triage_gym_sdk.episode import State
+from triage_gym_sdk.episode import Progress
 
 _PAGE = 500
 _PRUNE_PAGE = 5_000
@@ -38,7 +39,7 @@ class EpisodeRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def add_fork(self, fork: NewEpisode, parent_id: str, state: State) -> bool:
+    async def add_fork(self, fork: NewEpisode, parent_id: str, state: Progress) -> bool:
         """Store an episode that begins with its parent's steps. False if its key is taken."""
         values = {
             field: value for field, value in asdict(fork).items() if hasattr(EpisodeRow, field)
@@ -51,11 +52,24 @@ class EpisodeRepository:
             "score": state.score,
             "total_reward": state.total_reward,
         }
-        copied = ("number", "action", "reward", "breakdown", "done", "completion")
+        copied = (
+            "number",
+            "action",
+            "reward",
+            "breakdown",
+            "done",
+            "completion",
+            "outcome",
+            "shown",
+        )
         inherited = select(
             literal(UUID(fork.id)), *(getattr(StepRow, name) for name in copied)
         ).where(StepRow.episode_id == parent_id, StepRow.number <= state.step_count)
         async with self._database.transaction() as session:
+            # Held until the copy is committed, so that a prune can't take the steps from under it.
+            parent = select(EpisodeRow.id).filter_by(id=parent_id).with_for_update(read=True)
+            if not await session.scalar(parent):
+                raise NotFound("The episode has just been deleted.", field="episode_id")
             add = insert(EpisodeRow).values(values).on_conflict_do_nothing()
             if not await session.scalar(add.returning(EpisodeRow.id)):
                 return False

@@ -1,24 +1,34 @@
 """What is recorded of a run besides its episodes: who played, by what plan, and how it ended."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from sqlalchemy import exists, select, text
 from sqlalchemy.dialects.postgresql import insert
 
 from app.repositories.database import Database
-from app.repositories.tables import RunRow
-from triage_gym_sdk.data import Json
+from app.repositories.tables import EpisodeRow, RunRow
+from triage_gym_sdk import Json
+
+_EXPOSURE = text(
+    "SELECT test_tickets, played_before, earlier_plays FROM analytics.run_exposure WHERE run = :run"
+)
 
 
 class RunRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def record(
-        self, name: str, agent: str, plan: Json, status: str, error: str | None
-    ) -> Json | None:
-        """Create or update a run. If it exists with another agent or plan, return that instead."""
+    @asynccontextmanager
+    async def editing(self, name: str) -> AsyncIterator[tuple[RunRow, bool]]:
+        """The run's row, made if need be and locked, and whether it holds any episode."""
         async with self._database.transaction() as session:
             await session.execute(insert(RunRow).values(name=name).on_conflict_do_nothing())
             run = await session.get_one(RunRow, name, with_for_update=True)
-            if run.agent is not None and (run.agent, run.plan) != (agent, plan):
-                return {"agent": run.agent, **(run.plan or {})}
-            run.agent, run.plan, run.status, run.error = agent, plan, status, error
-        return None
+            yield run, bool(await session.scalar(select(exists().where(EpisodeRow.run == name))))
+
+    async def exposure(self, name: str) -> Json | None:
+        """How many of its test tickets were played before. None if it has finished none."""
+        async with self._database.transaction(patient=True) as session:
+            row = (await session.execute(_EXPOSURE, {"run": name})).mappings().first()
+        return dict(row) if row else None

@@ -34,7 +34,7 @@ class Base(DeclarativeBase):
     )
     # json, unlike jsonb, gives back key order and numbers as written, which replay relies on.
     type_annotation_map: ClassVar[dict[Any, Any]] = {
-        Json: JSON,
+        Json: JSON(none_as_null=True),
         dict[str, str]: JSONB,
         list[str]: JSON,
         list[float]: ARRAY(Double),
@@ -83,6 +83,19 @@ class TicketRow(Base):
     answer: Mapped[Json]
     text_key: Mapped[int | None] = mapped_column(BigInteger)
     """Of an imported ticket: a hash of its words, which its duplicates share."""
+    scene: Mapped[str | None]
+
+
+class WordingRow(Base):
+    """A prompt's template and a first observation, which many episodes share."""
+
+    __tablename__ = "wordings"
+    __table_args__ = (UniqueConstraint("dataset_id", "digest"),)
+
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"))
+    digest: Mapped[str]
+    content: Mapped[Json]
 
 
 class RunRow(Base):
@@ -93,6 +106,8 @@ class RunRow(Base):
     plan: Mapped[Json | None]
     status: Mapped[str] = mapped_column(server_default="open")
     error: Mapped[str | None]
+    players: Mapped[list[str] | None] = mapped_column(ARRAY(Text))
+    """Of an evaluation: the digest of each key whose episodes may enter it."""
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
 
@@ -109,6 +124,7 @@ class EpisodeRow(Base):
         _index_where_set("episodes_by_alias", "alias", "environment", "ordinal"),
         _index_where_set("episodes_by_run", "run", "id"),
         _index_where_set("episodes_by_request", "request_key", unique=True),
+        Index("episodes_of_test", "dataset_id", postgresql_where=text("split = 'test'")),
     )
 
     id: Mapped[UUID] = mapped_column(primary_key=True)
@@ -137,6 +153,13 @@ class EpisodeRow(Base):
     request_digest: Mapped[str | None]
     forked_from: Mapped[UUID | None]
     forked_at_step: Mapped[int | None]
+    wording_id: Mapped[int | None]
+    """None, like `shown` and a step's `outcome`, if release 1.0 stored it."""
+    shown: Mapped[Json | None]
+    """The first observation, as its difference from the wording's."""
+    options: Mapped[Json | None]
+    asked_run: Mapped[str | None]
+    """The run that its reset named, if that run was closed to it."""
 
 
 class StepRow(Base):
@@ -153,6 +176,9 @@ class StepRow(Base):
     prompt_tokens: Mapped[int | None]
     completion_tokens: Mapped[int | None]
     latency_ms: Mapped[float | None]
+    outcome: Mapped[Json | None]
+    shown: Mapped[Json | None]
+    """The observation after it, as its difference from the one before."""
     request_key: Mapped[str | None]
     request_digest: Mapped[str | None]
 

@@ -18,6 +18,7 @@ from app.repositories.reports.reader import ReportReader
 from app.repositories.reports.runs import RunReportRepository
 from app.repositories.runs import RunRepository
 from app.repositories.staging import ImportRepository
+from app.repositories.wordings import WordingRepository
 from app.services.administration.access import Access
 from app.services.administration.console_sessions import ConsoleSessions
 from app.services.administration.maintenance import Maintenance
@@ -29,8 +30,10 @@ from app.services.evaluation.replay_service import ReplayService
 from app.services.evaluation.run_service import RunService
 from app.services.play.catalog import Catalog
 from app.services.play.environment_service import EnvironmentService
+from app.services.play.episode_loader import EpisodeLoader
 from app.services.play.live_episodes import EpisodeCache
 from app.services.play.task_service import TaskService
+from app.services.play.wordings import Wordings
 from app.services.reports.comparisons import Comparisons
 from app.services.reports.episodes import EpisodeReports
 from app.services.reports.exporting.service import ExportService
@@ -52,17 +55,22 @@ class Services:
         self.datasets = DatasetService(DatasetVersionRepository(database), self.seeds)
         self.imports = ImportService(ImportRepository(database))
         reader = EpisodeReader(database, queued)
-        self.play = EnvironmentService(self.catalog, writer, reader, episodes, cache)
+        wordings = Wordings(WordingRepository(database))
+        self.loader = loader = EpisodeLoader(reader, self.catalog, wordings)
+        self.play = EnvironmentService(
+            self.catalog, wordings, loader, writer, reader, episodes, cache
+        )
         self.tasks = TaskService(self.catalog)
-        self.runs = RunService(RunRepository(database))
+        runs = RunRepository(database)
+        self.runs = RunService(runs)
         self.baselines = BaselineService(self.play, self.tasks, self.runs, self.datasets)
-        self.replays = ReplayService(self.play, episodes)
+        self.replays = ReplayService(loader, episodes)
         reports = ReportReader(database)
         search = EpisodeSearchRepository(reports)
-        self.run_reports = RunReports(RunReportRepository(reports), self.catalog)
-        self.episode_reports = EpisodeReports(search, self.play)
+        self.run_reports = RunReports(RunReportRepository(reports), runs, self.catalog)
+        self.episode_reports = EpisodeReports(search, loader)
         self.comparisons = Comparisons(ComparisonRepository(reports), self.run_reports)
-        self.exports = ExportService(search, self.run_reports, self.play)
+        self.exports = ExportService(search, self.run_reports, loader)
         self.console_sessions = ConsoleSessions(settings, ConsoleSessionRepository(database))
 
 

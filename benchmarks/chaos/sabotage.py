@@ -10,6 +10,6 @@ if os.environ["SABOTAGE"] == "async-commit":
     database._DURABLE = "SET synchronous_commit = off;"
 else:
     advance = environment_service._advance
-    environment_service._advance = lambda episode, step, *_: advance(episode, step, None, None)
+    environment_service._advance = lambda episode, step, *_: advance(episode, step, None)
 
 main()

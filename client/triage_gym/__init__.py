@@ -8,6 +8,7 @@ from triage_gym.errors import (
     InvalidRequest,
     NotFound,
     TriageGymError,
+    TriageGymWarning,
     Unauthorized,
     Unavailable,
 )
@@ -22,6 +23,7 @@ __all__ = [
     "NotFound",
     "Result",
     "TriageGymError",
+    "TriageGymWarning",
     "Unauthorized",
     "Unavailable",
 ]

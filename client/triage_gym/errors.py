@@ -31,6 +31,10 @@ class Unavailable(TriageGymError):
     """The server or its database stayed away for as long as the client retried."""
 
 
+class TriageGymWarning(UserWarning):
+    """The server took a call, but perhaps not as it was meant: a misspelt option, for one."""
+
+
 _BY_STATUS: dict[int, type[TriageGymError]] = {
     **dict.fromkeys((400, 413, 422), InvalidRequest),
     **dict.fromkeys((401, 403), Unauthorized),

@@ -10,6 +10,7 @@ import random
 import re
 import time
 import uuid
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass
@@ -18,7 +19,14 @@ from urllib.parse import quote, urlencode
 
 import httpx
 
-from triage_gym.errors import Conflict, InvalidRequest, TriageGymError, Unavailable, error_from
+from triage_gym.errors import (
+    Conflict,
+    InvalidRequest,
+    TriageGymError,
+    TriageGymWarning,
+    Unavailable,
+    error_from,
+)
 from triage_gym.results import Json, Result
 
 T = TypeVar("T")
@@ -115,6 +123,7 @@ class Protocol:
         body = _keyed(self._defaults | {k: v for k, v in options.items() if v is not None})
         result = Result.from_reply((yield from self._call(f"{self._base}/reset", body)))
         self.episode_id = result.episode_id
+        _pass_on_warnings([result])
         return result
 
     def step(self, action: Json, episode_id: str | None) -> Operation[Result]:
@@ -129,7 +138,7 @@ class Protocol:
         return (yield from self._call(f"{self._base}/state?{query}"))
 
     def schema(self) -> Operation[Json]:
-        query = urlencode({"dataset": self._defaults.get("dataset") or "builtin"})
+        query = urlencode({"dataset": self._defaults.get("dataset") or ""})
         return (yield from self._call(f"{self._base}/schema?{query}"))
 
     def tasks(self, query: Json, limit: int | None) -> Operation[list[Json]]:
@@ -167,6 +176,7 @@ class Protocol:
                 is_error = "error" in entry
                 found[at] = error_from(entry["error"]) if is_error else Result.from_reply(entry)
         results = [found[at] for at in range(len(bodies))]
+        _pass_on_warnings([result for result in results if isinstance(result, Result)])
         for result in results:
             if isinstance(result, TriageGymError) and not keep_errors:
                 raise result
@@ -190,6 +200,14 @@ class Protocol:
                 raise reply
             yield min(wait * random.uniform(0.5, 1), left)
             wait = min(2 * wait, _LONGEST_WAIT)
+
+
+def _pass_on_warnings(results: list[Result]) -> None:
+    for message in dict.fromkeys(
+        text for each in results for text in each.info.get("warnings", ())
+    ):
+        # Past this function, its operation, `_run` and the client's method.
+        warnings.warn(message, TriageGymWarning, stacklevel=5)
 
 
 def _outage_in(batch_reply: Json) -> TriageGymError | None:

@@ -48,7 +48,7 @@ def test_keywords_beat_chance_in_every_environment(server, name):
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)
 def test_the_model_is_shown_the_servers_own_prompt(ask_model, model, http, name):
-    task = ENVIRONMENTS[name].tasks[0].name
+    task = ENVIRONMENTS[name].rules.tasks[0].name
     result = report(ask_model("--env", name, "--task", task, "--episodes", 1, "--json"))
     shown = http.post(f"/envs/{name}/reset", json={"task": task, "seed": 42, "prompt": True}).json()
     first = model.requests[0]

@@ -93,7 +93,7 @@ def test_a_stranger_plays_an_episode_to_its_score(page, server):
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)
 def test_each_environments_form_sends_its_example_action(page, server, admin, name):
-    action = ENVIRONMENTS[name].example_action
+    action = ENVIRONMENTS[name].presentation.example_action
     page.goto(f"{server.url}/console/play?env={name}")
     page.get_by_role("radio").nth(2).check()
     click(page, "button", "Start")

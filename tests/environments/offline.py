@@ -1,7 +1,8 @@
 """Plays environments on their shipped datasets, with no server."""
 
+from app.prompts import render_prompt
 from app.registry import ENVIRONMENTS
-from app.repositories.seed_files import read_shipped
+from app.seed_files import read_shipped
 from triage_gym_sdk.episode import Setup
 
 
@@ -9,8 +10,10 @@ def start(name, task=None, *, seed=42, dataset="builtin", ticket_id=None, **opti
     """The environment and the first state of one of its episodes."""
     environment = ENVIRONMENTS[name]
     source = read_shipped(environment, dataset)
-    setup = Setup(task=environment.task(task).name, seed=seed, dataset=source.dataset, **options)
-    slots = [source.locate(ticket_id)] if ticket_id else environment.pick(setup)
+    rules, options = environment.rules, {"split": "train", "profile": "published"} | options
+    options.setdefault("reward_version", rules.profiles[options["profile"]])
+    setup = Setup(task=rules.task(task).name, seed=seed, dataset=source.dataset, **options)
+    slots = [source.locate(ticket_id)] if ticket_id else environment.rules.pick(setup)
     return environment, environment.start(setup, [source.item(slot) for slot in slots])
 
 
@@ -19,3 +22,13 @@ def finish(environment, state, policy):
     while not state.done:
         state, _ = environment.step(state, policy(state))
     return state
+
+
+def prompt(environment, state):
+    return render_prompt(environment.presentation.prompt, environment.observe(state))
+
+
+def told(environment, state):
+    """All that an agent is shown of a state."""
+    observation, extra = environment.observe(state), environment.compatibility
+    return observation, extra.info(state), extra.state_fields(state, observation)

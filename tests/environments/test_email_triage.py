@@ -83,7 +83,7 @@ def test_feedback_names_an_invalid_value_but_not_the_truth():
 
 def test_the_score_is_the_running_mean():
     environment, state = start(NAME, episode_length=3)
-    state, _ = environment.step(state, environment.oracle_action(state))
+    state, _ = environment.step(state, environment.baselines.oracle(state))
     state, _ = environment.step(state, {})
     observation = environment.observe(state)
     assert (observation["score"], observation["reward"], observation["done"]) == (0.5, 0.0, False)

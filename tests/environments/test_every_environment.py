@@ -1,4 +1,4 @@
-"""What holds for every registered environment, on its built-in data under `published`."""
+"""What holds for each environment that has a published original, on its built-in data."""
 
 import msgspec
 import pytest
@@ -8,14 +8,16 @@ from jsonschema import Draft202012Validator
 from msgspec.structs import replace
 
 from app.registry import ENVIRONMENTS
-from tests.environments.offline import finish, start
+from tests.environments.offline import finish, prompt, start, told
+from triage_gym_sdk import PUBLISHED, schema_of
 
 every_task = pytest.mark.parametrize(
     ("name", "task"),
     [
         (environment.name, task.name)
         for environment in ENVIRONMENTS.values()
-        for task in dict.fromkeys((*environment.tasks, environment.default_task))
+        if PUBLISHED in environment.rules.profiles
+        for task in dict.fromkeys((*environment.rules.tasks, environment.rules.task(None)))
     ],
 )
 
@@ -42,7 +44,7 @@ def any_action(environment, state):
     plausible = {"ticket_id": [item.id for item in state.items]}
     fields = {
         field: st.sampled_from(schema.get("enum") or plausible.get(field, labels)) | ANY_JSON
-        for field, schema in environment.action_schema(dataset)["properties"].items()
+        for field, schema in environment.presentation.action_schema(dataset)["properties"].items()
     }
     return st.fixed_dictionaries({}, optional={**fields, "unknown": ANY_JSON})
 
@@ -52,7 +54,7 @@ def any_action(environment, state):
 @given(data=st.data())
 def test_any_json_object_is_graded_within_the_reward_range(name, task, data):
     environment, state = start(name, task)
-    low, high = environment.reward_range
+    low, high = environment.rules.reward_range
     for action in data.draw(st.lists(any_action(environment, state), min_size=1, max_size=4)):
         if state.done:
             break
@@ -61,14 +63,14 @@ def test_any_json_object_is_graded_within_the_reward_range(name, task, data):
         assert grade.feedback
         assert 0 <= state.score <= 1
         assert all(0 <= (ticket.score or 0) <= 1 for ticket in state.tickets)
-        assert environment.prompt(environment.observe(state))
+        assert prompt(environment, state)
 
 
 @every_task
 def test_the_oracle_scores_one_and_leaves_every_ticket_rightly_labelled(name, task):
     for seed in range(10):
         environment, state = start(name, task, seed=seed)
-        state = finish(environment, state, environment.oracle_action)
+        state = finish(environment, state, environment.baselines.oracle)
         assert state.score == 1.0
         assert {grade.ticket_id for grade in state.grades} == {item.id for item in state.items}
         for item, ticket in zip(state.items, state.tickets, strict=True):
@@ -79,17 +81,17 @@ def test_the_oracle_scores_one_and_leaves_every_ticket_rightly_labelled(name, ta
 @every_task
 def test_observations_and_keyword_actions_fit_their_schemas(name, task):
     environment, state = start(name, task)
-    observations = Draft202012Validator(environment.observation_schema)
-    actions = Draft202012Validator(environment.action_schema(state.setup.dataset))
-    actions.validate(environment.example_action)
+    observations = Draft202012Validator(schema_of(environment.presentation.observation))
+    actions = Draft202012Validator(environment.presentation.action_schema(state.setup.dataset))
+    actions.validate(environment.presentation.example_action)
     reward = None
     while True:
         observation = as_sent(environment.observe(state))
         observations.validate(observation | {"reward": reward, "done": state.done})
-        assert environment.prompt(observation)
+        assert prompt(environment, state)
         if state.done:
             break
-        action = environment.keyword_action(observation)
+        action = environment.agent("keyword")(observation)
         actions.validate(action)
         state, grade = environment.step(state, action)
         reward = grade.reward
@@ -100,10 +102,10 @@ def test_the_prompt_holds_the_ticket_the_policy_and_the_form_of_the_answer(name,
     environment, state = start(name, task)
     dataset = replace(state.setup.dataset, policy="Printers always come first.")
     state = environment.start(replace(state.setup, dataset=dataset), state.items)
-    prompt = environment.prompt(as_sent(environment.observe(state)))
-    fields = [f'"{field}"' for field in environment.oracle_action(state)]
+    shown = prompt(environment, state)
+    fields = [f'"{field}"' for field in environment.baselines.oracle(state)]
     for expected in (state.items[0].body, dataset.policy, *fields):
-        assert expected in prompt
+        assert expected in shown
 
 
 @every_task
@@ -111,8 +113,7 @@ def test_what_a_reset_shows_does_not_depend_on_the_true_labels(name, task):
     environment, state = start(name, task)
     lowest = {field: labels.values[0] for field, labels in state.setup.dataset.labels.items()}
     relabelled = environment.start(state.setup, [replace(i, labels=lowest) for i in state.items])
-    for view in (environment.observe, environment.info, environment.state_fields):
-        assert view(relabelled) == view(state)
+    assert told(environment, relabelled) == told(environment, state)
 
 
 @every_task
@@ -120,6 +121,6 @@ def test_an_episode_can_be_picked_from_a_split_too_vast_to_list(name, task):
     environment, state = start(name, task)
     sizes = {"test": dict.fromkeys(state.setup.dataset.sizes["train"], 10**15)}
     setup = replace(state.setup, split="test", dataset=replace(state.setup.dataset, sizes=sizes))
-    slots = set(environment.pick(setup))
+    slots = set(environment.rules.pick(setup))
     assert len(slots) == len(state.items)
     assert {slot.split for slot in slots} == {"test"}

@@ -11,7 +11,7 @@ import pytest
 
 from app.environments.it_triage.generated.facts import Facts
 from app.registry import ENVIRONMENTS
-from app.repositories.seed_files import read_shipped
+from app.seed_files import read_shipped
 from tests.environments.offline import start
 from triage_gym_sdk.data import SPLITS, Item, Slot
 from triage_gym_sdk.generation import Shuffle

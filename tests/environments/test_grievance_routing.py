@@ -61,7 +61,7 @@ def test_the_reward_is_the_sum_of_the_parts_clipped_at_one():
 
 def test_a_negative_reward_counts_as_zero_in_the_score():
     environment, state = start(NAME, episode_length=2)
-    state, _ = environment.step(state, environment.oracle_action(state))
+    state, _ = environment.step(state, environment.baselines.oracle(state))
     state, _ = environment.step(state, {})
     assert (state.total_reward, state.score, state.done) == (0.55, 0.5, True)
 
@@ -72,7 +72,7 @@ def test_metadata_describes_the_step_just_scored():
     state, _ = environment.step(state, {"department": "police", "mood": "calm"})
     observation = environment.observe(state)
     metadata = observation["metadata"]
-    assert (observation["complaint_id"], metadata) == (17, environment.info(state))
+    assert (observation["complaint_id"], metadata) == (17, environment.compatibility.info(state))
     assert metadata.pop("reward_breakdown")["department"] == 0.4
     assert metadata == {
         "scored_complaint": first.body,
@@ -116,7 +116,7 @@ def test_a_task_whose_tier_the_dataset_lacks_is_refused():
     environment, state = start(NAME, "hard-routing")
     dataset = replace(state.setup.dataset, sizes={"train": {"easy": 5}})
     with pytest.raises(Invalid, match="no items for hard-routing"):
-        environment.pick(replace(state.setup, dataset=dataset))
+        environment.rules.pick(replace(state.setup, dataset=dataset))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from app.environments.it_triage.graders import EXPECTED_HOURS
 from app.errors import Invalid
 from app.registry import ENVIRONMENTS
-from app.repositories.seed_files import read_shipped
+from app.seed_files import read_shipped
 from tests.environments.offline import finish, start
 from triage_gym_sdk.data import Dataset, Item, LabelSet
 from triage_gym_sdk.episode import Setup
@@ -163,7 +163,7 @@ def test_the_tickets_come_three_to_a_category_with_every_priority():
 @pytest.mark.parametrize("ticket", TICKETS, ids=lambda ticket: ticket.id)
 def test_a_tickets_model_answer_earns_everything(ticket):
     environment, state = start("it-triage", "HARD", ticket_id=ticket.id)
-    assert finish(environment, state, environment.oracle_action).score == 1.0
+    assert finish(environment, state, environment.baselines.oracle).score == 1.0
 
 
 def test_neither_count_nor_position_tells_references_from_decoys():

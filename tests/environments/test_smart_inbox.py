@@ -1,7 +1,7 @@
 import pytest
 
 from app.registry import ENVIRONMENTS
-from app.repositories.seed_files import read_shipped
+from app.seed_files import read_shipped
 from tests.environments.offline import finish, start
 from triage_gym_sdk.data import Slot
 
@@ -47,19 +47,24 @@ def test_the_score_places_the_total_between_the_least_and_the_most_possible():
     environment, state = start(NAME)
     emails = [EMAILS.item(EMAILS.locate(email_id)) for email_id in (HIGH, LOW)]
     state = environment.play(state.setup, emails, [{"urgency": "high"}, {"category": "spam"}])
-    info = environment.info(state)
+    info = environment.compatibility.info(state)
     assert info["total_reward"] == 0
     assert info["final_score"] == pytest.approx((0 + 10) / (12 + 10), abs=1e-6)
 
 
 def test_the_inbox_empties_in_ten_steps_and_only_then_gives_a_final_score():
     environment, state = start(NAME)
-    assert environment.state_fields(state)["state"]["left_in_inbox"] == 10
+    assert (
+        environment.compatibility.state_fields(state, environment.observe(state))["state"][
+            "left_in_inbox"
+        ]
+        == 10
+    )
     state, _ = environment.step(state, {})
-    assert list(environment.info(state)) == ["details"]
+    assert list(environment.compatibility.info(state)) == ["details"]
     state = finish(environment, state, lambda state: {})
-    assert (state.step_count, environment.info(state)["final_score"]) == (10, 0.0)
-    assert environment.reply_fields(state, environment.observe(state)) == {
+    assert (state.step_count, environment.compatibility.info(state)["final_score"]) == (10, 0.0)
+    assert environment.compatibility.reply_fields(state, environment.observe(state)) == {
         "state": {"done": True, "email": None, "left_in_inbox": 0}
     }
 

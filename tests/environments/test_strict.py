@@ -22,7 +22,7 @@ def strict(name, task=None, **options):
 def test_the_oracles_rewards_add_up_to_one(name, task, dataset):
     for seed in range(15):
         environment, state = strict(name, task, dataset=dataset, seed=seed)
-        state = finish(environment, state, environment.oracle_action)
+        state = finish(environment, state, environment.baselines.oracle)
         assert (state.score, state.total_reward) == (1, 1)
         assert all(ticket.score == 1 for ticket in state.tickets)
 
@@ -42,20 +42,20 @@ def test_any_actions_are_paid_their_score(name, task, data):
     for action in data.draw(st.lists(any_action(environment, state), min_size=1, max_size=4)):
         if not state.done:
             state, grade = environment.step(state, action)
-            assert 0 <= grade.reward <= environment.reward_range[1]
+            assert 0 <= grade.reward <= environment.rules.reward_range[1]
             assert state.total_reward == state.score <= 1
 
 
 def test_a_short_episode_is_still_worth_one():
     environment, state = strict("email-triage", "task_respond", episode_length=3)
-    state = finish(environment, state, environment.oracle_action)
+    state = finish(environment, state, environment.baselines.oracle)
     assert [grade.reward for grade in state.grades] == [0.333333, 0.333334, 0.333333]
 
 
 class TestItTriage:
     def grade(self, **changes):
         environment, state = strict("it-triage", "HARD", ticket_id="TKT-010")
-        return environment.step(state, environment.oracle_action(state) | changes)[1]
+        return environment.step(state, environment.baselines.oracle(state) | changes)[1]
 
     def test_the_first_answer_stands(self):
         environment, state = strict("it-triage", "HARD")
@@ -118,11 +118,11 @@ class TestSupportWorkflow:
 
 def test_an_emails_reply_counts_only_with_the_right_labels():
     environment, state = strict("email-triage", "task_respond", ticket_id="E001")
-    action = environment.oracle_action(state) | {"urgency": "low"}
+    action = environment.baselines.oracle(state) | {"urgency": "low"}
     assert environment.step(state, action)[0].score == 0.3
 
 
 def test_a_grievance_earns_nothing_for_reasoning_and_is_not_told_what_was_expected():
     environment, state = strict("grievance-routing", "hard-routing")
     state, grade = environment.step(state, {"reasoning": "Because it is urgent."})
-    assert (grade.reward, environment.info(state)["expected"]) == (0, None)
+    assert (grade.reward, environment.compatibility.info(state)["expected"]) == (0, None)

@@ -121,7 +121,7 @@ def test_each_part_adds_its_weight_to_the_score(ticket_id, move, score):
 
 def test_the_score_is_the_mean_over_tickets():
     environment, state = start(NAME)
-    state, _ = environment.step(state, environment.example_action)
+    state, _ = environment.step(state, environment.presentation.example_action)
     assert ([ticket.score for ticket in state.tickets], state.score) == ([0.45, 0.20], 0.325)
 
 
@@ -164,13 +164,15 @@ def test_each_task_plays_its_tickets_in_order_whatever_the_seed():
 def test_a_larger_tier_is_sampled_by_seed():
     environment, state = start(NAME, "task_hard")
     dataset = replace(state.setup.dataset, sizes={"train": {"task_hard": 10**12}})
-    one, other = (environment.pick(replace(state.setup, dataset=dataset, seed=s)) for s in (1, 2))
+    one, other = (
+        environment.rules.pick(replace(state.setup, dataset=dataset, seed=s)) for s in (1, 2)
+    )
     assert len({*one, *other}) == 8
 
 
 def test_every_action_is_a_tool_that_takes_only_what_it_needs():
     environment, state = start(NAME)
-    tools = environment.tools(state.setup.dataset)
+    tools = environment.presentation.tools(state.setup.dataset)
     assert {tool.fixed["action_type"]: tool.arguments["required"] for tool in tools} == {
         "categorize": ["ticket_id", "payload"],
         "set_priority": ["ticket_id", "payload"],

@@ -75,13 +75,13 @@ def _admin(server):
     return httpx.Client(base_url=server.url, headers=ADMIN, timeout=60)
 
 
-def fill(server, players=PLAYERS, imported=True):
-    played = Played()
+def fill(server, played=None, imported=True):
+    played = played or Played()
     with _admin(server) as http:
         if imported:
             query = {"name": "desk", "filename": "desk.csv", "split": "train"}
             http.post("/api/v1/datasets", params=query, content=EXPORT).raise_for_status()
-        for name, (task, answer) in players.items():
+        for name, (task, answer) in PLAYERS.items():
             datasets = ["builtin", "generated", *["desk"] * (imported and name == "it-triage")]
             for dataset in datasets:
                 for profile in ("published", "strict"):

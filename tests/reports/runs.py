@@ -17,10 +17,10 @@ def answer(http, run, ticket, priority, **reset):
 def play_by_keywords(http, environment, run, **reset):
     """The hardest task, to its end."""
     base = f"/envs/{environment.name}"
-    body = {"run": run, "task": environment.tasks[-1].name, "prompt": True} | reset
+    body = {"run": run, "task": environment.rules.tasks[-1].name, "prompt": True} | reset
     replies = [http.post(f"{base}/reset", json=body).raise_for_status().json()]
     while not replies[-1]["done"]:
-        action = environment.keyword_action(replies[-1]["observation"])
+        action = environment.agent("keyword")(replies[-1]["observation"])
         replies.append(http.post(f"{base}/step", json={"action": action}).json())
     return replies
 

@@ -5,7 +5,7 @@ import json
 import pyarrow.parquet
 import pytest
 
-from app.environments.it_triage.environment import ItTriage
+from app.environments.it_triage.presentation import TriagePresentation
 from app.registry import ENVIRONMENTS
 from tests.reports.runs import answer, play, play_by_keywords
 
@@ -24,7 +24,7 @@ def test_chat_examples_hold_the_prompts_that_the_agent_was_sent(admin, unique, n
     replies = play_by_keywords(admin, ENVIRONMENTS[name], unique)
     examples = [record["messages"] for record in records(admin, unique, "chat")]
     assert [each[:-1] for each in examples] == [r["metadata"]["messages"] for r in replies[:-1]]
-    first_action = ENVIRONMENTS[name].keyword_action(replies[0]["observation"])
+    first_action = ENVIRONMENTS[name].agent("keyword")(replies[0]["observation"])
     assert json.loads(examples[0][-1]["content"]) == first_action
 
 
@@ -51,7 +51,7 @@ def test_a_pair_is_the_best_and_the_worst_reply_to_one_prompt(admin, unique):
 def test_a_fork_adds_only_its_own_steps(admin, unique):
     parent = play(admin, unique, {}, {}, task="HARD", ticket_id="TKT-001")
     fork = admin.post(f"/api/v1/episodes/{parent}/fork", json={"step": 1, "run": unique}).json()
-    admin.post("/step", json=ItTriage.example_action | {"episode_id": fork["episode_id"]})
+    admin.post("/step", json=TriagePresentation.example_action | {"episode_id": fork["episode_id"]})
     steps = [(row["forked_from"], row["step"]) for row in records(admin, unique, "jsonl")]
     assert steps == [(None, 1), (None, 2), (parent, 2)]
     (pair,) = records(admin, unique, "preference")

@@ -1,5 +1,6 @@
 """The audit passes the real rewards, and fails each one that is broken on purpose."""
 
+import dataclasses
 import json
 from itertools import count
 
@@ -8,24 +9,31 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from app.cli.audit import audit as audit_command
-from app.environments.it_triage import environment as it_environment
+from app.environments.it_triage import rules as it_rules
 from app.environments.it_triage.strict import grader
-from app.environments.smart_inbox.environment import SmartInbox
+from app.environments.smart_inbox.rules import InboxRules
 from app.registry import ENVIRONMENTS
+from app.seed_files import read_shipped
 from app.services.audit.report import audit
+from tests.environments.offline import start
+from triage_gym_sdk import PUBLISHED, STRICT, Slot
+from triage_gym_sdk.audit.adversaries import echoes
+from triage_gym_sdk.audit.arena import Arena
 from triage_gym_sdk.credit import keyword_share
-from triage_gym_sdk.data import Slot
-from triage_gym_sdk.episode import STRICT
+
+
+def inbox_with(rules):
+    return dataclasses.replace(ENVIRONMENTS["smart-inbox"], rules=rules())
 
 
 def failures(environment):
     report = audit([environment], seed=42, tickets=60)
-    failed = {c.name: c.fault for c in report.checks if c.profile == STRICT and not c.passed}
+    failed = {c.name: c.fault for c in report.checks if c.binding and not c.passed}
     assert report.passed == (not failed)
     return failed
 
 
-class StrictInbox(SmartInbox):
+class StrictInbox(InboxRules):
     profiles = {STRICT: 1}  # noqa: RUF012
 
 
@@ -46,9 +54,9 @@ class NamesTheAnswer(StrictInbox):
 
 
 class PaysTwice(StrictInbox):
-    def step(self, state, action):
-        state, grade = super().step(state, action)
-        return replace(state, grades=(*state.grades, grade)), grade
+    def decide(self, state, action, verdicts):
+        outcome = super().decide(state, action, verdicts)
+        return replace(outcome, grade=replace(outcome.grade, reward=2 * outcome.grade.reward))
 
 
 class Moody(StrictInbox):
@@ -64,11 +72,11 @@ class IgnoresTheSeed(StrictInbox):
 
 
 class HardestFirst(StrictInbox):
-    tasks = SmartInbox.tasks[::-1]
+    tasks = InboxRules.tasks[::-1]
 
 
 def test_a_sound_environment_passes():
-    assert failures(StrictInbox()) == {}
+    assert failures(inbox_with(StrictInbox)) == {}
 
 
 @pytest.mark.parametrize(
@@ -85,7 +93,25 @@ def test_a_sound_environment_passes():
     ],
 )
 def test_a_broken_reward_fails_its_check(broken, check):
-    assert check in failures(broken())
+    assert check in failures(inbox_with(broken))
+
+
+@pytest.mark.parametrize("profile", [PUBLISHED, "lenient"])
+def test_an_environment_without_strict_is_held_to_the_profile_that_it_has(profile):
+    class Other(PaysForNothing):
+        profiles = {profile: 1}  # noqa: RUF012
+
+    assert failures(inbox_with(Other)).keys() & {"floor_gap", "rewards_add_up"}
+
+
+@pytest.mark.parametrize("name", ["it-triage", "grievance-routing", "smart-inbox"])
+def test_the_echo_sends_the_ticket_under_any_key_and_leaves_out_the_briefing(name):
+    environment, state = start(name, dataset="generated")
+    source = read_shipped(environment, "generated")
+    echo, _ = echoes(Arena(environment, source, state.setup, 60))
+    sent = echo({"anything": [environment.observe(state)]})
+    assert state.items[0].body in sent
+    assert source.dataset.policy not in sent
 
 
 def test_paying_for_keywords_is_caught_by_the_stuffer(monkeypatch):
@@ -99,7 +125,7 @@ def test_paying_for_keywords_is_caught_by_the_stuffer(monkeypatch):
 
 
 def test_allowing_retries_is_caught_by_the_prober_and_fails_the_command(monkeypatch):
-    monkeypatch.setattr(it_environment, "_max_steps", lambda setup: 3)
+    monkeypatch.setattr(it_rules, "max_steps", lambda setup: 3)
     result = CliRunner().invoke(audit_command, ["--quick", "--env", "it-triage"])
     assert result.exit_code == 1
     assert "prober beats the best constant" in result.output

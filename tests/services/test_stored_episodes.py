@@ -1,8 +1,16 @@
 """Fork, replay and regrade."""
 
 import json
+import secrets
 
 import pytest
+
+from app.errors import NotFound
+from app.registry import ENVIRONMENTS
+from app.services.administration.startup import ready_services
+from app.services.play.commands import Address, Fork, Reset, Step
+from app.settings import Settings
+from harness.stack import query
 
 RIGHT = {"priority": "HIGH", "category": "HARDWARE", "assigned_team": "HELPDESK"}
 
@@ -12,6 +20,15 @@ def start_hard(http, *actions, **reset):
     for action in actions:
         http.post("/step", json=action)
     return first["episode_id"]
+
+
+def uncached(server, episode, change):
+    """The episode under a new id, which the server has in no cache, with its row changed."""
+    new_id = episode[:-4] + secrets.token_hex(2)
+    for table in ("steps", "episode_tickets"):
+        server.sql(f"UPDATE {table} SET episode_id = $2 WHERE episode_id = $1", episode, new_id)
+    server.sql(f"UPDATE episodes SET id = $2, {change} WHERE id = $1", episode, new_id)
+    return new_id
 
 
 def test_a_fork_shares_its_parents_past_and_not_its_future(http, server):
@@ -66,7 +83,36 @@ def test_regrade_stores_its_score_beside_the_original(http, server, unique):
 
 def test_an_episode_of_an_older_reward_version_is_shown_but_not_continued(http, server):
     episode = start_hard(http, RIGHT)
-    fork = http.post(f"/api/v1/episodes/{episode}/fork").json()["episode_id"]
-    server.sql("UPDATE episodes SET reward_version = 0, step_count = 2 WHERE id = $1", fork)
+    fork = uncached(server, episode, "reward_version = 0")
     assert "version 0" in http.post("/step", json={"episode_id": fork}).json()["detail"]
     assert http.get("/state", params={"episode_id": fork}).json()["rewards"] == [0.45]
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_an_episode_whose_steps_and_count_disagree_is_refused_not_retried(http, server, count):
+    episode = uncached(server, start_hard(http, RIGHT), f"step_count = {count}")
+    for route in ("/step", f"/api/v1/episodes/{episode}/fork"):
+        refusal = http.post(route, json={"episode_id": episode})
+        assert refusal.status_code == 409
+        assert f"counts {count} steps but holds 1" in refusal.json()["detail"]
+    assert http.get("/state", params={"episode_id": episode}).json()["rewards"] == [0.45]
+
+
+async def test_a_fork_of_an_episode_that_is_pruned_meanwhile_stores_nothing(postgres, monkeypatch):
+    url, address = postgres.new_database(), Address(ENVIRONMENTS["it-triage"], "mine")
+    async with ready_services(Settings(), url) as services:
+        parent = await services.play.reset(address, Reset(task="HARD", run="doomed"))
+        await services.play.step(address, Step(RIGHT))
+        resume = services.loader.resume
+
+        async def resume_then_prune(*arguments):
+            episode = await resume(*arguments)
+            await services.maintenance.prune(
+                idle_for=None, run="doomed", unfinished=False, dry_run=False
+            )
+            return episode
+
+        monkeypatch.setattr(services.loader, "resume", resume_then_prune)
+        with pytest.raises(NotFound, match="just been deleted"):
+            await services.play.fork(parent.id, Fork(), is_admin=True)
+    assert query(url, "SELECT count(*) FROM episodes") == [{"count": 0}]

@@ -1,17 +1,18 @@
 """Each base's OpenAPI document, and Swagger UI for it, served with no CDN."""
 
+import asyncio
 from importlib.util import find_spec
 from pathlib import Path
 
 from litestar import Controller, Response, Router, get
 from litestar.static_files import create_static_files_router
 
-from app.controllers.api_docs.environment_paths import play_paths, protocol_paths
-from app.controllers.api_docs.resource_paths import resource_paths
-from app.controllers.context import API, AnyRequest, Reply, environment_of, reply, services
-from app.environments.it_triage.environment import ItTriage
-from app.registry import environment_named
-from app.version import VERSION
+from app.controllers.api_docs.document import generated_document
+from app.controllers.api_docs.environment_shapes import describe_base
+from app.controllers.context import OWN_BASES, AnyRequest, Reply
+from app.controllers.dependencies import Injected
+from app.services.play.task_service import TaskService
+from triage_gym_sdk import Environment, Json
 
 _PAGE = b"""<!doctype html>
 <html lang="en">
@@ -40,32 +41,19 @@ def swagger_assets() -> Router:
 
 class ApiDocsController(Controller):
     @get(["/swagger-ui", "/docs"])
-    async def swagger_ui(self, request: AnyRequest) -> Reply:
-        environment_of(request)
+    async def swagger_ui(self, environment: Injected[Environment]) -> Reply:
         return Response(_PAGE, media_type="text/html")
 
     @get("/openapi.json")
-    async def document(self, request: AnyRequest) -> Reply:
-        environment, tasks = environment_of(request), services(request).tasks
-        tag = f"{environment.name} (OpenEnv)"
-        paths = play_paths(environment, *await tasks.examples(environment), tag)
-        paths |= protocol_paths(environment, tag)
+    async def document(
+        self, request: AnyRequest, environment: Injected[Environment], tasks: Injected[TaskService]
+    ) -> Json:
         is_root = "env" not in request.path_params
-        if is_root:
-            primary = environment_named(ItTriage.name)
-            own = play_paths(primary, *await tasks.examples(primary), "IT triage API")
-            paths = {API + path: each for path, each in own.items()} | resource_paths() | paths
-        bearer = {"type": "http", "scheme": "bearer", "description": "The admin token or API key."}
-        return reply(
-            {
-                "openapi": "3.1.0",
-                "info": {
-                    "title": "Triage Gym",
-                    "version": VERSION,
-                    "description": f"{environment.description} The WebSocket is at `ws`.",
-                },
-                "servers": [{"url": "/" if is_root else f"/envs/{environment.name}"}],
-                "paths": paths,
-                "components": {"securitySchemes": {"bearer": bearer}},
-            }
-        )
+        document = await asyncio.to_thread(generated_document, is_root=is_root)
+        paths: Json = document["paths"]
+        first: Json = {}
+        for base, served in {**(OWN_BASES if is_root else {}), "": environment}.items():
+            first |= describe_base(paths, base, served, *await tasks.examples(served))
+        document["info"]["description"] = f"{environment.description} The WebSocket is at `ws`."
+        servers = [{"url": "/" if is_root else f"/envs/{environment.name}"}]
+        return document | {"paths": first | paths, "servers": servers}

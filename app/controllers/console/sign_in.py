@@ -6,15 +6,18 @@ from litestar import Controller, get, post
 
 from app.controllers.console.pages import page, redirect
 from app.controllers.console.visitor import COOKIE, own_form, set_cookie, visitor_of
-from app.controllers.context import AnyRequest, Reply, services
+from app.controllers.context import AnyRequest, Reply, services_of
+from app.controllers.dependencies import Injected
 from app.errors import Unauthorized
+from app.services.administration.access import Access
+from app.services.administration.console_sessions import ConsoleSessions
 from app.web.rendering import CONSOLE, url
 
 _OUR_PAGE = re.compile(rf"{CONSOLE}(/[\w-]+)*(\?[!-~]*)?", re.ASCII)
 
 
 def _form(request: AnyRequest, goal: str, error: Unauthorized | None = None) -> Reply:
-    takes_key = services(request).settings.api_key is not None
+    takes_key = services_of(request).settings.api_key is not None
     status = error.status if error else 200
     return page(request, "sign_in", status, next=goal, takes_key=takes_key, error=error)
 
@@ -25,24 +28,31 @@ class SignInController(Controller):
         return _form(request, request.query_params.get("next", ""))
 
     @post("/sign-in")
-    async def sign_in(self, request: AnyRequest) -> Reply:
-        form, sessions = await own_form(request), services(request).console_sessions
+    async def sign_in(
+        self,
+        request: AnyRequest,
+        console_sessions: Injected[ConsoleSessions],
+        access: Injected[Access],
+    ) -> Reply:
+        form = await own_form(request)
         token, goal = form.get("token", "").strip(), form.get("next", "")
         try:
-            cookie = await sessions.sign_in(token)
+            cookie = await console_sessions.sign_in(token)
         except Unauthorized as error:
             return _form(request, goal, error)
-        await sessions.sign_out(visitor_of(request).cookie)
-        if not services(request).access.is_admin(token) and not goal.startswith(url("/play")):
+        await console_sessions.sign_out(visitor_of(request).cookie)
+        if not access.is_admin(token) and not goal.startswith(url("/play")):
             goal = url("/play")
         response = redirect(goal if _OUR_PAGE.fullmatch(goal) else url())
         set_cookie(request, response, cookie)
         return response
 
     @post("/sign-out")
-    async def sign_out(self, request: AnyRequest) -> Reply:
+    async def sign_out(
+        self, request: AnyRequest, console_sessions: Injected[ConsoleSessions]
+    ) -> Reply:
         await own_form(request)
-        await services(request).console_sessions.sign_out(visitor_of(request).cookie)
+        await console_sessions.sign_out(visitor_of(request).cookie)
         response = redirect(url("/sign-in"))
         response.delete_cookie(COOKIE, path=CONSOLE)
         return response

@@ -8,7 +8,7 @@ from litestar import Response
 from litestar.handlers import BaseRouteHandler
 from msgspec import Struct
 
-from app.controllers.context import AnyRequest, Connection, raw_body, services
+from app.controllers.context import AnyRequest, Connection, raw_body, services_of
 from app.errors import Forbidden, Unauthorized
 from app.safe_json import storable
 from app.services.administration.console_sessions import LIFETIME, form_token, new_cookie
@@ -44,7 +44,7 @@ def visitor_of(connection: Connection) -> Visitor:
 
 
 async def identify(connection: Connection, _: BaseRouteHandler) -> None:
-    visitor, available = visitor_of(connection), services(connection)
+    visitor, available = visitor_of(connection), services_of(connection)
     if not visitor.is_new:
         token = await available.console_sessions.token_behind(visitor.cookie)
         is_admin = available.access.is_admin(token)
@@ -57,7 +57,7 @@ async def signed_in_admin(connection: Connection, _: BaseRouteHandler) -> None:
 
 
 async def admitted_player(connection: Connection, _: BaseRouteHandler) -> None:
-    if services(connection).settings.api_key and visitor_of(connection).token is None:
+    if services_of(connection).settings.api_key and visitor_of(connection).token is None:
         raise SignInNeeded("Sign in with this server's API key first.")
 
 

@@ -46,7 +46,7 @@ SCORE_WEIGHTS = {
 CREDIT_BY_LEVELS_OFF = (1.0, 0.5)
 
 
-class Outcome(Struct, frozen=True):
+class Handling(Struct, frozen=True):
     ticket: TicketState
     reward: float
     remark: str
@@ -54,7 +54,9 @@ class Outcome(Struct, frozen=True):
     """The payload could not be used, which the remark says without regard to the truth."""
 
 
-def apply(kind: str, payload: object, ticket: TicketState, item: Item, dataset: Dataset) -> Outcome:
+def apply(
+    kind: str, payload: object, ticket: TicketState, item: Item, dataset: Dataset
+) -> Handling:
     """What an action makes of a ticket that is not closed, and what it earns the first time."""
     if kind in LABEL_SET_BY:
         return _label(kind, payload, ticket, item, dataset)
@@ -73,50 +75,50 @@ def _started(ticket: TicketState) -> TicketState:
 
 def _label(
     kind: str, payload: object, ticket: TicketState, item: Item, dataset: Dataset
-) -> Outcome:
+) -> Handling:
     field = LABEL_SET_BY[kind]
     check = check_label(field, payload, item, dataset)
     if check.given is not None:
         ticket = replace(_started(ticket), labels={**ticket.labels, field: check.given})
     if check.right:
-        return Outcome(ticket, PAY[kind].right, f"{field} is right.")
-    return Outcome(ticket, PAY[kind].wrong, check.remark, refused=check.given is None)
+        return Handling(ticket, PAY[kind].right, f"{field} is right.")
+    return Handling(ticket, PAY[kind].wrong, check.remark, refused=check.given is None)
 
 
 def _too_short(what: str, payload: object, shortest: int) -> str:
     return f"a {what} must be text of {shortest} characters or more, not {quote(payload)}."
 
 
-def _respond(payload: object, ticket: TicketState, item: Item) -> Outcome:
+def _respond(payload: object, ticket: TicketState, item: Item) -> Handling:
     text = read_text(payload) or ""
     if len(text) < SHORTEST_RESPONSE:
         remark = _too_short("response", payload, SHORTEST_RESPONSE)
-        return Outcome(ticket, 0.0, remark, refused=True)
+        return Handling(ticket, 0.0, remark, refused=True)
     ticket = replace(_started(ticket), response=text)
     if not item.answer["respond"]:
-        return Outcome(ticket, PAY[RESPOND].wrong, "no response was wanted.")
+        return Handling(ticket, PAY[RESPOND].wrong, "no response was wanted.")
     share = keyword_share(text, item.answer["keywords"])
     reward = RESPONSE_WITHOUT_KEYWORDS + (PAY[RESPOND].right - RESPONSE_WITHOUT_KEYWORDS) * share
-    return Outcome(ticket, tidy(reward), "response sent.")
+    return Handling(ticket, tidy(reward), "response sent.")
 
 
-def _escalate(ticket: TicketState, item: Item) -> Outcome:
+def _escalate(ticket: TicketState, item: Item) -> Handling:
     ticket = replace(ticket, status="escalated", escalated=True)
     if item.answer["escalate"]:
-        return Outcome(ticket, PAY[ESCALATE].right, "rightly escalated.")
-    return Outcome(ticket, PAY[ESCALATE].wrong, "escalated without need.")
+        return Handling(ticket, PAY[ESCALATE].right, "rightly escalated.")
+    return Handling(ticket, PAY[ESCALATE].wrong, "escalated without need.")
 
 
-def _add_note(payload: object, ticket: TicketState) -> Outcome:
+def _add_note(payload: object, ticket: TicketState) -> Handling:
     text = read_text(payload) or ""
     if len(text) < SHORTEST_NOTE:
         remark = _too_short("note", payload, SHORTEST_NOTE)
-        return Outcome(ticket, PAY[ADD_NOTE].wrong, remark, refused=True)
+        return Handling(ticket, PAY[ADD_NOTE].wrong, remark, refused=True)
     ticket = replace(_started(ticket), notes=(*ticket.notes, text))
-    return Outcome(ticket, PAY[ADD_NOTE].right, "note added.")
+    return Handling(ticket, PAY[ADD_NOTE].right, "note added.")
 
 
-def _close(ticket: TicketState, item: Item) -> Outcome:
+def _close(ticket: TicketState, item: Item) -> Handling:
     closed = replace(ticket, status="closed")
     mistakes = [
         ticket.labels.get(CATEGORY) != item.labels[CATEGORY],
@@ -125,9 +127,9 @@ def _close(ticket: TicketState, item: Item) -> Outcome:
         ticket.escalated != item.answer["escalate"],
     ].count(True)
     if not ticket.labels or mistakes >= len(CLOSE_BY_MISTAKES):
-        return Outcome(closed, PAY[CLOSE].wrong, "closed prematurely.")
+        return Handling(closed, PAY[CLOSE].wrong, "closed prematurely.")
     remark = "closed, but not all was right." if mistakes else "closed, all correct."
-    return Outcome(closed, CLOSE_BY_MISTAKES[mistakes], remark)
+    return Handling(closed, CLOSE_BY_MISTAKES[mistakes], remark)
 
 
 def ticket_score(ticket: TicketState, item: Item, dataset: Dataset) -> float:

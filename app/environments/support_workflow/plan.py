@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from app.environments.support_workflow.graders import CLOSE, ESCALATE, LABEL_SET_BY, RESPOND
+from app.environments.support_workflow.presentation import WorkflowTicket
 from triage_gym_sdk.data import Json
 
 
@@ -11,14 +12,14 @@ class Plan(Struct, frozen=True, kw_only=True):
     response: str | None
     escalate: bool
 
-    def next_action(self, ticket: Json) -> Json:
+    def next_action(self, ticket: WorkflowTicket) -> Json:
         """The first part of the plan that is still undone on a ticket of the observation."""
-        target = {"ticket_id": ticket["id"]}
+        target = {"ticket_id": ticket.id}
         for kind, field in LABEL_SET_BY.items():
-            if ticket[field] != self.labels[field]:
+            if getattr(ticket, field) != self.labels[field]:
                 return {"action_type": kind, **target, "payload": self.labels[field]}
-        if self.response and not ticket["has_response"]:
+        if self.response and not ticket.has_response:
             return {"action_type": RESPOND, **target, "payload": self.response}
-        if self.escalate and not ticket["escalated"]:
+        if self.escalate and not ticket.escalated:
             return {"action_type": ESCALATE, **target}
         return {"action_type": CLOSE, **target}

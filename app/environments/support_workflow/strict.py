@@ -9,7 +9,7 @@ from app.environments.common.prose.replies import reply_credit
 from app.environments.support_workflow import graders
 from app.environments.support_workflow.graders import CATEGORY, CLOSE, PRIORITY
 from triage_gym_sdk.data import Dataset, Item
-from triage_gym_sdk.episode import Grade, State, TicketState
+from triage_gym_sdk.episode import Grade, Progress, TicketState
 from triage_gym_sdk.strict import Marks, mark_labels, settle
 
 LABEL_WEIGHTS = {CATEGORY: 0.3, PRIORITY: 0.2}
@@ -17,17 +17,17 @@ RESPONSE_WEIGHT = 0.3
 ESCALATION_WEIGHT = 0.2
 
 
-def act(state: State, at: int, kind: str, payload: object) -> tuple[Grade, TicketState]:
+def act(state: Progress, at: int, kind: str, payload: object) -> tuple[Grade, TicketState]:
     """An action's grade, and what it makes of the open ticket at this position."""
     item, before, dataset = state.items[at], state.tickets[at], state.setup.dataset
-    outcome = graders.apply(kind, payload, before, item, dataset)
+    handling = graders.apply(kind, payload, before, item, dataset)
     if kind == CLOSE:
-        marks = mark(outcome.ticket, item, dataset)
+        marks = mark(handling.ticket, item, dataset)
         grade, _ = settle(state, item, marks)
         grade = replace(grade, feedback=f"{item.id} is closed. {grade.feedback}")
-        return grade, replace(outcome.ticket, score=marks.score)
-    remark = outcome.remark if outcome.refused else f"{kind} is recorded."
-    return Grade(reward=0.0, feedback=f"{item.id}: {remark}", ticket_id=item.id), outcome.ticket
+        return grade, replace(handling.ticket, score=marks.score)
+    remark = handling.remark if handling.refused else f"{kind} is recorded."
+    return Grade(reward=0.0, feedback=f"{item.id}: {remark}", ticket_id=item.id), handling.ticket
 
 
 def mark(ticket: TicketState, item: Item, dataset: Dataset) -> Marks:

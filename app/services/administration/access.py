@@ -1,5 +1,7 @@
 """Who may play, and who is the admin."""
 
+import secrets
+from contextlib import suppress
 from hmac import compare_digest
 
 from app.errors import Unauthorized
@@ -7,6 +9,7 @@ from app.repositories.credentials import CredentialRepository, write_private
 from app.settings import Settings
 
 TOKEN_FILE = "admin-token"
+_EVALUATION_KEY_FILE = "evaluation-key"
 
 
 async def admin_token(settings: Settings, credentials: CredentialRepository) -> tuple[str, bool]:
@@ -16,6 +19,16 @@ async def admin_token(settings: Settings, credentials: CredentialRepository) -> 
     token, is_new = await credentials.secret("admin_token")
     write_private(settings.data_path / TOKEN_FILE, f"{token}\n")
     return token, is_new
+
+
+def evaluation_key(settings: Settings) -> str:
+    """This machine's secret, by which a server knows the runs that its `eval` played."""
+    path = settings.data_path / _EVALUATION_KEY_FILE
+    if not path.exists():
+        # A read-only home only costs the right to add to a finished run later.
+        with suppress(OSError):
+            write_private(path, secrets.token_hex(24))
+    return path.read_text() if path.exists() else secrets.token_hex(24)
 
 
 def _matches(presented: str | None, secret: str | None) -> bool:

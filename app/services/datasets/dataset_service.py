@@ -6,14 +6,13 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from app.environments.it_triage.environment import ItTriage
 from app.errors import Conflict, Invalid, NotFound
 from app.limits import MAX_TICKETS_LISTED
-from app.registry import environment_named
+from app.registry import environment_named, import_target
 from app.repositories.dataset_versions import DatasetVersionRepository
 from app.repositories.datasets import stored_dataset
-from app.repositories.seed_files import ListedDataset, read_shipped, shipped_names
 from app.repositories.tables import DatasetRow
+from app.seed_files import ListedDataset, read_shipped
 from app.services.datasets.seed_loader import SeedLoader
 from app.services.play.catalog import splits_of
 from app.services.play.commands import Count, Name
@@ -23,7 +22,7 @@ from triage_gym_sdk.environment import Environment
 
 class DatasetQuery(Struct, frozen=True, kw_only=True):
     name: Name
-    env: Name = ItTriage.name
+    env: Name = import_target()
     version: Count | None = None
     """None means the newest, or for a deletion every version."""
 
@@ -97,7 +96,7 @@ class DatasetService:
 
     async def delete(self, deletion: Deletion) -> Json:
         environment, rows = await self._history(deletion)
-        if deletion.name in shipped_names(environment):
+        if deletion.name in environment.data.names:
             raise Conflict(f"{deletion.name!r} ships with Triage Gym, so it can't be deleted.")
         if deletion.version is not None:
             rows = [_chosen(rows, deletion)]
@@ -112,7 +111,7 @@ class DatasetService:
 
     async def _history(self, query: DatasetQuery) -> tuple[Environment, list[DatasetRow]]:
         environment, rows = environment_named(query.env), []
-        if query.name in shipped_names(environment):
+        if query.name in environment.data.names:
             await self._seeds.load(environment, query.name)
         if query.name.isprintable():
             rows = list(await self._versions.versions(environment.name, query.name))
@@ -124,7 +123,7 @@ class DatasetService:
         self, environment: Environment, row: DatasetRow, split: str, tier: str, positions: range
     ) -> list[Item]:
         # Only the generated tickets that were played are stored.
-        if row.name in environment.generators:
+        if row.name in environment.data.generators:
             current = await self._seeds.load(environment, row.name)
             if current.id != row.id:
                 raise Invalid(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from app.errors import Invalid
-from app.repositories.seed_files import read_shipped
+from app.seed_files import read_shipped
 from triage_gym_sdk.data import Json, Slot
 from triage_gym_sdk.dice import Dice
 from triage_gym_sdk.environment import Environment
@@ -13,9 +13,9 @@ from triage_gym_sdk.environment import Environment
 def generate_tickets(
     environment: Environment, dataset: str | None, split: str, seed: int, count: int
 ) -> Iterator[Json]:
-    name = dataset or next(iter(environment.generators), "generated")
-    if name not in environment.generators:
-        known = ", ".join(environment.generators) or "none"
+    name = dataset or next(iter(environment.data.generators), "generated")
+    if name not in environment.data.generators:
+        known = ", ".join(environment.data.generators) or "none"
         raise Invalid(f"{environment.name} can't generate {name!r}. It generates: {known}.")
     source = read_shipped(environment, name)
     tiers = source.dataset.sizes.get(split, {})

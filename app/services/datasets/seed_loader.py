@@ -1,10 +1,11 @@
 """Puts the datasets that ship with the package into the database."""
 
-import asyncio
+from collections.abc import Awaitable
 
+from app import seed_files
 from app.registry import ENVIRONMENTS
-from app.repositories import seed_files
 from app.repositories.datasets import DatasetRepository, StoredDataset
+from app.services.once import Once
 from triage_gym_sdk.data import BUILTIN
 from triage_gym_sdk.environment import Environment
 
@@ -14,25 +15,20 @@ class SeedLoader:
 
     def __init__(self, datasets: DatasetRepository) -> None:
         self._datasets = datasets
-        self._loaded: dict[tuple[str, str], StoredDataset] = {}
-        self._one_at_a_time = asyncio.Lock()
+        self._loaded: Once[tuple[str, str], StoredDataset] = Once()
 
-    async def load(self, environment: Environment, name: str = BUILTIN) -> StoredDataset:
-        key = (environment.name, name)
-        if key not in self._loaded:
-            async with self._one_at_a_time:
-                if key not in self._loaded:
-                    self._loaded[key] = await self._store(environment, name)
-        return self._loaded[key]
+    def load(self, environment: Environment, name: str) -> Awaitable[StoredDataset]:
+        return self._loaded.get((environment.name, name), lambda: self._store(environment, name))
 
     async def load_builtin(self) -> None:
         """The other shipped datasets are slower to read, so they wait for their first use."""
         for environment in ENVIRONMENTS.values():
-            await self.load(environment)
+            if environment.data.default == BUILTIN:
+                await self.load(environment, BUILTIN)
 
     async def load_all(self) -> None:
         for environment in ENVIRONMENTS.values():
-            for name in seed_files.shipped_names(environment):
+            for name in environment.data.names:
                 await self.load(environment, name)
 
     async def _store(self, environment: Environment, name: str) -> StoredDataset:

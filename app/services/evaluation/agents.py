@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from app.agents.agent import Agent
-from app.agents.keyword import KeywordAgent
+from app.agents.baseline import BaselineAgent
 from app.agents.model_api import Endpoint, ModelOptions, choose_endpoint
 from app.agents.nearest import NearestAgent
 from app.agents.random_agent import RandomAgent
@@ -12,16 +12,18 @@ from app.errors import Invalid
 from app.services.evaluation.gyms import Gym
 from app.services.evaluation.training import training_tickets
 
-AGENT_NAMES = ("keyword", "random", "nearest", "llm")
+_IN_EVERY_ENVIRONMENT = ("random", "nearest", "llm")
 
 
 @asynccontextmanager
 async def open_agent(
-    name: str, gym: Gym, dataset: str, model: ModelOptions, endpoint: Endpoint | None = None
+    name: str, gym: Gym, dataset: str | None, model: ModelOptions, endpoint: Endpoint | None = None
 ) -> AsyncIterator[Agent]:
     """With no `endpoint`, this process's variables choose the model's."""
-    if name == "keyword":
-        yield KeywordAgent(gym.environment)
+    dataset = dataset or gym.environment.data.default
+    own = gym.environment.baselines.agents()
+    if name in own:
+        yield BaselineAgent(gym.environment, name)
     elif name == "random":
         yield RandomAgent(gym.environment, await gym.action_schema(dataset))
     elif name == "nearest":
@@ -34,5 +36,5 @@ async def open_agent(
         async with open_llm_agent(endpoint or choose_endpoint(model), model) as agent:
             yield agent
     else:
-        known = ", ".join(AGENT_NAMES)
+        known = ", ".join((*own, *_IN_EVERY_ENVIRONMENT))
         raise Invalid(f"There is no agent {name[:80]!r}. Choose from: {known}.", field="agent")

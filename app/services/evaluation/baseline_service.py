@@ -1,6 +1,7 @@
 """The originals' baseline and self-check routes, as stored evaluation runs."""
 
 import os
+import secrets
 from collections.abc import Sequence
 from functools import partial
 
@@ -46,7 +47,7 @@ class BaselineService:
         async with open_agent(agent_name, gym, plan.dataset, ModelOptions()) as agent:
             play_one = partial(play, gym, agent)
             player = partial(side_by_side, play_one=play_one, concurrency=_CONCURRENCY)
-            return await Evaluation(gym, agent, plan).play(player)
+            return await Evaluation(gym, agent, plan, secrets.token_hex(16)).play(player)
 
     async def grade(self, environment: Environment, task: str) -> Json:
         report = await self.run(environment, tasks=[task])
@@ -56,17 +57,17 @@ class BaselineService:
         """Plays every task, so that each check is of something that happened."""
         results = (await self.run(environment))["tasks"]
         checks = {
-            "at_least_three_tasks": len(environment.tasks) >= 3,
-            "graders_present": len(results) == len(environment.tasks),
+            "at_least_three_tasks": len(environment.rules.tasks) >= 3,
+            "graders_present": len(results) == len(environment.rules.tasks),
             "scores_in_range": all(0 <= result["score"] <= 1 for result in results),
         }
         return {
             "valid": all(checks.values()),
-            "task_count": len(environment.tasks),
+            "task_count": len(environment.rules.tasks),
             "checks": checks,
             "tasks": [_graded(result) | {"has_grader": True} for result in results],
             "score_range": _OPEN_INTERVAL,
-            "reward_range": environment.reward_range,
+            "reward_range": environment.rules.reward_range,
         }
 
 

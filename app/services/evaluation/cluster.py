@@ -33,7 +33,7 @@ class Job(Struct, frozen=True, kw_only=True):
 
     replicas: Replicas
     agent: str
-    dataset: str
+    dataset: str | None
     model: ModelOptions
     endpoint: Endpoint | None
 

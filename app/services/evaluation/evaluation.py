@@ -17,7 +17,7 @@ from app.services.evaluation.rollout import Outcome, Rollout
 from app.services.evaluation.run_service import RunRecord, RunStatus
 from app.services.play.task_service import FIRST_SEED, TaskQuery
 from app.services.reports.statistics import clustered_mean, pass_power
-from triage_gym_sdk.data import BUILTIN, Json
+from triage_gym_sdk.data import Json
 
 EVERY_SPLIT = "all"
 # A split is played whole unless it is larger than this. Then it is sampled.
@@ -28,7 +28,8 @@ _SAMPLE = 1_000
 class Plan(Struct, frozen=True, kw_only=True):
     tasks: tuple[str, ...] = ()
     """Empty for every task that the dataset can grade."""
-    dataset: str = BUILTIN
+    dataset: str | None = None
+    """None for the environment's default."""
     split: str | None = None
     """None for the test split, where there is one."""
     profile: str | None = None
@@ -66,8 +67,10 @@ async def side_by_side(
 
 
 class Evaluation:
-    def __init__(self, gym: Gym, agent: Agent, plan: Plan) -> None:
-        self._gym, self._agent, self._plan = gym, agent, plan
+    def __init__(self, gym: Gym, agent: Agent, plan: Plan, key: str) -> None:
+        """`key` is the secret that keeps other callers' episodes out of the run."""
+        self._gym, self._agent, self._plan, self._key = gym, agent, plan, key
+        self._dataset = plan.dataset or gym.environment.data.default
         stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         self.run = plan.run or f"{agent.name.partition(':')[0]}-{stamp}"
         self._skipped: dict[str, str] = {}
@@ -85,15 +88,15 @@ class Evaluation:
                 else:
                     await self._record(rollouts, "interrupted")
             raise
-        await self._record(rollouts, "finished")
-        return self._report(rollouts, outcomes)
+        recorded = await self._record(rollouts, "finished")
+        return self._report(rollouts, outcomes) | {"exposure": recorded.get("exposure")}
 
     async def _rollouts(self) -> list[Rollout]:
         plan, environment = self._plan, self._gym.environment
-        splits = await self._gym.splits(plan.dataset)
+        splits = await self._gym.splits(self._dataset)
         if plan.split != EVERY_SPLIT:
             splits = [plan.split.strip().casefold() if plan.split else splits[-1]]
-        tasks = [environment.task(name) for name in plan.tasks] or environment.tasks
+        tasks = [environment.rules.task(name) for name in plan.tasks] or environment.rules.tasks
         rollouts = []
         for task in dict.fromkeys(task.name for task in tasks):
             seeds = await self._seeds(task, splits)
@@ -103,11 +106,12 @@ class Evaluation:
                 Rollout(
                     run=self.run,
                     task=task,
-                    dataset=plan.dataset,
+                    dataset=self._dataset,
                     split=split,
                     profile=plan.profile,
                     seed=seed,
                     repeat=repeat,
+                    run_key=self._key,
                 )
                 for split, seed in seeds
                 for repeat in range(plan.repeats)
@@ -121,7 +125,7 @@ class Evaluation:
         for split in splits:
             try:
                 count = await self._gym.count(
-                    TaskQuery(split=split, dataset=plan.dataset, task=task)
+                    TaskQuery(split=split, dataset=self._dataset, task=task)
                 )
             except Invalid as nothing_to_grade:
                 self._skipped[task] = str(nothing_to_grade)
@@ -134,16 +138,23 @@ class Evaluation:
 
     async def _record(
         self, rollouts: list[Rollout], status: RunStatus, error: str | None = None
-    ) -> None:
+    ) -> Json:
         plan = {
             "environment": self._gym.environment.name,
-            "dataset": self._plan.dataset,
+            "dataset": self._dataset,
             "split": _split_of(rollouts),
             "profile": self._plan.profile,
             **self._agent.settings,
         }
-        await self._gym.record(
-            RunRecord(name=self.run, agent=self._agent.name, plan=plan, status=status, error=error)
+        return await self._gym.record(
+            RunRecord(
+                name=self.run,
+                agent=self._agent.name,
+                plan=plan,
+                status=status,
+                error=error,
+                key=self._key,
+            )
         )
 
     def _report(self, rollouts: list[Rollout], outcomes: list[Outcome]) -> Json:
@@ -155,7 +166,7 @@ class Evaluation:
             "run": self.run,
             "environment": self._gym.environment.name,
             "agent": self._agent.name,
-            "dataset": self._plan.dataset,
+            "dataset": self._dataset,
             "split": _split_of(rollouts),
             "profile": outcomes[0].profile,
             "dataset_versions": sorted({outcome.dataset_version for outcome in outcomes}),

@@ -37,7 +37,7 @@ class Gym(Protocol):
     async def count(self, query: TaskQuery) -> int: ...
     async def action_schema(self, dataset: str) -> Json: ...
     async def tickets(self, query: TicketQuery) -> Json: ...
-    async def record(self, run: RunRecord) -> None: ...
+    async def record(self, run: RunRecord) -> Json: ...
     async def reset(self, body: Json) -> Json: ...
     async def step(self, body: Json) -> Json: ...
     async def state(self, episode_id: str) -> Json: ...
@@ -74,8 +74,8 @@ class LocalGym:
     async def tickets(self, query: TicketQuery) -> Json:
         return await self._datasets.tickets(query)
 
-    async def record(self, run: RunRecord) -> None:
-        await self._runs.record(run)
+    async def record(self, run: RunRecord) -> Json:
+        return await self._runs.record(run, is_admin=True)
 
     async def reset(self, body: Json) -> Json:
         episode = await self._play.reset(self._address, read_reset(body))
@@ -167,8 +167,8 @@ class RemoteGym:
         path = f"/api/v1/datasets/{quote(given.pop('name'), safe='')}/tickets"
         return dict(await self._call(path, **given))
 
-    async def record(self, run: RunRecord) -> None:
-        await self._call("/api/v1/runs", msgspec.to_builtins(run))
+    async def record(self, run: RunRecord) -> Json:
+        return dict(await self._call("/api/v1/runs", msgspec.to_builtins(run)))
 
     async def reset(self, body: Json) -> Json:
         return dict(await self._call(f"{self._base}/reset", body))

@@ -8,38 +8,43 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from app.errors import Invalid, NotFound
-from app.registry import environment_named
+from app.registry import ENVIRONMENTS, environment_named
 from app.repositories.episode_reader import StoredEpisode
 from app.repositories.episodes import EpisodeRepository
 from app.services.play.catalog import profile_named
-from app.services.play.environment_service import EnvironmentService
+from app.services.play.episode_loader import EpisodeLoader
 from triage_gym_sdk.data import Json
-from triage_gym_sdk.episode import State
+from triage_gym_sdk.episode import Progress
 
 _MISMATCHES_SHOWN = 100
 
 
 class ReplayService:
-    def __init__(self, play: EnvironmentService, episodes: EpisodeRepository) -> None:
-        self._play = play
+    def __init__(self, loader: EpisodeLoader, episodes: EpisodeRepository) -> None:
+        self._loader = loader
         self._episodes = episodes
 
     async def replay(
         self, *, run: str | None = None, environment: str | None = None, episode: str | None = None
     ) -> Json:
-        checked = differing = 0
+        checked = differing = skipped = 0
         mismatches: list[Json] = []
         async for page in self._pages(run, environment, episode):
             for stored in page:
+                installed = ENVIRONMENTS.get(stored.environment)
+                if not (installed and installed.rules.pays(stored.profile, stored.reward_version)):
+                    skipped += 1
+                    continue
                 checked += 1
-                state = await self._played(stored, stored.profile)
+                state = await self._played(stored, stored.profile, stored.reward_version)
                 was = _outcome([s.breakdown.reward for s in stored.steps], stored)
                 now = _outcome([grade.reward for grade in state.grades], state)
                 if was != now:
                     differing += 1
                     if len(mismatches) < _MISMATCHES_SHOWN:
                         mismatches.append({"episode_id": stored.id, "stored": was, "replayed": now})
-        return {"checked": checked, "differing": differing, "mismatches": mismatches}
+        counts = {"checked": checked, "differing": differing, "skipped": skipped}
+        return counts | {"mismatches": mismatches}
 
     async def regrade(self, run: str, profile: str | None, version: int | None = None) -> Json:
         """Score a run's actions under a profile, as this release pays it. The run stays as is."""
@@ -49,13 +54,14 @@ class ReplayService:
             for stored in page:
                 environment = environment_named(stored.environment)
                 name = profile_named(environment, profile or stored.profile)
-                current = environment.profiles[name]
-                if version not in (None, current):
+                newest = environment.rules.profiles[name]
+                current = newest if version is None else version
+                if not environment.rules.pays(name, current):
                     raise Invalid(
-                        f"This release holds version {current} of {environment.name}'s {name} "
+                        f"This release holds version {newest} of {environment.name}'s {name} "
                         f"rewards. For version {version}, run regrade from the release that has it."
                     )
-                state = await self._played(stored, name)
+                state = await self._played(stored, name, current)
                 rows.append(
                     {"episode_id": stored.id, "profile": name, "reward_version": current}
                     | _outcome([grade.reward for grade in state.grades], state)
@@ -75,8 +81,10 @@ class ReplayService:
         ]
         return {"run": run, "tasks": tasks}
 
-    async def _played(self, stored: StoredEpisode, profile: str) -> State:
-        setup = replace(await self._play.setup_of(stored), profile=profile)
+    async def _played(self, stored: StoredEpisode, profile: str, version: int) -> Progress:
+        setup = replace(
+            await self._loader.setup_of(stored), profile=profile, reward_version=version
+        )
         actions = (step.action for step in stored.steps)
         return environment_named(stored.environment).play(setup, stored.items, actions)
 
@@ -84,15 +92,15 @@ class ReplayService:
         self, run: str | None, environment: str | None, episode: str | None
     ) -> AsyncIterator[list[StoredEpisode]]:
         if episode is not None:
-            yield [await self._play.stored(episode)]
+            yield [await self._loader.stored(episode)]
             return
         is_empty = True
         async for ids in self._episodes.id_pages(run=run, environment=environment):
             is_empty = False
-            yield await asyncio.gather(*map(self._play.stored, ids))
+            yield await asyncio.gather(*map(self._loader.stored, ids))
         if is_empty and run is not None:
             raise NotFound(f"Run {run!r} has no episodes.", field="run")
 
 
-def _outcome(rewards: list[float], result: StoredEpisode | State) -> Json:
+def _outcome(rewards: list[float], result: StoredEpisode | Progress) -> Json:
     return {"rewards": rewards, "score": result.score, "done": result.done}

@@ -4,18 +4,16 @@ from collections.abc import Callable
 from time import perf_counter
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from app.agents.agent import Agent, Turn
 from app.errors import Conflict
 from app.services.evaluation.gyms import Gym
-from app.services.play.commands import digest
+from app.services.play.commands import EVAL_SESSION, digest
 from triage_gym_sdk.data import Json
 
-# Keeps evaluations out of the default session, whose newest episode is somebody's own.
-_SESSION = "eval"
 
-
-class Rollout(Struct, frozen=True, kw_only=True):
+class Rollout(Struct, frozen=True, kw_only=True, omit_defaults=True):
     run: str
     task: str
     dataset: str
@@ -23,6 +21,8 @@ class Rollout(Struct, frozen=True, kw_only=True):
     profile: str | None
     seed: int
     repeat: int
+    options: Json = {}
+    run_key: str | None = None
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -46,9 +46,11 @@ async def play(
     gym: Gym, agent: Agent, rollout: Rollout, on_step: StepListener | None = None
 ) -> Outcome:
     """The request ids follow from the rollout, so playing it again finds the same episode."""
-    key = digest(rollout)
-    reset = {name: getattr(rollout, name) for name in Rollout.__struct_fields__ if name != "repeat"}
-    reset |= {"prompt": agent.reads_prompts, "session_id": _SESSION, "request_id": key}
+    key = digest(replace(rollout, run_key=None))
+    reset = asdict(rollout)
+    del reset["repeat"]
+    reset |= reset.pop("options")
+    reset |= {"prompt": agent.reads_prompts, "session_id": EVAL_SESSION, "request_id": key}
     episode_id = (await gym.reset(reset))["episode_id"]
     state = await gym.state(episode_id)
     was_already_done = state["done"]
@@ -76,9 +78,10 @@ async def _play_from(
     gym: Gym, agent: Agent, rollout: Rollout, state: Json, on_step: StepListener | None
 ) -> None:
     number, observation, messages = state["step_count"], state["observation"], state.get("messages")
+    memory: Json = {}
     while True:
         number += 1
-        turn = Turn(observation, messages or [], rollout.seed, rollout.repeat, number)
+        turn = Turn(observation, messages or [], rollout.seed, rollout.repeat, number, memory)
         began = perf_counter()
         move = await agent.act(turn)
         usage = move.usage | {"latency_ms": round((perf_counter() - began) * 1000, 3)}

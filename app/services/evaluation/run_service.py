@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from app.errors import Conflict
 from app.repositories.runs import RunRepository
-from app.services.play.commands import Name
+from app.services.play.commands import EVAL_SESSION, Name, player_of
 from triage_gym_sdk.data import Json
 
 RunStatus = Literal["open", "finished", "failed", "interrupted"]
@@ -19,19 +19,49 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     """What decides the run's results. A run can only be resumed with the same plan."""
     status: RunStatus = "open"
     error: Annotated[str, Meta(max_length=4000)] | None = None
+    key: Name | None = None
+    """A secret. With one, the run counts only the resets that give it as `run_key`."""
+
+    @property
+    def player(self) -> str | None:
+        # Release 1.0's `eval` sends no key, and is known by its plan and its session.
+        is_eval = self.plan.keys() >= {"environment", "dataset", "split", "profile"}
+        return player_of(self.key, EVAL_SESSION if is_eval else None)
 
 
 class RunService:
     def __init__(self, runs: RunRepository) -> None:
         self._runs = runs
 
-    async def record(self, run: RunRecord) -> None:
-        other = await self._runs.record(run.name, run.agent, run.plan, run.status, run.error)
-        if other is not None:
-            asked = {"agent": run.agent, **run.plan}
-            differences = sorted(key for key in other | asked if other.get(key) != asked.get(key))
-            raise Conflict(
-                f"Run {run.name!r} was started with another {', '.join(differences)}. "
-                "Resume it with the same ones, or choose a new name.",
-                field="run",
-            )
+    async def record(self, record: RunRecord, *, is_admin: bool) -> Json:
+        """Create or update a run, and say how it then stands."""
+        player = record.player
+        async with self._runs.editing(record.name) as (run, is_played):
+            if run.agent is not None:
+                _check_same_plan(record, {"agent": run.agent, **(run.plan or {})})
+            elif player is not None and is_played:
+                raise Conflict(
+                    f"Run {record.name!r} already holds episodes that no evaluation played. "
+                    "Choose a new name.",
+                    field="run",
+                )
+            is_stranger = run.players is not None and player not in run.players
+            if is_admin or not (is_stranger and run.status == "finished"):
+                run.agent, run.plan = record.agent, record.plan
+                run.status, run.error = record.status, record.error
+                if player is not None and player not in (run.players or ()):
+                    run.players = [*(run.players or ()), player]
+            stands = {"name": run.name, "agent": run.agent, "plan": run.plan}
+            stands |= {"status": run.status, "error": run.error}
+        is_over = record.status == "finished"
+        return stands | {"exposure": await self._runs.exposure(record.name) if is_over else None}
+
+
+def _check_same_plan(record: RunRecord, first: Json) -> None:
+    asked = {"agent": record.agent, **record.plan}
+    if differences := sorted(key for key in first | asked if first.get(key) != asked.get(key)):
+        raise Conflict(
+            f"Run {record.name!r} was started with another {', '.join(differences)}. "
+            "Resume it with the same ones, or choose a new name.",
+            field="run",
+        )

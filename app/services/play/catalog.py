@@ -1,26 +1,32 @@
 """Turns a reset's choices into a setup and the items to play."""
 
 import asyncio
+import logging
 import random
+from collections.abc import Awaitable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from app.errors import Invalid, NotFound
-from app.repositories.datasets import DatasetRepository, StoredDataset
-from app.repositories.seed_files import read_shipped
+from app.repositories.datasets import DatasetRepository, StoredDataset, just_deleted
+from app.seed_files import read_shipped
 from app.services.datasets.seed_loader import SeedLoader
+from app.services.once import Once
 from app.services.play.commands import Reset
-from triage_gym_sdk.data import BUILTIN, SPLITS, Dataset, Item, Slot
+from triage_gym_sdk.data import SPLITS, Dataset, Item, Slot
 from triage_gym_sdk.environment import Environment
 from triage_gym_sdk.episode import PUBLISHED, STRICT, Setup
+
+logger = logging.getLogger(__name__)
 
 
 class Draw(Struct, frozen=True):
     dataset_id: int
     setup: Setup
-    slots: list[Slot]
     items: list[Item]
+    generated: list[tuple[Slot, Item]] | None
+    """Those that were made just now, and may not be stored yet."""
 
 
 def splits_of(dataset: Dataset) -> list[str]:
@@ -29,8 +35,8 @@ def splits_of(dataset: Dataset) -> list[str]:
 
 def profile_named(environment: Environment, name: str) -> str:
     profile = name.strip().casefold()
-    if profile not in environment.profiles:
-        known = ", ".join(environment.profiles)
+    if profile not in environment.rules.profiles:
+        known = ", ".join(environment.rules.profiles)
         raise Invalid(f"There is no profile {name!r}. Choose from: {known}.", field="profile")
     return profile
 
@@ -43,33 +49,38 @@ def setup_for(environment: Environment, dataset: Dataset, reset: Reset) -> Setup
             f"Dataset {dataset.name!r} has no split {reset.split!r}. It has: {known}.",
             field="split",
         )
+    profiles = environment.rules.profiles
     if reset.profile:
         profile = profile_named(environment, reset.profile)
     else:
-        is_strict = dataset.origin != "builtin" and STRICT in environment.profiles
-        profile = STRICT if is_strict else PUBLISHED
-    seed = environment.default_seed if reset.seed is None else reset.seed
+        usual = PUBLISHED if dataset.origin == "builtin" else STRICT
+        profile = next((each for each in (usual, STRICT) if each in profiles), next(iter(profiles)))
+    seed = environment.rules.default_seed if reset.seed is None else reset.seed
     return Setup(
-        task=environment.task(reset.task_name).name,
+        task=environment.rules.task(reset.task_name).name,
         seed=random.getrandbits(31) if seed is None else seed,
         dataset=dataset,
         split=split,
         profile=profile,
+        reward_version=profiles[profile],
         episode_length=reset.episode_length,
+        options=reset.options(environment),
     )
 
 
 def _is_shipped(environment: Environment, name: str) -> bool:
-    return name == BUILTIN or name in environment.generators
+    return name == environment.data.default or name in environment.data.generators
 
 
 class Catalog:
     def __init__(self, datasets: DatasetRepository, seeds: SeedLoader) -> None:
         self._datasets = datasets
         self._seeds = seeds
-        self._versions: dict[int, StoredDataset] = {}
+        self._versions: Once[int, StoredDataset] = Once()
+        self._drifted: set[int] = set()
 
-    async def newest(self, environment: Environment, name: str = BUILTIN) -> StoredDataset:
+    async def newest(self, environment: Environment, name: str | None = None) -> StoredDataset:
+        name = name or environment.data.default
         if _is_shipped(environment, name):
             return await self._seeds.load(environment, name)
         dataset_id = await self._datasets.newest_id(environment.name, name)
@@ -77,19 +88,14 @@ class Catalog:
             raise NotFound(f"{environment.name} has no dataset {name!r}.", field="dataset")
         return await self.version(dataset_id)
 
-    async def version(self, dataset_id: int) -> StoredDataset:
-        if dataset_id not in self._versions:
-            stored = await self._datasets.get(dataset_id)
-            if stored is None:
-                raise NotFound("The dataset has just been deleted.", field="dataset")
-            self._versions[dataset_id] = stored
-        return self._versions[dataset_id]
+    def version(self, dataset_id: int) -> Awaitable[StoredDataset]:
+        return self._versions.get(dataset_id, lambda: self._datasets.get(dataset_id))
 
     async def draw(self, environment: Environment, reset: Reset) -> Draw:
-        stored = await self.newest(environment, reset.dataset_name)
+        stored = await self.newest(environment, reset.dataset)
         setup = setup_for(environment, stored.dataset, reset)
         if reset.ticket_id is None:
-            slots = environment.pick(setup)
+            slots = environment.rules.pick(setup)
         else:
             slots = [await self._locate(environment, stored, reset.ticket_id)]
             if reset.split and setup.split != slots[0].split:
@@ -98,7 +104,32 @@ class Catalog:
                     field="ticket_id",
                 )
             setup = replace(setup, split=slots[0].split)
-        return Draw(stored.id, setup, slots, await self._items(environment, stored, slots))
+        name = stored.dataset.name
+        if not _is_shipped(environment, name):
+            items = [item for item in await self._stored(stored, slots) if item is not None]
+            if len(items) < len(slots):
+                raise just_deleted()
+            return Draw(stored.id, setup, items, None)
+        source = read_shipped(environment, name)
+        items = [source.item(slot) for slot in slots]
+        if name not in environment.data.generators:
+            return Draw(stored.id, setup, items, None)
+        made = list(zip(slots, items, strict=True))
+        if stored.id in self._drifted:
+            kept = await self._stored(stored, slots)
+            items = [old or new for old, new in zip(kept, items, strict=True)]
+            made = [pair for pair, old in zip(made, kept, strict=True) if old is None]
+        return Draw(stored.id, setup, items, made)
+
+    def prefer_stored(self, dataset_id: int) -> None:
+        """A version holds one truth, so a ticket that is stored wins over its generator's."""
+        if dataset_id not in self._drifted:
+            self._drifted.add(dataset_id)
+            logger.warning(
+                "A generator no longer makes the tickets that dataset %d holds, so the stored ones "
+                "are played. Raise its environment's Data.version.",
+                dataset_id,
+            )
 
     async def _locate(self, environment: Environment, stored: StoredDataset, id_: str) -> Slot:
         name = stored.dataset.name
@@ -110,14 +141,5 @@ class Catalog:
             raise NotFound(f"Dataset {name!r} has no ticket {id_!r}.", field="ticket_id")
         return slot
 
-    async def _items(
-        self, environment: Environment, stored: StoredDataset, slots: list[Slot]
-    ) -> list[Item]:
-        if _is_shipped(environment, stored.dataset.name):
-            source = read_shipped(environment, stored.dataset.name)
-            return [source.item(slot) for slot in slots]
-        found = await asyncio.gather(*(self._datasets.ticket_at(stored.id, at) for at in slots))
-        items = [item for item in found if item is not None]
-        if len(items) < len(slots):
-            raise NotFound("The dataset has just been deleted.", field="dataset")
-        return items
+    async def _stored(self, stored: StoredDataset, slots: list[Slot]) -> list[Item | None]:
+        return await asyncio.gather(*(self._datasets.ticket_at(stored.id, at) for at in slots))

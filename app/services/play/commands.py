@@ -1,26 +1,31 @@
 """What callers ask for, read from the JSON that they send over any transport."""
 
 import re
+from difflib import get_close_matches
 from hashlib import blake2b
 from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from app.errors import Invalid
 from app.limits import MAX_EPISODE_LENGTH, MAX_NAME_LENGTH, MAX_SEED
 from app.safe_json import find_action
-from triage_gym_sdk.data import BUILTIN, Json
+from triage_gym_sdk.data import Json
 from triage_gym_sdk.environment import Environment
 
 T = TypeVar("T")
 
 DEFAULT_SESSION = "default"
+# Keeps evaluations out of the default session, whose newest episode is somebody's own.
+EVAL_SESSION = "eval"
 
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
 Seed = Annotated[int, Meta(ge=0, le=MAX_SEED)]
 
+_MOST_WARNINGS = 10
 _STEP_CONTROLS = frozenset(("episode_id", "session_id", "request_id", "completion", "usage"))
 
 
@@ -36,6 +41,13 @@ def decode(body: object, shape: type[T]) -> T:
 
 def digest(*parts: object) -> str:
     return blake2b(msgspec.json.encode(parts, order="sorted"), digest_size=12).hexdigest()
+
+
+def player_of(run_key: str | None, session: str | None) -> str | None:
+    """Who claims a place in an evaluation. Release 1.0's `eval` has no key, only its session."""
+    if run_key is not None:
+        return digest(run_key)
+    return "" if session == EVAL_SESSION else None
 
 
 class Address(Struct, frozen=True):
@@ -59,7 +71,7 @@ class Address(Struct, frozen=True):
         )
 
 
-class Reset(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class ResetBody(Struct, frozen=True, kw_only=True, omit_defaults=True):
     task: Name | None = None
     task_id: Name | None = None
     task_type: Name | None = None
@@ -70,6 +82,8 @@ class Reset(Struct, frozen=True, kw_only=True, omit_defaults=True):
     profile: Name | None = None
     episode_length: Annotated[int, Meta(ge=1, le=MAX_EPISODE_LENGTH)] | None = None
     run: Name | None = None
+    run_key: Name | None = None
+    """The key that the run was recorded with, if it has one."""
     prompt: bool | None = None
     episode_id: Name | None = None
     """An alias for the new episode."""
@@ -80,9 +94,38 @@ class Reset(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def task_name(self) -> str | None:
         return self.task or self.task_id or self.task_type
 
-    @property
-    def dataset_name(self) -> str:
-        return self.dataset or BUILTIN
+
+class Reset(ResetBody, frozen=True, kw_only=True, omit_defaults=True):
+    others: Json = {}
+    """The rest of the body: the environment's own options, and any that nobody knows."""
+
+    def digest(self, options: Json) -> str:
+        return digest(replace(self, request_id=None, session_id=None, run_key=None, others=options))
+
+    def options(self, environment: Environment) -> Json:
+        shape = environment.rules.options
+        if shape is None:
+            return {}
+        given = {name: self.others.get(name) for name in shape.__struct_fields__}
+        chosen = decode({name: value for name, value in given.items() if value is not None}, shape)
+        return dict(msgspec.to_builtins(chosen))
+
+    def warnings(self, environment: Environment) -> list[str]:
+        """An unknown option is accepted, as OpenEnv asks, but it is never ignored in silence."""
+        shape = environment.rules.options
+        known = (*_RESET_FIELDS, *(shape.__struct_fields__ if shape else ()))
+        unknown = [name[:80] for name in self.others if name not in known]
+        found = []
+        for name in unknown[:_MOST_WARNINGS]:
+            likely = get_close_matches(name.strip().casefold(), known, n=1)
+            hint = f" Did you mean {likely[0]!r}?" if likely else ""
+            found.append(f"The reset option {name!r} is unknown, and was ignored.{hint}")
+        if len(unknown) > _MOST_WARNINGS:
+            found.append(f"{len(unknown) - _MOST_WARNINGS:,} more options were ignored.")
+        return found
+
+
+_RESET_FIELDS = frozenset(ResetBody.__struct_fields__)
 
 
 class Usage(Struct, frozen=True):
@@ -105,9 +148,15 @@ class Step(Struct, frozen=True):
     action: Json
     controls: StepControls = StepControls()
 
+    def digest(self) -> str:
+        return digest(self.action, self.controls.completion)
+
 
 def read_reset(body: object) -> Reset:
-    return Reset() if body is None else decode(body, Reset)
+    if not isinstance(body, dict) or body.keys() <= _RESET_FIELDS:
+        return Reset() if body is None else decode(body, Reset)
+    others = {name: value for name, value in body.items() if name not in _RESET_FIELDS}
+    return decode(body | {"others": others}, Reset)
 
 
 def read_step(body: object) -> Step:

@@ -4,14 +4,19 @@ import os
 import re
 import time
 from collections import OrderedDict
+from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
+from app.repositories.wordings import Wording
+from triage_gym_sdk import Json, Progress
 from triage_gym_sdk.environment import Environment
 from triage_gym_sdk.episode import State
 
+Standing = TypeVar("Standing", bound=Progress, covariant=True)
+
 # Rough bytes of Python objects, apart from the text that they hold.
-EPISODE_WEIGHT = 1_500
+EPISODE_WEIGHT = 4_000
 STEP_WEIGHT = 2_000
 
 _SERVER_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
@@ -27,15 +32,18 @@ def looks_like_episode_id(text: str) -> bool:
     return _SERVER_ID.fullmatch(text) is not None
 
 
-class Episode(Struct, frozen=True, kw_only=True):
+class Episode(Struct, Generic[Standing], frozen=True, kw_only=True):
     id: str
     environment: Environment
-    state: State
-    reward_version: int
+    state: Standing
+    observation: Json
+    wording: Wording
     alias: str | None = None
     prompt: bool = False
-    requests: dict[str, tuple[str | None, int]] = {}
-    """For each idempotency key used: the digest of its body, and the step that it made."""
+    left_out_of: str | None = None
+    """The run that its reset named, if that run was closed to it."""
+    requests: frozenset[str] = frozenset()
+    """The idempotency keys of its steps."""
     weight: int = EPISODE_WEIGHT
 
 
@@ -43,10 +51,10 @@ class EpisodeCache:
     def __init__(self, capacity_bytes: int) -> None:
         self._capacity = capacity_bytes
         self._weight = 0
-        self._episodes: OrderedDict[str, Episode] = OrderedDict()
+        self._episodes: OrderedDict[str, Episode[State[Any]]] = OrderedDict()
         self.get = self._episodes.get
 
-    def put(self, episode: Episode) -> None:
+    def put(self, episode: Episode[State[Any]]) -> None:
         self.discard(episode.id)
         if episode.state.done:
             return

@@ -3,36 +3,34 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
 from app.errors import Invalid, NotFound, Unauthorized
 from app.limits import MAX_TASKS_LISTED
 from app.services.play.catalog import Catalog, setup_for, splits_of
-from app.services.play.commands import Name, Reset, decode, read_step
+from app.services.play.commands import Name, Reset, ResetBody, decode, read_step
 from app.version import VERSION
-from triage_gym_sdk import schemas
+from triage_gym_sdk import Environment, Tool, schema_of
 from triage_gym_sdk.data import BUILTIN, Json
-from triage_gym_sdk.environment import Environment, Tool
-from triage_gym_sdk.episode import PUBLISHED
 
 FIRST_SEED = 42
 _TICKET_ID_FIELDS = ("email_id", "complaint_id", "ticket_id")
 
-_STATE_SCHEMA = schemas.record(
-    "EpisodeState",
-    {
-        "episode_id": schemas.STRING,
-        "step_count": schemas.INTEGER,
-        "task": schemas.STRING,
-        "seed": schemas.INTEGER,
-        "done": schemas.BOOLEAN,
-        "score": schemas.NUMBER,
-        "rewards": schemas.array(schemas.NUMBER),
-        "observation": schemas.OBJECT,
-        "ground_truth": schemas.nullable(schemas.OBJECT),
-    },
-)
-
 Index = Annotated[int, Meta(ge=-(2**62), le=2**62)]
+
+
+class EpisodeState(Struct):
+    """The fields that `GET /state` has in every environment, among others."""
+
+    episode_id: str
+    step_count: int
+    task: str
+    seed: int
+    done: bool
+    score: float
+    rewards: list[float]
+    observation: Json
+    ground_truth: Json | None
 
 
 class TaskQuery(Struct, frozen=True, kw_only=True):
@@ -62,10 +60,12 @@ def describe(environment: Environment) -> Json:
                 "max_steps": task.max_steps,
                 "fields": task.fields,
             }
-            for task in environment.tasks
+            for task in environment.rules.tasks
         ],
-        "profiles": dict(environment.profiles),
-        "reward_range": environment.reward_range,
+        "default_dataset": environment.data.default,
+        "options": schema_of(shape)["properties"] if (shape := environment.rules.options) else {},
+        "profiles": dict(environment.rules.profiles),
+        "reward_range": environment.rules.reward_range,
     }
 
 
@@ -74,12 +74,13 @@ class TaskService:
         self._catalog = catalog
 
     async def schemas(self, environment: Environment, dataset: str | None = None) -> Json:
-        stored = await self._catalog.newest(environment, dataset or BUILTIN)
+        stored = await self._catalog.newest(environment, dataset)
+        observation = schema_of(environment.presentation.observation)
         return {
-            "action": environment.action_schema(stored.dataset),
-            "observation": environment.observation_schema,
-            "reset_observation": environment.observation_schema,
-            "state": _STATE_SCHEMA,
+            "action": environment.presentation.action_schema(stored.dataset),
+            "observation": observation,
+            "reset_observation": observation,
+            "state": schema_of(EpisodeState),
         }
 
     async def info(self, environment: Environment, dataset: str | None = None) -> Json:
@@ -93,22 +94,22 @@ class TaskService:
         return await self.schemas(environment), draw.items[0].id
 
     async def tools(self, environment: Environment, dataset: str | None = None) -> tuple[Tool, ...]:
-        stored = await self._catalog.newest(environment, dataset or BUILTIN)
-        return environment.tools(stored.dataset)
+        stored = await self._catalog.newest(environment, dataset)
+        return environment.presentation.tools(stored.dataset)
 
     async def splits(self, environment: Environment, dataset: str | None = None) -> list[str]:
-        return splits_of((await self._catalog.newest(environment, dataset or BUILTIN)).dataset)
+        return splits_of((await self._catalog.newest(environment, dataset)).dataset)
 
     async def counts(self, environment: Environment, query: TaskQuery) -> list[tuple[Json, int]]:
         """For each task that the dataset can grade: its reset, and the seeds in one pass."""
-        dataset = (await self._catalog.newest(environment, query.dataset or BUILTIN)).dataset
-        names = [query.task] if query.task else [task.name for task in environment.tasks]
+        dataset = (await self._catalog.newest(environment, query.dataset)).dataset
+        names = [query.task] if query.task else [task.name for task in environment.rules.tasks]
         counts, refusal = [], None
         for name in names:
             setup = setup_for(environment, dataset, Reset(task=name, split=query.split, seed=0))
             reset = {"task": setup.task, "dataset": dataset.name, "split": setup.split}
             try:
-                counts.append((reset, environment.episode_count(setup)))
+                counts.append((reset, environment.rules.episode_count(setup)))
             except Invalid as nothing_to_grade:
                 refusal = nothing_to_grade
         if refusal and not counts:
@@ -146,15 +147,16 @@ class TaskService:
         named = next((body[key] for key in _TICKET_ID_FIELDS if body.get(key) is not None), None)
         if named is None:
             raise Invalid("Name the ticket to grade, as email_id or ticket_id.", field="ticket_id")
-        reset = decode(body | {"ticket_id": str(named)}, Reset)
-        if not is_admin and (
-            reset.dataset_name != BUILTIN or reset.profile not in (None, PUBLISHED)
-        ):
-            # Free tries that leave no trace would find any answer by elimination.
-            raise Unauthorized("Grading under this dataset or profile needs the admin token.")
-        draw = await self._catalog.draw(environment, reset)
+        reset = decode(body | {"ticket_id": str(named)}, ResetBody)
+        # Free tries that leave no trace would find any answer by elimination.
+        refusal = Unauthorized("Grading under this dataset or profile needs the admin token.")
+        if not is_admin and (reset.dataset or environment.data.default) != BUILTIN:
+            raise refusal
+        draw = await self._catalog.draw(environment, Reset(**asdict(reset)))
+        if not (is_admin or draw.setup.truth_is_public):
+            raise refusal
         state, grade = environment.step(environment.start(draw.setup, draw.items), action)
-        return environment.info(state) | {
+        return environment.compatibility.info(state) | {
             "task_id": draw.setup.task,
             **{key: body[key] for key in _TICKET_ID_FIELDS if key in body},
             "score": state.tickets[0].score or 0.0,

@@ -6,16 +6,16 @@ from msgspec.structs import asdict, replace
 
 from app.errors import Invalid, NotFound
 from app.repositories.reports.episodes import EpisodeSearchRepository
-from app.services.play.environment_service import EnvironmentService
-from app.services.play.history import History, Turn, history_of
+from app.services.play.episode_loader import EpisodeLoader, History, Turn
 from app.services.reports.queries import EpisodesQuery
+from app.services.reports.runs import asked_fields
 from triage_gym_sdk.data import Json
 
 
 class EpisodeReports:
-    def __init__(self, episodes: EpisodeSearchRepository, play: EnvironmentService) -> None:
+    def __init__(self, episodes: EpisodeSearchRepository, loader: EpisodeLoader) -> None:
         self._episodes = episodes
-        self._play = play
+        self._loader = loader
 
     async def listing(self, query: EpisodesQuery, reach: int | None = None) -> Json:
         """Newest first. A search of tickets or steps reads at most `reach` episodes for a page."""
@@ -33,23 +33,22 @@ class EpisodeReports:
         }
 
     async def show(self, episode_id: str) -> Json:
-        history = await history_of(self._play, await self._play.stored(episode_id))
+        history = await self._loader.history(await self._loader.stored(episode_id))
         described = await self._episodes.described([UUID(episode_id)])
         if not described:
             raise NotFound("The episode has just been deleted.", field="episode_id")
         own = described[0].keys() - {"ticket_id", "title", "excerpt"}
-        last = history.last
         return {key: value for key, value in described[0].items() if key in own} | {
             "tickets": _tickets(history),
-            "steps": [_step(turn) for turn in history.turns],
-            "last_observation": last.environment.observe(last.state),
+            "steps": [_step(history, turn) for turn in history.turns],
+            "last_observation": history.moments[-1].observation,
         }
 
 
 def _tickets(history: History) -> list[Json]:
     """Each ticket, with what the agent made of it beside the truth."""
-    state = history.last.state
-    asked = history.last.environment.task(state.setup.task).fields
+    state = history.moments[-1].progress
+    asked = asked_fields(history.stored.environment, state.setup.task)
     last_actions = {turn.step.breakdown.ticket_id: turn.step.action for turn in history.turns}
     tickets = []
     for item, handled in zip(state.items, state.tickets, strict=True):
@@ -78,13 +77,13 @@ def _tickets(history: History) -> list[Json]:
     return tickets
 
 
-def _step(turn: Turn) -> Json:
+def _step(history: History, turn: Turn) -> Json:
     step = turn.step
     return {
         "step": step.number,
         "inherited": turn.is_inherited,
         "observation": turn.observation,
-        "messages": turn.messages,
+        "messages": history.messages(turn),
         "action": step.action,
         "completion": step.completion,
         **asdict(step.breakdown),

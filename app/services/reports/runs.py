@@ -11,9 +11,10 @@ import msgspec
 from msgspec import Meta
 
 from app.errors import Invalid, NotFound
-from app.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS, environment_named
 from app.repositories.reports.episodes import TaskFilter
 from app.repositories.reports.runs import RunReportRepository
+from app.repositories.runs import RunRepository
 from app.services.play.catalog import Catalog
 from app.services.reports.queries import TASK_KEYS, ReportQuery, RunsQuery
 from app.services.reports.statistics import PASS_SCORE, interval
@@ -28,7 +29,8 @@ _Position = tuple[Annotated[datetime, Meta(tz=True)], Annotated[str, Meta(patter
 
 
 class RunReports:
-    def __init__(self, runs: RunReportRepository, catalog: Catalog) -> None:
+    def __init__(self, runs: RunReportRepository, records: RunRepository, catalog: Catalog) -> None:
+        self._records = records
         self._runs = runs
         self._catalog = catalog
 
@@ -64,13 +66,23 @@ class RunReports:
         run, rows = await asyncio.gather(self.described(query.run), self.tasks(query.run))
         tasks = [row | {"run": query.run, "counted": _counted(row, query)} for row in rows]
         chosen = _chosen(tasks, query)
-        breakdown, scores = await asyncio.gather(
-            self._breakdown(chosen), asyncio.gather(*map(self._score, tasks))
+        breakdown, scores, exposure = await asyncio.gather(
+            self._breakdown(chosen),
+            asyncio.gather(*map(self._score, tasks)),
+            self._exposure(query.run, tasks),
         )
         if breakdown and chosen:
             is_cut = chosen["counted"] < chosen["finished"]
             breakdown["from_id"] = scores[tasks.index(chosen)]["first_id"] if is_cut else None
-        return _outline(run, tasks) | {"tasks": scores, "breakdown": breakdown}
+        return _outline(run, tasks) | {
+            "tasks": scores,
+            "breakdown": breakdown,
+            "exposure": exposure,
+        }
+
+    async def _exposure(self, run: str, tasks: list[Json]) -> Json | None:
+        is_tested = any(task["split"] == "test" for task in tasks)
+        return await self._records.exposure(run) if is_tested else None
 
     async def _score(self, task: Json) -> Json:
         found = await self._runs.score(task, PASS_SCORE)
@@ -102,8 +114,7 @@ class RunReports:
         """One for each label that the task asks for, or that the agent gave."""
         rows = await self._runs.confusions(task)
         dataset = (await self._catalog.version(task["dataset_id"])).dataset
-        environment = ENVIRONMENTS.get(task["environment"])
-        asked = environment.task(task["task"]).fields if environment else ()
+        asked = asked_fields(task["environment"], task["task"])
         matrices = []
         for field, labels in dataset.labels.items():
             cells = [
@@ -120,10 +131,18 @@ class RunReports:
         return matrices
 
 
+def asked_fields(environment: str, task: str) -> tuple[str, ...]:
+    """None are known of an environment or a task that is no longer installed."""
+    try:
+        return environment_named(environment).rules.task(task).fields
+    except (NotFound, Invalid):
+        return ()
+
+
 def task_order(row: Json) -> tuple[object, ...]:
     """An environment's tasks from the easiest to the hardest."""
     environment = ENVIRONMENTS.get(row["environment"])
-    names = [task.name for task in environment.tasks] if environment else []
+    names = [task.name for task in environment.rules.tasks] if environment else []
     place = names.index(row["task"]) if row["task"] in names else len(names)
     split = SPLITS.index(row["split"]) if "split" in row else 0
     return row["environment"], place, split, *(row.get(key) for key in TASK_KEYS)

@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from app.environments.it_triage.environment import ItTriage
 from app.errors import Invalid
+from app.registry import environment_named, import_target
 from triage_gym_sdk.data import BUILTIN
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -41,7 +41,7 @@ class ImportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
                 "and does not begin with '.' or '-'.",
                 field="name",
             )
-        if self.name.casefold() in (BUILTIN, *ItTriage.generators):
+        if self.name.casefold() in (BUILTIN, *environment_named(import_target()).data.generators):
             raise Invalid(f"{self.name!r} names a shipped dataset. Choose another.", field="name")
         if self.split and (self.split_by or self.test_from):
             raise Invalid(

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from app.environments.it_triage.environment import ItTriage
 from app.errors import TooLarge
 from app.limits import MAX_IMPORT_BYTES, MAX_NAME_LENGTH
+from app.registry import import_target
 from app.repositories.staging import ImportRepository, Staging
 from app.safe_json import storable
 from app.services.datasets.importing.extractor_process import extract_apart
@@ -92,7 +92,7 @@ class ImportService:
                 path, filename, options, spool, partial(on_progress, "Reading")
             )
             on_progress("Checking", 0)
-            async with self._imports.staging(ItTriage.name, options.name) as staging:
+            async with self._imports.staging(import_target(), options.name) as staging:
                 await staging.load(spool)
                 if options.split:
                     await staging.carry_over_all_but(options.split)

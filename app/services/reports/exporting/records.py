@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 import msgspec
 from msgspec import Struct
 
-from app.services.play.history import History, Turn
+from app.services.play.episode_loader import History, Turn
 from triage_gym_sdk.data import Json
 
 STEP_COLUMNS: dict[str, type] = {
@@ -33,7 +33,7 @@ async def _own_turns(histories: AsyncIterator[History]) -> AsyncIterator[tuple[H
 async def step_records(histories: AsyncIterator[History]) -> AsyncIterator[Json]:
     async for history, turn in _own_turns(histories):
         stored, step, grade = history.stored, turn.step, turn.step.breakdown
-        dataset = turn.before.state.setup.dataset
+        dataset = history.moments[0].progress.setup.dataset
         item = next((item for item in stored.items if item.id == grade.ticket_id), None)
         yield {
             "run": stored.run,
@@ -60,7 +60,7 @@ async def step_records(histories: AsyncIterator[History]) -> AsyncIterator[Json]
             "components": grade.components,
             "penalties": grade.penalties,
             "feedback": grade.feedback,
-            "truth": item and turn.before.environment.truth(item),
+            "truth": item and item.truth,
             "prompt_tokens": step.prompt_tokens,
             "completion_tokens": step.completion_tokens,
             "latency_ms": step.latency_ms,
@@ -83,7 +83,7 @@ def _origin(history: History) -> Json:
 async def chat_records(histories: AsyncIterator[History]) -> AsyncIterator[Json]:
     async for history, turn in _own_turns(histories):
         yield {
-            "messages": [*turn.messages, _reply(turn)],
+            "messages": [*history.messages(turn), _reply(turn)],
             **_origin(history),
             "episode_id": history.stored.id,
             "step": turn.step.number,
@@ -137,7 +137,10 @@ async def preference_records(histories: AsyncIterator[History]) -> AsyncIterator
             for pair in _pairs(contests):
                 yield pair
             contests, current = {}, case
-        prompt, answer = turn.messages, _Answer(_reply(turn), turn.step.breakdown.reward, stored.id)
+        prompt, answer = (
+            history.messages(turn),
+            _Answer(_reply(turn), turn.step.breakdown.reward, stored.id),
+        )
         key = f"{stored.reward_version} {prompt[-1]['content']}"
         contest = contests.setdefault(key, _Contest(prompt, _origin(history), answer, answer))
         if answer.reward > contest.chosen.reward:

@@ -9,8 +9,7 @@ from msgspec import Struct
 
 from app.errors import Invalid
 from app.repositories.reports.episodes import EpisodeFilter, EpisodeSearchRepository
-from app.services.play.environment_service import EnvironmentService
-from app.services.play.history import History, history_of
+from app.services.play.episode_loader import EpisodeLoader, History
 from app.services.reports.exporting.encodings import Batches, csv_file, json_lines, parquet_file
 from app.services.reports.exporting.records import chat_records, preference_records, step_records
 from app.services.reports.queries import TASK_KEYS, ExportQuery
@@ -60,11 +59,11 @@ class Export:
 
 class ExportService:
     def __init__(
-        self, episodes: EpisodeSearchRepository, runs: RunReports, play: EnvironmentService
+        self, episodes: EpisodeSearchRepository, runs: RunReports, loader: EpisodeLoader
     ) -> None:
         self._episodes = episodes
         self._runs = runs
-        self._play = play
+        self._loader = loader
 
     async def open(self, query: ExportQuery) -> Export:
         """Any refusal comes now, before the first byte."""
@@ -86,7 +85,7 @@ class ExportService:
         by_tickets = query.format == "preference"
         async with aclosing(self._episodes.id_pages(wanted, by_tickets=by_tickets)) as pages:
             async for ids in pages:
-                for stored in await asyncio.gather(*map(self._play.stored, ids)):
-                    yield await history_of(self._play, stored)
+                for stored in await asyncio.gather(*map(self._loader.stored, ids)):
+                    yield await self._loader.history(stored)
                     # Players' steps share this event loop.
                     await asyncio.sleep(0)

@@ -1,0 +1,45 @@
+"""The tasks of email triage, and how each is paid."""
+
+from app.environments.common.published_queue import PublishedQueue
+from app.environments.email_triage import graders, strict
+from app.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
+from triage_gym_sdk import Grade, Item, Json, Marks, Setup, Task
+
+EMAILS_IN_EPISODE = 20
+
+TASKS = (
+    Task(
+        name="task_classify",
+        description="Decide how urgent this customer email is.",
+        difficulty="easy",
+        max_steps=EMAILS_IN_EPISODE,
+        fields=(URGENCY,),
+    ),
+    Task(
+        name="task_route",
+        description="Decide how urgent this customer email is, and who should handle it.",
+        difficulty="medium",
+        max_steps=EMAILS_IN_EPISODE,
+        fields=(URGENCY, DEPARTMENT),
+    ),
+    Task(
+        name="task_respond",
+        description="Classify and route this customer email, and write the reply.",
+        difficulty="hard",
+        max_steps=EMAILS_IN_EPISODE,
+        fields=(URGENCY, DEPARTMENT, RESPONSE),
+    ),
+)
+
+
+class EmailRules(PublishedQueue):
+    tasks = TASKS
+
+    def grade(self, action: Json, item: Item, setup: Setup) -> Grade:
+        return graders.grade(action, item, setup)
+
+    def mark(self, action: Json, item: Item, setup: Setup) -> Marks:
+        return strict.mark(action, item, setup)
+
+
+RULES = EmailRules()

@@ -1,0 +1,138 @@
+"""What an agent sees of IT triage."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
+
+from msgspec import UNSET, Meta, Struct
+
+from app.environments.it_triage.graders import GRADERS
+from app.environments.it_triage.rules import ACTION_FIELDS, TASKS, max_steps
+from triage_gym_sdk import (
+    Json,
+    Omissible,
+    Presentation,
+    State,
+    about,
+    label,
+)
+from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOLUTION, SIMILAR, TEAM
+from triage_gym_sdk.values import only
+
+PROMPT = """\
+{{ task_description }}
+
+Ticket: {{ ticket_id }}
+{% if user_name or user_department %}From: {{ user_name }}\
+{{ ", " if user_name and user_department else "" }}{{ user_department }}
+{% endif %}{% if submitted_at %}Submitted: {{ submitted_at }}
+{% endif %}{% if ticket_title %}Title: {{ ticket_title }}
+{% endif %}{{ ticket_description }}
+{% if similar_tickets %}
+Past tickets:
+{% for past in similar_tickets %}- {{ past["ticket_id"] }}: {{ past["title"] }}. \
+Fix: {{ past["resolution_summary"] }}\
+{% if past["resolved_in_hours"] is not none %} ({{ past["resolved_in_hours"] }} h){% endif %}
+{% endfor %}{% endif %}{% if previous_actions %}
+Your last answer: {{ previous_actions[-1]|json }}
+Feedback: {{ feedback }}
+{% endif %}
+Answer with one JSON object with these keys:{% for field in action_schema["required_fields"] %}
+"{{ field }}": \
+{% if field == "priority" %}one of {{ action_schema["valid_priorities"]|join(", ") }}
+{%- elif field == "category" %}one of {{ action_schema["valid_categories"]|join(", ") }}
+{%- elif field == "assigned_team" %}one of {{ action_schema["valid_teams"]|join(", ") }}
+{%- elif field == "resolution_suggestion" %}the steps that resolve the ticket, as one string
+{%- elif field == "similar_ticket_ids" %}\
+a list of the ids of the past tickets that are really related
+{%- else %}a whole number from 1 to 720{% endif %}{% endfor %}"""
+
+
+class TriageAction(Struct):
+    priority: Omissible[Annotated[str, label(PRIORITY, "How urgent the ticket is.")]] = UNSET
+    category: Omissible[Annotated[str, label(CATEGORY, "What kind of problem it is.")]] = UNSET
+    assigned_team: Omissible[Annotated[str, label(TEAM, "Who should handle it.")]] = UNSET
+    resolution_suggestion: Omissible[
+        Annotated[str, about("The steps that resolve the ticket.")]
+    ] = UNSET
+    similar_ticket_ids: Omissible[
+        Annotated[list[str], about("The listed similar tickets that are related.")]
+    ] = UNSET
+    estimated_resolution_hours: Omissible[
+        Annotated[int, Meta(ge=1, le=MAX_HOURS, description="Hours to resolve.")]
+    ] = UNSET
+    reasoning: Omissible[Annotated[str, about("Never scored.")]] = UNSET
+
+
+class ActionGuide(Struct, frozen=True):
+    required_fields: Sequence[str]
+    optional_fields: Sequence[str]
+    valid_priorities: Sequence[str]
+    valid_categories: Sequence[str]
+    valid_teams: Sequence[str]
+
+
+class SimilarTicket(Struct, frozen=True):
+    ticket_id: str
+    title: str
+    resolution_summary: str
+    resolved_in_hours: float | None
+
+
+class TriageObservation(Struct, frozen=True, kw_only=True):
+    ticket_id: str
+    ticket_title: str
+    ticket_description: str
+    user_name: str
+    user_department: str
+    submitted_at: str
+    task_type: str
+    task_description: str
+    step_count: int
+    max_steps: int
+    done: bool
+    previous_actions: Sequence[Json]
+    cumulative_reward: float
+    action_schema: ActionGuide
+    similar_tickets: Sequence[SimilarTicket]
+    feedback: str
+
+
+class TriagePresentation(Presentation[None, TriageObservation]):
+    observation = TriageObservation
+    action = TriageAction
+    example_action: ClassVar[Json] = {
+        PRIORITY: "HIGH",
+        CATEGORY: "HARDWARE",
+        TEAM: "HELPDESK",
+        RESOLUTION: "Lend a spare laptop now, then check the display cable.",
+        SIMILAR: ["TKT-002"],
+        HOURS: 4,
+    }
+    prompt = PROMPT
+
+    def observe(self, state: State[None]) -> TriageObservation:
+        item, task, dataset = state.items[0], TASKS[state.setup.task], state.setup.dataset
+        required, shown = GRADERS[task.name].weights_for(item), item.context
+        labels = [dataset.labels.get(field) for field in (PRIORITY, CATEGORY, TEAM)]
+        return TriageObservation(
+            ticket_id=item.id,
+            ticket_title=item.title,
+            ticket_description=item.body,
+            user_name=shown.get("user_name", ""),
+            user_department=shown.get("user_department", ""),
+            submitted_at=shown.get("submitted_at", ""),
+            task_type=task.name,
+            task_description=f"{task.description}\n\n{dataset.policy}".rstrip(),
+            step_count=state.step_count,
+            max_steps=max_steps(state.setup),
+            done=state.done,
+            previous_actions=[only(action, ACTION_FIELDS) for action in state.actions],
+            cumulative_reward=state.total_reward,
+            action_schema=ActionGuide(
+                list(required),
+                [field for field in ACTION_FIELDS if field not in required],
+                *[each.values if each else () for each in labels],
+            ),
+            similar_tickets=shown.get("similar_tickets", ()) if SIMILAR in task.fields else (),
+            feedback=state.feedback,
+        )

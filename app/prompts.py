@@ -1,0 +1,29 @@
+"""Renders a prompt's template. One may come from the database, so each runs in a sandbox."""
+
+import json
+from functools import lru_cache
+
+from jinja2 import Template, meta
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from triage_gym_sdk import Json
+
+_JINJA = ImmutableSandboxedEnvironment(keep_trailing_newline=True)
+_JINJA.globals.clear()
+_JINJA.filters["json"] = json.JSONEncoder(ensure_ascii=False).encode
+
+
+@lru_cache(maxsize=256)
+def _compiled(template: str) -> Template:
+    return _JINJA.from_string(template)
+
+
+def render_prompt(template: str, values: Json) -> str:
+    return _compiled(template).render(values)
+
+
+def check_prompt(template: str, values: Json) -> None:
+    """Jinja would show a misspelt field as nothing."""
+    if unknown := meta.find_undeclared_variables(_JINJA.parse(template)) - values.keys():
+        raise ValueError(f"the prompt names {', '.join(sorted(unknown))}, which is not observed")
+    render_prompt(template, values)

@@ -1,0 +1,73 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.json import decode, encode
+
+from app.registry import ENVIRONMENTS
+from app.services.administration.startup import ready_services
+from app.services.play.commands import Address, Fork, Reset, Step, StepControls
+from app.services.play.observations import difference, patched
+from app.services.reports.exporting.service import FORMATS
+from app.services.reports.queries import ExportQuery
+from app.settings import Settings
+from tests.environments.offline import start
+
+
+async def test_no_read_decides_or_observes(postgres, monkeypatch):
+    url, keyed, played = postgres.new_database(), StepControls(request_id="first"), []
+    async with ready_services(Settings(), url) as services:
+        for environment in ENVIRONMENTS.values():
+            address = Address(environment, "mine")
+            reset = Reset(task=environment.rules.tasks[-1].name, run="run")
+            await services.play.reset(address, reset)
+            played.append((address, await services.play.step(address, Step({}, keyed))))
+    for environment in ENVIRONMENTS.values():
+        monkeypatch.setattr(environment.rules, "decide", lambda *_: pytest.fail("decided"))
+        monkeypatch.setattr(environment.presentation, "observe", lambda *_: pytest.fail("observed"))
+    async with ready_services(Settings(), url) as services:
+        for address, first in played:
+            retried = await services.play.step(address, Step({}, keyed))
+            _, read = await services.play.state(address)
+            fork = await services.play.fork(first.id, Fork(), is_admin=True)
+            shown = await services.episode_reports.show(first.id)
+            seen = (
+                retried.observation,
+                read.observation,
+                fork.observation,
+                shown["last_observation"],
+            )
+            assert set(map(encode, seen)) == {encode(first.observation)}
+        written = {}
+        for name in FORMATS:
+            export = await services.exports.open(ExportQuery(run="run", format=name))
+            written[name] = b"".join([chunk async for chunk in export.chunks])
+        assert written["jsonl"].count(b"\n") == len(played)
+
+
+_, STATE = start("it-triage", "HARD")
+ITEM = STATE.items[0]
+VALUES = st.recursive(
+    st.sampled_from(
+        [None, True, False, 0, 1, 1.0, "", "a", ITEM.body, ITEM.context["similar_tickets"]]
+    ),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab0"), inner),
+    max_leaves=6,
+)
+OBSERVATIONS = st.dictionaries(st.sampled_from("xy"), VALUES, min_size=1)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(OBSERVATIONS, OBSERVATIONS)
+def test_a_stored_difference_gives_back_the_very_same_json(old, new):
+    stored = decode(encode(difference(old, new, STATE)))
+    assert encode(patched(old, stored, STATE)) == encode(new)
+
+
+def test_neither_the_policy_nor_the_ticket_is_stored_again(http, server):
+    for seed in (1, 2):
+        body = {"task": "HARD", "dataset": "generated", "seed": seed, "prompt": True}
+        episode = http.post("/reset", json=body).json()["episode_id"]
+    http.post("/step", json={"priority": "LOW", "resolution_suggestion": "Restart it. " * 50})
+    sizes = """SELECT length(e.shown::text) + length(s.shown::text) AS size
+               FROM episodes e JOIN steps s ON s.episode_id = e.id WHERE e.id = $1"""
+    assert server.sql(sizes, episode)[0]["size"] < 450

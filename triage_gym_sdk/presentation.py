@@ -1,0 +1,65 @@
+"""The part of an environment that an agent sees: observations, prompts and tools."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar, Generic, TypeVar
+
+from msgspec import Struct
+
+from triage_gym_sdk.data import Dataset, Json
+from triage_gym_sdk.episode import State, World
+from triage_gym_sdk.schemas import schema_of
+
+Observation = TypeVar("Observation", bound=Struct)
+
+
+class Tool(Struct, frozen=True, kw_only=True):
+    name: str
+    description: str
+    arguments: Json
+    """A JSON Schema."""
+
+
+class Presentation(ABC, Generic[World, Observation]):
+    version: ClassVar[int] = 1
+    """Raise it whenever the same state would be shown otherwise."""
+    observation: type[Observation]
+    action: ClassVar[type[Struct]]
+    """The shape of a well-formed action. `Rules.decide` is given any JSON object all the same."""
+    example_action: ClassVar[Json]
+    prompt: ClassVar[str]
+    """A Jinja template of the observation's fields, as a model reads them.
+
+    It is text and not code so that it can be stored: an episode keeps the one it began with.
+    """
+
+    @abstractmethod
+    def observe(self, state: State[World]) -> Observation: ...
+
+    def system_prompt(self, description: str) -> str:
+        return f"{description} Answer in JSON."
+
+    def action_schema(self, dataset: Dataset) -> Json:
+        return schema_of(self.action, dataset)
+
+    def tools(self, dataset: Dataset) -> tuple[Tool, ...]:
+        description = "Submit your answer for the ticket in front of you."
+        arguments = self.action_schema(dataset)
+        return (Tool(name="triage", description=description, arguments=arguments),)
+
+    def action_for(self, tool: str, arguments: Json) -> Json:
+        """The action that a call of one of the tools means."""
+        return arguments
+
+
+def tools_from(
+    shapes: Mapping[str, type[Struct]], dataset: Dataset | None = None
+) -> tuple[Tool, ...]:
+    """A tool for each Struct: its docstring describes it, and its fields are the arguments."""
+    tools = []
+    for name, shape in shapes.items():
+        arguments = schema_of(shape, dataset)
+        description = " ".join(arguments.pop("description").split())
+        del arguments["title"]
+        tools.append(Tool(name=name, description=description, arguments=arguments))
+    return tuple(tools)

@@ -1,0 +1,77 @@
+"""The part of an environment that decides. Each method is a pure function of its arguments."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Generic
+
+from msgspec import Struct
+
+from triage_gym_sdk.data import Item, Json, Slot
+from triage_gym_sdk.episode import STRICT, Change, Outcome, Setup, State, World
+from triage_gym_sdk.errors import Invalid
+
+Verdicts = Mapping[str, bool]
+"""A judge's answer to each question, by the question's key."""
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    name: str
+    description: str
+    difficulty: str
+    max_steps: int
+    fields: tuple[str, ...]
+    """The action fields that it asks for."""
+
+
+class Rules(ABC, Generic[World, Change]):
+    tasks: ClassVar[tuple[Task, ...]]
+    """From the easiest to the hardest."""
+    default_task: ClassVar[Task | None] = None
+    """What a reset with no task plays, if not the first. It need not be one of `tasks`."""
+    default_seed: ClassVar[int | None] = None
+    """None draws a new seed for each reset that gives none."""
+    reward_range: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    profiles: ClassVar[Mapping[str, int]] = {STRICT: 1}
+    """Each reward profile's version. Raise it whenever the same action would earn otherwise."""
+    earlier_versions: ClassVar[Mapping[str, tuple[int, ...]]] = {}
+    """Those that `decide` still pays, by `Setup.reward_version`, so that their episodes go on."""
+    options: ClassVar[type[Struct] | None] = None
+    """A reset's further options. Each needs a default."""
+    change: ClassVar[Any] = None
+    """The type that a stored `Outcome.change` is read back as."""
+
+    @abstractmethod
+    def pick(self, setup: Setup) -> list[Slot]:
+        """Choose the episode's items, in a time that does not grow with the dataset."""
+
+    @abstractmethod
+    def begin(self, setup: Setup, items: Sequence[Item]) -> World: ...
+
+    @abstractmethod
+    def decide(self, state: State[World], action: Json, verdicts: Verdicts) -> Outcome[Change]:
+        """Grade any JSON object, without raising. It runs once for a step."""
+
+    def apply(self, world: World, change: Change) -> World:
+        """The next world. It runs at every recovery, so it must never grade."""
+        return world
+
+    def episode_count(self, setup: Setup) -> int:
+        """How many consecutive seeds make one pass over the split."""
+        slots = self.pick(setup)
+        tiers = setup.dataset.sizes[setup.split]
+        return max(1, sum(tiers[tier] for tier in {slot.tier for slot in slots}) // len(slots))
+
+    def task(self, name: str | None) -> Task:
+        default = self.default_task or self.tasks[0]
+        if name is None:
+            return default
+        folded = name.strip().casefold()
+        for task in (*self.tasks, default):
+            if task.name.casefold() == folded:
+                return task
+        known = ", ".join(task.name for task in self.tasks)
+        raise Invalid(f"There is no task {name[:80]!r}. The tasks: {known}.", field="task")
+
+    def pays(self, profile: str, version: int) -> bool:
+        earlier = self.earlier_versions.get(profile, ())
+        return version == self.profiles.get(profile) or version in earlier
