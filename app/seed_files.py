@@ -11,7 +11,6 @@ import msgspec
 from app.shipped import SEED_DIR
 from triage_gym_sdk import BUILTIN, Dataset, Environment, Generator, Item, Json, LabelSet, Slot
 
-_SAMPLES_PER_TIER = 20
 # Named, so that a field which is added to either leaves every stored fingerprint as it is.
 _OF_DATASET = ("name", "origin", "labels", "sizes", "answers", "policy", "version")
 _OF_ITEM = ("id", "title", "body", "context", "labels", "answer", "tier")
@@ -94,7 +93,7 @@ def fingerprint(environment: Environment, name: str) -> str:
     that was stored first stays the truth: see `Catalog.prefer_stored`.
     """
     source = read_shipped(environment, name)
-    most = len(source.items) if isinstance(source, ListedDataset) else _SAMPLES_PER_TIER
+    most = len(source.items) if isinstance(source, ListedDataset) else environment.data.sampled
     items = [
         source.item(Slot(split, tier, position))
         for split, tiers in source.dataset.sizes.items()

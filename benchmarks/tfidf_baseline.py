@@ -29,7 +29,10 @@ def texts(items: list[Item]) -> list[str]:
 
 
 def task_score(environment, dataset, task: str, items: list[Item], guesses: list[dict]) -> float:
-    setup = Setup(task=task, seed=0, dataset=dataset, profile=STRICT)
+    version = environment.rules.profiles[STRICT]
+    setup = Setup(
+        task=task, seed=0, dataset=dataset, split="test", profile=STRICT, reward_version=version
+    )
     pairs = zip(items, guesses, strict=True)
     return fmean(environment.play(setup, [item], [guess]).score for item, guess in pairs)
 

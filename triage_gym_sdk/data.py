@@ -26,7 +26,7 @@ class Item(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The truth that is not a label: a model answer, its keywords, the right references."""
     tier: str = ""
     """The pool within its split that tasks draw it from."""
-    scene: str = ""
+    scene: str | None = None
     """The world that its episode starts in, as JSON, if it needs one. Only the rules read it."""
 
     @property
@@ -98,6 +98,8 @@ class Data(Struct, frozen=True, kw_only=True):
     default: str = BUILTIN
     version: int = 1
     """Raise it whenever code would make another item of the same files."""
+    sampled: int = 20
+    """How many generated items of each tier a start looks at, to notice such a change itself."""
     link: Callable[[Sequence[Item]], Sequence[Item]] = list
     """Fills in what the listed items say of each other."""
     takes_imports: bool = False

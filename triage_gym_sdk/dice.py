@@ -4,7 +4,9 @@ The standard library promises that only of `random.random()`, not of `shuffle` o
 """
 
 from collections.abc import Sequence
-from hashlib import blake2b
+from hashlib import blake2b, shake_128
+from itertools import chain, count
+from struct import unpack
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -41,3 +43,23 @@ class Dice:
 
     def shuffled(self, options: Sequence[T]) -> list[T]:
         return self.sample(options, len(options))
+
+
+class ManyDice(Dice):
+    """For hundreds of rolls on one key, each with fewer than a million faces. Far cheaper a roll."""
+
+    def __init__(self, *key: str | int) -> None:
+        super().__init__(*key)
+        blocks = (shake_128(f"{self._key}\x1e{n}".encode()).digest(1024) for n in count())
+        self._next = chain.from_iterable(unpack("<256I", block) for block in blocks).__next__
+
+    def below(self, limit: int) -> int:
+        roll: int = self._next()
+        return roll % limit
+
+    def chance(self, probability: float) -> bool:
+        return bool(self._next() < probability * 2**32)
+
+    def choice(self, options: Sequence[T]) -> T:
+        chosen: T = options[self._next() % len(options)]
+        return chosen

@@ -94,6 +94,8 @@ class Outcome(Struct, Generic[Change], frozen=True, kw_only=True):
     done: bool
     tickets: dict[int, TicketState] = {}
     """The new state of each ticket that changed, by its position."""
+    result: Json | None = None
+    """What the call returned, if the action was a tool's."""
     change: Change | None = None
     """What the step did to the environment's own world."""
     success: bool | None = None
@@ -114,6 +116,8 @@ class Progress(Struct, frozen=True, kw_only=True):
     score: float = 0.0
     done: bool = False
     success: bool | None = None
+    result: Json | None = None
+    """The last step's."""
 
     @property
     def step_count(self) -> int:
@@ -140,6 +144,7 @@ class Progress(Struct, frozen=True, kw_only=True):
             score=outcome.score,
             done=outcome.done,
             success=outcome.success,
+            result=outcome.result,
         )
 
 

@@ -19,6 +19,12 @@ class Tool(Struct, frozen=True, kw_only=True):
     arguments: Json
     """A JSON Schema."""
 
+    @property
+    def as_function(self) -> Json:
+        """In OpenAI's format."""
+        function = {"name": self.name, "description": self.description}
+        return {"type": "function", "function": function | {"parameters": self.arguments}}
+
 
 class Presentation(ABC, Generic[World, Observation]):
     version: ClassVar[int] = 1
@@ -32,12 +38,15 @@ class Presentation(ABC, Generic[World, Observation]):
 
     It is text and not code so that it can be stored: an episode keeps the one it began with.
     """
+    conversational: ClassVar[bool] = False
+    """Whether a prompt shows only what is new, so that a model needs all the earlier ones."""
 
     @abstractmethod
     def observe(self, state: State[World]) -> Observation: ...
 
-    def system_prompt(self, description: str) -> str:
-        return f"{description} Answer in JSON."
+    def system_prompt(self, description: str, dataset: Dataset, *, with_tools: bool) -> str:
+        """`with_tools` is for a model that is given the tools as functions to call."""
+        return f"{description} {'Answer by calling a tool.' if with_tools else 'Answer in JSON.'}"
 
     def action_schema(self, dataset: Dataset) -> Json:
         return schema_of(self.action, dataset)

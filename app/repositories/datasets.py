@@ -22,9 +22,7 @@ ORDER BY entry
 """
 _TICKETS_AT = """
 SELECT (SELECT row_to_json(item)::text FROM (
-            SELECT id, title, body, context, labels, answer, tier,
-                   coalesce(scene, '') AS scene
-            FROM tickets
+            SELECT id, title, body, context, labels, answer, tier, scene FROM tickets
             WHERE (dataset_id, split, tier, position)
                 = (wanted.dataset_id, wanted.split, wanted.tier, wanted.position)) item)
 FROM unnest($1::int[], $2::text[], $3::text[], $4::int[])
@@ -65,7 +63,7 @@ async def copy_tickets(
         (
             *(dataset_id, item.id, slot.split, slot.tier, slot.position, item.title, item.body),
             *map(to_json, (item.context, item.labels, item.answer)),
-            item.scene or None,
+            item.scene,
         )
         for slot, item in tickets
     )

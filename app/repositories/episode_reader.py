@@ -18,6 +18,7 @@ class StoredOutcome(Struct, omit_defaults=True, gc=False):
 
     score: float
     tickets: dict[int, TicketState] = {}
+    result: Json | None = None
     change: Any = None
     success: bool | None = None
     trace: Trace | None = None
@@ -75,7 +76,7 @@ SELECT (
         SELECT e.*,
             ARRAY(SELECT json_build_object('id', t.id, 'title', t.title, 'body', t.body,
                       'context', t.context, 'labels', t.labels, 'answer', t.answer, 'tier', t.tier,
-                      'scene', coalesce(t.scene, ''))
+                      'scene', t.scene)
                   FROM episode_tickets et,
                        LATERAL (SELECT * FROM tickets WHERE dataset_id = e.dataset_id
                                 AND id = et.ticket_id LIMIT 1) t

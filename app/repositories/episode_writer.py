@@ -117,7 +117,7 @@ reset AS (
     INSERT INTO tickets AS t
         (dataset_id, id, split, tier, position, title, body, context, labels, answer, scene)
     SELECT DISTINCT ON (dataset_id, i.id) dataset_id, i.id, s.split, s.tier, s.position,
-           title, body, context, labels, answer, nullif(scene, '')
+           title, body, context, labels, answer, scene
     FROM kept, json_array_elements(generated) AS pair,
          json_to_record(pair -> 0) AS s(split text, tier text, position int),
          json_to_record(pair -> 1) AS i(

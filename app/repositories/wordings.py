@@ -19,6 +19,13 @@ class Wording(Struct, frozen=True, kw_only=True):
     system: str
     prompt: str
     """A template."""
+    cue: str = ""
+    """What follows the prompt."""
+    tools: list[Json] = []
+    """In OpenAI's format. A model that is given them has the next two in place of the above."""
+    tool_system: str = ""
+    tool_cue: str = ""
+    conversational: bool = False
     opening: Json = {}
     """Some episode's first observation. Each other one is stored as its difference from this."""
 

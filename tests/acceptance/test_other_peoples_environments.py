@@ -45,9 +45,11 @@ def home(postgres, tmp_path_factory):
     for at, source in enumerate(BROKEN.values()):
         (folder / "plugin" / f"broken_{at}.py").write_text(source)
     path = f"{folder / 'gym'}:{folder / 'plugin'}"
-    with server_from(path, postgres.new_database()) as server:
-        with httpx.Client(base_url=server.url, headers=ADMIN) as http:
-            yield SimpleNamespace(folder=folder, path=path, server=server, http=http)
+    with (
+        server_from(path, postgres.new_database()) as server,
+        httpx.Client(base_url=server.url, headers=ADMIN) as http,
+    ):
+        yield SimpleNamespace(folder=folder, path=path, server=server, http=http)
 
 
 def test_its_own_tests_and_the_linter_pass(home):

@@ -67,7 +67,7 @@ def test_a_response_earns_each_check_that_it_meets(response, reward):
 def test_parts_that_add_up_to_more_than_one_are_clamped():
     response = "sorry refund duplicate today " * 25 + "Sincerely, Ann"
     state, _ = answer("task_respond", RIGHT | {"response": response})
-    assert start(NAME)[0].info(state) == {
+    assert start(NAME)[0].compatibility.info(state) == {
         "total": 1.0,
         "urgency_score": 0.25,
         "department_score": 0.25,

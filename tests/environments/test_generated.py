@@ -45,7 +45,8 @@ def sentences(item):
 
 def digest(name):
     items = [item for split in SPLITS for item in sample(name, split)[:200]]
-    return sha256(msgspec.json.encode(items)).hexdigest()[:16]
+    released = [{k: v for k, v in msgspec.to_builtins(i).items() if k != "scene"} for i in items]
+    return sha256(msgspec.json.encode(released)).hexdigest()[:16]
 
 
 @every_environment

@@ -30,7 +30,12 @@ def grade(task, ticket_id=PHISHING, **changes):
 
 def start_imported(task, labels, item):
     dataset = Dataset(name="own", origin="imported", labels=labels, sizes={"train": {"": 1}})
-    return IT_TRIAGE.start(Setup(task=task, seed=0, dataset=dataset), [item])
+    return IT_TRIAGE.start(
+        Setup(
+            task=task, seed=0, dataset=dataset, split="train", profile="published", reward_version=1
+        ),
+        [item],
+    )
 
 
 @pytest.mark.parametrize(

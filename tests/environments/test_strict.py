@@ -85,7 +85,14 @@ class TestItTriage:
     def test_a_dataset_with_only_categories_is_right_or_wrong(self, guess, score):
         labels = {"category": LabelSet(tuple(f"intent_{n}" for n in range(77)))}
         dataset = Dataset(name="bank", origin="imported", labels=labels, sizes={"train": {"": 1}})
-        setup = Setup(task="MEDIUM", seed=0, dataset=dataset, profile="strict")
+        setup = Setup(
+            task="MEDIUM",
+            seed=0,
+            dataset=dataset,
+            split="train",
+            profile="strict",
+            reward_version=1,
+        )
         item = Item(id="1", body="Where is my card?", labels={"category": "intent_5"})
         assert ENVIRONMENTS["it-triage"].play(setup, [item], [{"category": guess}]).score == score
 

@@ -173,7 +173,7 @@ def test_a_larger_tier_is_sampled_by_seed():
 def test_every_action_is_a_tool_that_takes_only_what_it_needs():
     environment, state = start(NAME)
     tools = environment.presentation.tools(state.setup.dataset)
-    assert {tool.fixed["action_type"]: tool.arguments["required"] for tool in tools} == {
+    assert {tool.name: tool.arguments["required"] for tool in tools} == {
         "categorize": ["ticket_id", "payload"],
         "set_priority": ["ticket_id", "payload"],
         "respond": ["ticket_id", "payload"],

@@ -34,7 +34,8 @@ def _generated(is_root: bool) -> Json:
     app = Litestar(
         [*(server_routes() if is_root else ()), environment_routes("/")],
         dependencies=dependencies(),
-        openapi_config=OpenAPIConfig("Triage Gym", VERSION, use_handler_docstrings=True),
+        # Litestar would take /schema, which is OpenEnv's.
+        openapi_config=OpenAPIConfig("Triage Gym", VERSION, use_handler_docstrings=True, path="/-"),
         logging_config=None,
     )
     document: Json = msgspec.to_builtins(app.openapi_schema.to_schema())

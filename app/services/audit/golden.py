@@ -86,11 +86,11 @@ def _digests(
     ]
     made = [(i.id, i.title, i.body, i.context, i.labels, i.answer, i.scene) for i in items]
     yield "items", _digest(made), "Data.version"
-    wording = wording_of(environment, {})
+    wording = wording_of(environment, source.dataset, {})
     for profile, newest in rules.profiles.items():
         for version in (*rules.earlier_versions.get(profile, ()), newest):
             paid: list[object] = []
-            shown: list[object] = [environment.presentation.tools(source.dataset)]
+            shown: list[object] = [wording]
             for episode in episodes:
                 state = start_of(environment, dataset, profile, version, episode["reset"])
                 for action in (*episode["actions"], None):

@@ -90,7 +90,7 @@ class DatasetService:
                 start = query.offset - total
                 if positions := range(max(start, 0), min(start + query.limit, size)):
                     items = await self._items(environment, row, split, tier, positions)
-                    page += [msgspec.to_builtins(item) | {"split": split} for item in items]
+                    page += [_listed(item) | {"split": split} for item in items]
                 total += size
         return {"version": row.version, "total": total, "offset": query.offset, "tickets": page}
 
@@ -134,6 +134,10 @@ class DatasetService:
             return [source.item(Slot(split, tier, position)) for position in positions]
         stored = await self._versions.tickets(row.id, split, tier, positions)
         return [msgspec.convert(ticket, Item, from_attributes=True) for ticket in stored]
+
+
+def _listed(item: Item) -> Json:
+    return {name: value for name, value in msgspec.to_builtins(item).items() if name != "scene"}
 
 
 def _chosen(rows: list[DatasetRow], query: DatasetQuery) -> DatasetRow:

@@ -258,7 +258,12 @@ def _advance(
         score=state.score,
         total_reward=state.total_reward,
         outcome=StoredOutcome(
-            outcome.score, outcome.tickets, outcome.change, outcome.success, outcome.trace
+            outcome.score,
+            outcome.tickets,
+            outcome.result,
+            outcome.change,
+            outcome.success,
+            outcome.trace,
         ),
         shown=difference(episode.observation, observation, state),
         completion=controls.completion,

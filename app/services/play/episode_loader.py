@@ -91,7 +91,7 @@ class EpisodeLoader:
         if stored.wording_id is None:
             released = _first_release(stored)
             wording = Wording(
-                version=1, system=released.system_prompt, prompt=released.prompt + CUE
+                version=1, system=released.system_prompt, prompt=released.prompt, cue=CUE
             )
             observation = released.observe(progress)
         else:

@@ -1,8 +1,8 @@
 """Stores an observation as its difference from the one before, which is usually a few bytes.
 
 A difference is JSON. `[value]` replaces. An object holds the difference of each entry that changed,
-by its key or its index. A string points at something that is stored anyway: the step's `action` or
-`feedback`, or a part of an item, such as `0/body`.
+by its key or its index. A string points at something that is stored anyway: the step's `action`,
+`result` or `feedback`, or a part of an item, such as `0/body`.
 """
 
 from typing import Any
@@ -62,6 +62,8 @@ def _pointer(value: Any, progress: Progress) -> str | None:
     if type(value) is str:
         if value == progress.feedback:
             return "feedback"
+    elif value == progress.result:
+        return "result" if _encode(value) == _encode(progress.result) else None
     elif progress.actions and value == (action := progress.actions[-1]):
         return "action" if _encode(value) == _encode(action) else None
     for at, item in enumerate(progress.items):
@@ -86,8 +88,10 @@ def patched(old: Any, change: Any, progress: Progress) -> Any:
 
 
 def _pointed_at(pointer: str, progress: Progress) -> Any:
-    if pointer in ("action", "feedback"):
-        return progress.actions[-1] if pointer == "action" else progress.feedback
+    if pointer in ("result", "feedback"):
+        return getattr(progress, pointer)
+    if pointer == "action":
+        return progress.actions[-1]
     at, part, *key = pointer.split("/", 2)
     item = progress.items[int(at)]
     return item.context[key[0]] if key else getattr(item, part)

@@ -35,6 +35,8 @@ def socket_reply(episode: Episode[Progress], cause: Reset | Step | None = None) 
     elif cause is not None and (cause.others or episode.left_out_of):
         info |= _warnings(episode, cause)
     metadata = {**info, "episode_id": episode_id, "episode_uuid": episode.id}
+    if episode.wording.conversational and not isinstance(cause, Step):
+        metadata["tools"] = episode.wording.tools
     if episode.prompt:
         metadata["messages"] = chat_messages(episode.wording, episode.observation)
     return {

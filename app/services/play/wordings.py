@@ -5,25 +5,38 @@ from collections.abc import Awaitable
 from app.prompts import render_prompt
 from app.repositories.wordings import Wording, WordingRepository
 from app.services.once import Once
-from triage_gym_sdk import Environment, Json, Setup
+from triage_gym_sdk import Dataset, Environment, Json, Setup
 
 # Without this, small models tend to answer in prose.
 CUE = "\n\nJSON:"
+_TOOL_CUE = "\n\nGive that answer by calling a tool."
 
 
-def chat_messages(wording: Wording, observation: Json) -> list[Json]:
+def prompt_text(wording: Wording, observation: Json, *, with_tools: bool = False) -> str:
+    cue = wording.tool_cue if with_tools else wording.cue
+    return render_prompt(wording.prompt, observation) + cue
+
+
+def chat_messages(wording: Wording, observation: Json, *, with_tools: bool = False) -> list[Json]:
     return [
-        {"role": "system", "content": wording.system},
-        {"role": "user", "content": render_prompt(wording.prompt, observation)},
+        {"role": "system", "content": wording.tool_system if with_tools else wording.system},
+        {"role": "user", "content": prompt_text(wording, observation, with_tools=with_tools)},
     ]
 
 
-def wording_of(environment: Environment, opening: Json) -> Wording:
-    presentation = environment.presentation
+def wording_of(environment: Environment, dataset: Dataset, opening: Json) -> Wording:
+    presentation, description = environment.presentation, environment.description
+    # A conversation's system prompt says how to answer once, for all its turns.
+    cue, tool_cue = ("", "") if presentation.conversational else (CUE, _TOOL_CUE)
     return Wording(
         version=presentation.version,
-        system=presentation.system_prompt(environment.description),
-        prompt=presentation.prompt + CUE,
+        system=presentation.system_prompt(description, dataset, with_tools=False),
+        prompt=presentation.prompt,
+        cue=cue,
+        tools=[tool.as_function for tool in presentation.tools(dataset)],
+        tool_system=presentation.system_prompt(description, dataset, with_tools=True),
+        tool_cue=tool_cue,
+        conversational=presentation.conversational,
         opening=opening,
     )
 
@@ -38,7 +51,7 @@ class Wordings:
         self, environment: Environment, dataset_id: int, setup: Setup, opening: Json
     ) -> Awaitable[tuple[int, Wording]]:
         async def add() -> tuple[int, Wording]:
-            wording = wording_of(environment, opening)
+            wording = wording_of(environment, setup.dataset, opening)
             return await self._stored.add(dataset_id, wording), wording
 
         return self._current.get((dataset_id, setup.task, setup.profile), add)
