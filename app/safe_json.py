@@ -7,18 +7,16 @@ their own text. Grading sees the cleaned value, so a stored action replays to th
 import json
 import math
 import re
-from itertools import islice
+from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from app.errors import Invalid, Malformed, TooLarge
 from app.limits import MAX_NESTING, MAX_TEXT_LENGTH
-from triage_gym_sdk.data import Json
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_SUSPECT_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
-_OBJECT_START = re.compile(r'\{\s*"')
-# Each failed attempt may read to the end of the text, so their number is bounded.
-_MAX_OBJECT_STARTS = 100
+_decode = msgspec.json.Decoder().decode
 
 
 def _integer(digits: str) -> int | str:
@@ -63,43 +61,46 @@ def _cleaned(value: Any, depth: int = 1, field: str | None = None) -> Any:
 
 
 def read_json(raw: bytes | str) -> Any:
+    return _read(raw, _STRICT)
+
+
+def read_lenient(text: str) -> Any:
+    """The same for a part of a model's reply, in which a string may hold a raw line break."""
+    return _read(text, _LENIENT)
+
+
+def _read(raw: bytes | str, slow: json.JSONDecoder) -> Any:
     try:
         text = raw if isinstance(raw, str) else raw.decode().removeprefix("\ufeff")
-        value = _STRICT.decode(text)
+        # msgspec is several times as fast, and refuses all else that needs cleaning.
+        if "\\u0000" not in text:
+            with suppress(msgspec.DecodeError, UnicodeError):
+                value = _decode(text)
+                if _is_plain(value):
+                    return value
+        return _cleaned(slow.decode(text))
     except ValueError as error:
         raise Malformed(f"The body is not valid JSON: {error}.") from None
     except RecursionError:
         raise _too_deep() from None
-    if len(text) > MAX_TEXT_LENGTH or ("\\u" in text and _SUSPECT_ESCAPE.search(text)):
-        return _cleaned(value)
-    if text.count("{") + text.count("[") > MAX_NESTING:
-        _check_nesting(value)
-    return value
 
 
-def _check_nesting(value: Any) -> None:
+def _is_plain(value: Any) -> bool:
+    """Whether it is within the limits, and has no integer past 64 bits."""
     level: list[Any] = [[value]]
     for _ in range(MAX_NESTING + 1):
-        level = [
-            entry
-            for node in level
-            for entry in (node.values() if type(node) is dict else node)
-            if type(entry) is dict or type(entry) is list
-        ]
-    if level:
-        raise _too_deep()
-
-
-def find_action(completion: str) -> Json | None:
-    """The last JSON object in a model's reply, whether bare, fenced or wrapped in prose."""
-    answer = completion.rpartition("</think>")[2]
-    found, end = None, 0
-    for start in islice(_OBJECT_START.finditer(answer), _MAX_OBJECT_STARTS):
-        if start.start() < end:
-            continue
-        try:
-            value, end = _LENIENT.raw_decode(answer, start.start())
-            found = _cleaned(value)
-        except (ValueError, RecursionError, Invalid):
-            continue
-    return found
+        inner = []
+        for node in level:
+            for entry in node.values() if type(node) is dict else node:
+                kind = type(entry)
+                if kind is str:
+                    if len(entry) > MAX_TEXT_LENGTH:
+                        return False
+                elif kind is dict or kind is list:
+                    inner.append(entry)
+                elif kind is int and not -(2**63) < entry < 2**63:
+                    return False
+        if not inner:
+            return True
+        level = inner
+    raise _too_deep()

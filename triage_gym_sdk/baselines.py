@@ -25,9 +25,9 @@ class Baselines(ABC, Generic[World, Observation]):
     def oracle(self, state: State[World]) -> Json:
         """The best next action, read from the ground truth."""
 
-    @abstractmethod
     def keyword(self, observation: Observation) -> Json:
-        """What a simple agent does, given the observation alone."""
+        """What a simple agent does, given the observation alone. Write this, or `agents`."""
+        raise NotImplementedError
 
     def agents(self) -> Mapping[str, Callable[[], Callable[[Observation], Json]]]:
         """What `eval --agent` can name. Each is made anew for an episode, so it may remember."""

@@ -46,7 +46,7 @@ class Dice:
 
 
 class ManyDice(Dice):
-    """For hundreds of rolls on one key, each with fewer than a million faces. Far cheaper a roll."""
+    """Far cheaper for hundreds of rolls on one key, each with under a million faces."""
 
     def __init__(self, *key: str | int) -> None:
         super().__init__(*key)
@@ -63,3 +63,7 @@ class ManyDice(Dice):
     def choice(self, options: Sequence[T]) -> T:
         chosen: T = options[self._next() % len(options)]
         return chosen
+
+    def sample(self, options: Sequence[T], count: int) -> list[T]:
+        left, roll = list(options), self._next
+        return [left.pop(roll() % size) for size in range(len(left), max(0, len(left) - count), -1)]

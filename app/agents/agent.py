@@ -4,30 +4,40 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from triage_gym_sdk.data import Json
+from triage_gym_sdk import Json
 
 
-class Turn(Struct, frozen=True):
+class Turn(Struct, frozen=True, kw_only=True):
     observation: Json
-    messages: list[Json]
-    """The server's prompt. Empty unless the agent `reads_prompts`."""
+    messages: list[Json] = []
+    """The server's prompt, or the conversation so far. Empty unless the agent `reads_prompts`."""
+    tools: list[Json] = []
+    """In OpenAI's format. Empty unless it `calls_tools`."""
     seed: int
     repeat: int
     number: int
-    memory: Json
+    memory: Json = {}
     """The agent's own, for the length of the episode."""
 
 
 class Move(Struct, frozen=True, kw_only=True):
     action: Json = {}
     completion: str | None = None
-    """A model's raw reply, for the server to parse in place of `action`."""
+    """A model's raw reply, for the server to read in place of `action`."""
+    message: Json | None = None
+    """Or its whole message, with any tool calls."""
+    finish_reason: str | None = None
     usage: Json = {}
+
+
+class Refused(Exception):
+    """A model's API won't take this episode, though it takes others. That is never a score."""
 
 
 class Agent(Protocol):
     name: str
     reads_prompts: bool
+    calls_tools: bool
     settings: Json
     """Whatever else decides its answers, kept with the run."""
 

@@ -5,7 +5,7 @@ from triage_gym_sdk import Environment, Json
 
 
 class BaselineAgent:
-    reads_prompts = False
+    reads_prompts = calls_tools = False
 
     def __init__(self, environment: Environment, name: str) -> None:
         self.name = name

@@ -19,6 +19,7 @@ _WAITS_AFTER_NO_CHOICE = (0.5, 1.0)
 
 class LlmAgent:
     reads_prompts = True
+    calls_tools = False
 
     def __init__(self, api: openai.AsyncOpenAI, endpoint: Endpoint, options: ModelOptions) -> None:
         self._api = api

@@ -19,7 +19,7 @@ _VOTE_POWER = 3
 
 class NearestAgent:
     name = "nearest"
-    reads_prompts = False
+    reads_prompts = calls_tools = False
 
     def __init__(self, training: Sequence[Item]) -> None:
         self._training = training

@@ -8,7 +8,7 @@ from triage_gym_sdk.environment import Environment
 
 class RandomAgent:
     name = "random"
-    reads_prompts = False
+    reads_prompts = calls_tools = False
 
     def __init__(self, environment: Environment, action_schema: Json) -> None:
         self._environment = environment

@@ -26,6 +26,7 @@ from app.services.play.task_service import FIRST_SEED
 from app.settings import read_settings
 from triage_gym_sdk.data import Json
 
+_REFUSALS_SHOWN = 10
 _MODEL = ModelOptions()
 _positive = click.IntRange(1)
 
@@ -42,7 +43,17 @@ _positive = click.IntRange(1)
 @click.option("--dataset", help="[default: the environment's]")
 @click.option("--split", help="train, validation, test or all.  [default: test, if there is one]")
 @click.option("--profile", help="published or strict.  [default: the dataset's]")
-@click.option("--episodes", type=_positive, help="At most this many for each task.")
+@click.option(
+    "--difficulty",
+    "difficulties",
+    type=int,
+    multiple=True,
+    help="The service desk's level, from 1 to 10. Repeatable.",
+)
+@click.option(
+    "--fault", "faults", multiple=True, help="Only this kind of fault or request. Repeatable."
+)
+@click.option("--episodes", type=_positive, help="At most this many for each task and level.")
 @click.option("--seed", type=click.IntRange(0, MAX_SEED // 2), default=FIRST_SEED)
 @click.option("--repeats", type=_positive, default=1, help="Plays of each episode, for pass^k.")
 @click.option("--concurrency", type=_positive, default=8, help="Episodes in play at once.")
@@ -157,22 +168,27 @@ def _print_report(report: Json) -> None:
         "{split} split, {profile} rewards".format(**report)
     )
     k = str(report["repeats"])
-    print_table(
-        ("task", "episodes", "score", "95% interval", f"pass^{k}", "tokens", "ms a step"),
-        [
-            (
-                task["task"],
-                task["episodes"],
-                task["score"],
-                None if task["low"] is None else f"{task['low']:.3f} to {task['high']:.3f}",
-                task["pass_k"][k],
-                task["prompt_tokens"] + task["completion_tokens"] or None,
-                f"{task['mean_latency_ms']:.1f}",
-            )
-            for task in report["tasks"]
-        ],
-    )
+    rows = [
+        {
+            "task": task["task"],
+            "difficulty": task["difficulty"],
+            "episodes": task["episodes"],
+            "score": task["score"],
+            "95% interval": None
+            if task["low"] is None
+            else f"{task['low']:.3f} to {task['high']:.3f}",
+            "success": task["success"],
+            f"pass^{k}": task["pass_k"][k],
+            "tokens": task["prompt_tokens"] + task["completion_tokens"] or None,
+            "ms a step": f"{task['mean_latency_ms']:.1f}",
+        }
+        for task in report["tasks"]
+    ]
+    unused = {name for name in ("difficulty", "success") if all(row[name] is None for row in rows)}
+    columns = [name for name in rows[0] if name not in unused]
+    print_table(columns, [[row[name] for name in columns] for row in rows])
     click.echo(f"Mean score {report['mean_score']:.3f}")
+    _print_replies(report)
     if (exposure := report["exposure"]) and exposure["played_before"]:
         click.echo(
             "{played_before:,} of its {test_tickets:,} test tickets had been played before, in "
@@ -184,3 +200,18 @@ def _print_report(report: Json) -> None:
         click.echo(f"The dataset changed during the run: versions {report['dataset_versions']}.")
     for task, reason in report["skipped_tasks"].items():
         click.echo(f"Skipped {task}: {reason}")
+
+
+def _print_replies(report: Json) -> None:
+    replies = report["replies"]
+    if report["agent"].startswith("llm") or any(replies.values()):
+        counts = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in replies.items())
+        click.echo(f"Replies: {counts}.")
+    if replies["cut_off"]:
+        click.echo(
+            "A reply that is cut off earns nothing. To allow longer ones, raise --max-tokens."
+        )
+    for each in report["refused_episodes"][:_REFUSALS_SHOWN]:
+        click.echo(
+            "Refused, and not scored: {task} seed {seed} ({episode_id}): {cause}".format(**each)
+        )

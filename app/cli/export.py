@@ -17,9 +17,10 @@ from app.services.reports.queries import ExportQuery, read_query
 from triage_gym_sdk.data import SPLITS
 
 _WHY_EMPTY = {
-    "preference": "A pair needs two replies to one prompt that earned different rewards, as from "
-    "`eval --repeats` with a temperature above 0.",
+    "preference": "A pair needs two replies to one prompt that led to different returns, as "
+    "from `eval --repeats` with a temperature above 0.",
     "chat": "Only finished episodes make chat examples.",
+    "conversation": "Only finished episodes make conversations.",
 }
 
 
@@ -42,7 +43,7 @@ _WHY_EMPTY = {
 @click.option("--min-score", type=click.FloatRange(0, 1), help="Only episodes that scored this.")
 @json_option
 def export(output: Path | None, as_json: bool, **given: object) -> None:
-    """Write RUN as a table of steps, as chat examples, or as preference pairs."""
+    """Write RUN as a table of steps, as chat examples or conversations, or as preference pairs."""
     query = read_query(given | {"format": given["format"] or _format_of(output)}, ExportQuery)
     if output is None and as_json:
         raise click.UsageError("--json needs --output, since the export takes standard output.")
@@ -51,6 +52,8 @@ def export(output: Path | None, as_json: bool, **given: object) -> None:
 
     async def write(services: Services) -> int:
         opened = await services.exports.open(query)
+        if opened.warning:
+            click.echo(f"Warning: {opened.warning}", err=True)
         with _destination(output) as file:
             async for chunk in opened.chunks:
                 file.write(chunk)
@@ -66,7 +69,13 @@ def export(output: Path | None, as_json: bool, **given: object) -> None:
 
 def _format_of(output: Path | None) -> str | None:
     name = output.name.lower() if output else ""
-    return next((key for key in reversed(FORMATS) if name.endswith(FORMATS[key].suffix)), None)
+    named = next((key for key in reversed(FORMATS) if name.endswith(FORMATS[key].suffix)), None)
+    if output and not named and output.suffix.lower() not in ("", ".ndjson"):
+        endings = ", ".join(form.suffix for form in FORMATS.values())
+        raise click.UsageError(
+            f"No format ends in {output.suffix}. End the name in one of {endings}, or give --format."
+        )
+    return named
 
 
 @contextmanager

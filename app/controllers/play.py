@@ -3,9 +3,10 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from litestar import Controller, get, post
+from litestar.params import QueryParameter
 from msgspec import Raw
 
 from app.controllers.context import AnyRequest, encode
@@ -56,10 +57,16 @@ class PlayController(Controller):
 
     @get("/state")
     async def show_state(
-        self, play: Play, address: Injected[Address], is_admin: Injected[bool]
+        self,
+        play: Play,
+        address: Injected[Address],
+        is_admin: Injected[bool],
+        transcript: Annotated[bool, QueryParameter(description="Add the conversation.")] = False,
     ) -> Json:
         """The episode's state, with its ground truth for those who may see it"""
-        return state_reply(*await play.state(address), is_admin=is_admin)
+        stored, episode = await play.state(address)
+        shown = state_reply(stored, episode, is_admin=is_admin)
+        return shown | {"transcript": await play.transcript(stored)} if transcript else shown
 
     @post("/batch/reset", status_code=200, request_max_body_size=MAX_BATCH_BYTES)
     async def reset_many(

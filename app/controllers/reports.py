@@ -22,6 +22,8 @@ from triage_gym_sdk import Json
 
 def download(export: Export) -> Stream:
     headers = {"Content-Disposition": f'attachment; filename="{export.filename}"'}
+    if export.warning:
+        headers["X-Triage-Warning"] = export.warning
     return Stream(export.chunks, media_type=export.media_type, headers=headers)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from app.model_replies.message import Message
 from app.repositories.batcher import Batcher
 from app.repositories.database import Database
 from triage_gym_sdk.data import Item, Json
@@ -24,6 +25,16 @@ class StoredOutcome(Struct, omit_defaults=True, gc=False):
     trace: Trace | None = None
 
 
+class StoredReply(Struct, omit_defaults=True):
+    """How a step came from a model's reply."""
+
+    message: Message | None = None
+    finish_reason: str | None = None
+    is_further_call: bool = False
+    """Of the message that an earlier step holds."""
+    note: str = ""
+
+
 class StoredStep(Struct):
     number: int
     action: Json
@@ -32,6 +43,8 @@ class StoredStep(Struct):
     outcome: StoredOutcome | None
     shown: Any
     completion: str | None
+    reply: StoredReply | None
+    reading: str | None
     prompt_tokens: int | None
     completion_tokens: int | None
     latency_ms: float | None
@@ -59,6 +72,7 @@ class StoredEpisode(Struct):
     wording_id: int | None
     shown: Any
     options: Json | None
+    tools: bool | None
     asked_run: str | None
     step_count: int
     done: bool

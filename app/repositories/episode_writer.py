@@ -13,7 +13,7 @@ from app import telemetry
 from app.repositories.batcher import Batcher
 from app.repositories.database import Database, to_json
 from app.repositories.datasets import just_deleted
-from app.repositories.episode_reader import StoredOutcome
+from app.repositories.episode_reader import StoredOutcome, StoredReply
 from triage_gym_sdk.data import Item, Json, Slot
 from triage_gym_sdk.episode import Grade
 
@@ -46,6 +46,7 @@ class NewEpisode(Struct, kw_only=True, omit_defaults=True):
     ticket_ids: list[str]
     episode_length: int | None = None
     options: Json | None = None
+    tools: bool | None = None
     wording_id: int | None = None
     shown: Any = None
     run: str | None = None
@@ -72,11 +73,15 @@ class NewStep(Struct, kw_only=True, omit_defaults=True):
     outcome: StoredOutcome
     shown: Any
     completion: str | None = None
+    reply: StoredReply | None = None
+    reading: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     latency_ms: float | None = None
     request_key: str | None = None
     request_digest: str | None = None
+    earlier: "list[NewStep] | None" = None
+    """The steps before it that the same message made, which are stored with it or not at all."""
     entry: int = -1
 
 
@@ -91,14 +96,14 @@ reset AS (
     FROM json_to_recordset($1::text::json) AS r(
         entry int, id uuid, environment text, task text, seed bigint, dataset_id int, split text,
         profile text, reward_version int, prompt bool, ticket_ids json, episode_length int,
-        options json, wording_id int, shown json, run text, player text, session text, alias text,
-        request_key text, request_digest text, generated json)
+        options json, tools bool, wording_id int, shown json, run text, player text, session text,
+        alias text, request_key text, request_digest text, generated json)
 ), started AS (
     INSERT INTO episodes (id, environment, task, seed, dataset_id, split, profile, reward_version,
-                          prompt, episode_length, options, wording_id, shown, session, alias,
+                          prompt, episode_length, options, tools, wording_id, shown, session, alias,
                           request_key, request_digest, run, asked_run)
     SELECT id, environment, task, seed, dataset_id, split, profile, reward_version,
-           prompt, episode_length, options, wording_id, shown, session, alias,
+           prompt, episode_length, options, tools, wording_id, shown, session, alias,
            request_key, request_digest,
            CASE WHEN admitted THEN run END, CASE WHEN NOT admitted THEN run END
     FROM reset WHERE admitted OR player ISNULL
@@ -130,30 +135,33 @@ reset AS (
                           excluded.answer::text, excluded.scene)
 )"""
 
-_STEPS = """
+_STEP_COLUMNS = """episode_id, number, action, reward, breakdown, done, outcome, shown, completion,
+    reply, reading, prompt_tokens, completion_tokens, latency_ms, request_key, request_digest"""
+_STEP_TYPES = """episode_id uuid, number int, action json, reward float8, breakdown json, done bool,
+    outcome json, shown json, completion text, reply json, reading text, prompt_tokens int,
+    completion_tokens int, latency_ms float8, request_key text, request_digest text"""
+_STEPS = f"""
 moved AS (
     UPDATE episodes e
     SET step_count = s.number, done = s.done, score = s.score, total_reward = s.total_reward,
         updated_at = now()
-    FROM json_to_recordset({}::text::json) AS s(
-        entry int, episode_id uuid, number int, action json, reward float8, breakdown json,
-        done bool, score float8, total_reward float8, outcome json, shown json, completion text,
-        prompt_tokens int, completion_tokens int, latency_ms float8, request_key text,
-        request_digest text)
-    WHERE e.id = s.episode_id AND e.step_count = s.number - 1
+    FROM json_to_recordset($STEPS::text::json) AS s(
+        entry int, score float8, total_reward float8, earlier json, {_STEP_TYPES})
+    WHERE e.id = s.episode_id
+      AND e.step_count = s.number - 1 - coalesce(json_array_length(s.earlier), 0)
     RETURNING s.*
+), made AS (
+    SELECT {_STEP_COLUMNS} FROM moved
+    UNION ALL
+    SELECT s.* FROM moved, json_to_recordset(earlier) AS s({_STEP_TYPES}) WHERE earlier NOTNULL
 ), stepped AS (
-    INSERT INTO steps (episode_id, number, action, reward, breakdown, done, outcome, shown,
-                       completion, prompt_tokens, completion_tokens, latency_ms, request_key,
-                       request_digest)
-    SELECT episode_id, number, action, reward, breakdown, done, outcome, shown,
-           completion, prompt_tokens, completion_tokens, latency_ms, request_key, request_digest
-    FROM moved
+    INSERT INTO steps ({_STEP_COLUMNS}) SELECT * FROM made
 ), changed AS MATERIALIZED (
-    SELECT episode_id, ticket.key::int + 1 AS position, c.*
-    FROM moved, json_each(moved.outcome -> 'tickets') AS ticket,
+    SELECT DISTINCT ON (1, 2) episode_id, ticket.key::int + 1 AS position, c.*
+    FROM made, json_each(made.outcome -> 'tickets') AS ticket,
          json_to_record(ticket.value) AS c(
              status text, labels jsonb, response text, notes json, escalated bool, score float8)
+    ORDER BY 1, 2, number DESC
 ), handled AS (
     UPDATE episode_tickets t
     SET status = coalesce(c.status, 'open'), labels = coalesce(c.labels, '{{}}'),
@@ -168,9 +176,11 @@ moved AS (
 # A step is not if its episode has moved on. Postgres sets up even an empty part of a statement.
 _LEFT_OUT = "ARRAY(SELECT entry FROM kept WHERE NOT admitted)"
 _WRITE_RESETS = f"WITH {_RESETS} SELECT ARRAY(SELECT entry FROM kept), {_LEFT_OUT}"
-_WRITE_STEPS = f"WITH {_STEPS.format('$1')} SELECT ARRAY(SELECT entry FROM moved), ARRAY[]::int[]"
+_WRITE_STEPS = (
+    f"WITH {_STEPS.replace('$STEPS', '$1')} SELECT ARRAY(SELECT entry FROM moved), ARRAY[]::int[]"
+)
 _WRITE_BOTH = f"""
-WITH {_RESETS}, {_STEPS.format("$2")}
+WITH {_RESETS}, {_STEPS.replace("$STEPS", "$2")}
 SELECT ARRAY(SELECT entry FROM kept UNION ALL SELECT entry FROM moved), {_LEFT_OUT}
 """
 
@@ -221,5 +231,8 @@ class EpisodeWriter:
             written[entry] = Written.OUTSIDE_ITS_RUN
         started = sum([written[reset.entry] is not Written.NOT for reset in resets])
         telemetry.EPISODES.inc(started)
-        telemetry.STEPS.inc(len(applied) - started)
+        further = sum(
+            [len(s.earlier) for s in steps if s.earlier and written[s.entry] is Written.WHOLE]
+        )
+        telemetry.STEPS.inc(len(applied) - started + further)
         return written

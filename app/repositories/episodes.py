@@ -59,6 +59,8 @@ class EpisodeRepository:
             "breakdown",
             "done",
             "completion",
+            "reply",
+            "reading",
             "outcome",
             "shown",
         )

@@ -108,6 +108,8 @@ class RunRow(Base):
     error: Mapped[str | None]
     players: Mapped[list[str] | None] = mapped_column(ARRAY(Text))
     """Of an evaluation: the digest of each key whose episodes may enter it."""
+    refused: Mapped[Json | None]
+    """Why the model's API refused each episode that it did, by the episode's id."""
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
 
@@ -158,6 +160,8 @@ class EpisodeRow(Base):
     shown: Mapped[Json | None]
     """The first observation, as its difference from the wording's."""
     options: Mapped[Json | None]
+    tools: Mapped[bool | None]
+    """Whether its prompts are for a model that is given the tools."""
     asked_run: Mapped[str | None]
     """The run that its reset named, if that run was closed to it."""
 
@@ -179,6 +183,10 @@ class StepRow(Base):
     outcome: Mapped[Json | None]
     shown: Mapped[Json | None]
     """The observation after it, as its difference from the one before."""
+    reply: Mapped[Json | None]
+    """The model's message, on the first of the steps that it made."""
+    reading: Mapped[str | None]
+    """What was amiss with the model's reply, if anything."""
     request_key: Mapped[str | None]
     request_digest: Mapped[str | None]
 

@@ -16,6 +16,7 @@ from app.repositories.reports.comparisons import ComparisonRepository
 from app.repositories.reports.episodes import EpisodeSearchRepository
 from app.repositories.reports.reader import ReportReader
 from app.repositories.reports.runs import RunReportRepository
+from app.repositories.reports.tool_use import ToolUseRepository
 from app.repositories.runs import RunRepository
 from app.repositories.staging import ImportRepository
 from app.repositories.wordings import WordingRepository
@@ -67,7 +68,9 @@ class Services:
         self.replays = ReplayService(loader, episodes)
         reports = ReportReader(database)
         search = EpisodeSearchRepository(reports)
-        self.run_reports = RunReports(RunReportRepository(reports), runs, self.catalog)
+        self.run_reports = RunReports(
+            RunReportRepository(reports), runs, ToolUseRepository(reports), self.catalog
+        )
         self.episode_reports = EpisodeReports(search, loader)
         self.comparisons = Comparisons(ComparisonRepository(reports), self.run_reports)
         self.exports = ExportService(search, self.run_reports, loader)

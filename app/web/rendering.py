@@ -20,6 +20,13 @@ def url(path: str = "", kept: dict[str, object] | None = None, /, **changed: obj
     return f"{CONSOLE}{path}?{urlencode(given)}" if given else CONSOLE + path
 
 
+def as_fields(options: dict[str, object]) -> dict[str, object]:
+    """A reset's options as a form holds them."""
+    return {
+        name: ",".join(map(str, v)) if isinstance(v, list) else v for name, v in options.items()
+    }
+
+
 def _score(value: float | None, sign: str = "") -> str:
     return _NOTHING if value is None else f"{value:{sign}z.3f}".replace("-", "\u2212")
 
@@ -64,6 +71,7 @@ def _templates() -> Environment:
         ago=_ago,
         words=lambda name: str(name).replace("_", " "),
         json=lambda value: json.dumps(value, indent=2, ensure_ascii=False),
+        as_fields=as_fields,
         only=lambda row, keys: {key: row[key] for key in keys if key in row},
     )
     return templates

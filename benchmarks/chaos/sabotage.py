@@ -9,7 +9,7 @@ from app.services.play import environment_service
 if os.environ["SABOTAGE"] == "async-commit":
     database._DURABLE = "SET synchronous_commit = off;"
 else:
-    advance = environment_service._advance
-    environment_service._advance = lambda episode, step, *_: advance(episode, step, None)
+    advance = environment_service.advance
+    environment_service.advance = lambda episode, step, *_: advance(episode, step, None)
 
 main()

@@ -149,7 +149,7 @@ def test_the_keyword_agent_matches_the_names_of_a_datasets_own_labels():
     labels = {"category": LabelSet(("card_arrival", "lost_or_stolen_card", "exchange_rate"))}
     item = Item(id="1", body="I think my card was stolen", labels={"category": "card_arrival"})
     observation = IT_TRIAGE.observe(start_imported("HARD", labels, item))
-    assert IT_TRIAGE.keyword_action(observation) == {"category": "lost_or_stolen_card"}
+    assert IT_TRIAGE.agent("keyword")(observation) == {"category": "lost_or_stolen_card"}
 
 
 @pytest.mark.parametrize(

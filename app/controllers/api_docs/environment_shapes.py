@@ -31,8 +31,18 @@ def describe_base(
     reset, hardest = schema_of(ResetBody), {"task": tasks[-1].name, "seed": 42}
     reset["properties"] |= describe(environment)["options"]
     step = {
-        "description": "The action, flat or as OpenEnv's envelope, or a model's raw reply.",
-        "anyOf": [shapes["action"], _record(action=shapes["action"]), _record(completion=_TEXT)],
+        "description": "The action, flat or as OpenEnv's envelope, or a model's reply.",
+        "anyOf": [
+            shapes["action"],
+            _record(action=shapes["action"]),
+            _record(completion=_TEXT),
+            _record(
+                message={
+                    "type": "object",
+                    "description": "An assistant message in OpenAI's format.",
+                }
+            ),
+        ],
     }
     result = _record(
         episode_id=_TEXT,
@@ -46,7 +56,9 @@ def describe_base(
     patches = {
         "/reset": json_body(reset, hardest) | {"parameters": [_SESSION, _KEY]},
         "/step": json_body(step, action) | {"parameters": [_EPISODE, _SESSION, _KEY]},
-        "/state": {"parameters": [_EPISODE, _SESSION]},
+        "/state": {
+            "parameters": [_EPISODE, _SESSION, *paths[f"{base}/state"]["get"]["parameters"]]
+        },
         "/batch/reset": json_body(_batch(reset), {"requests": [hardest]}),
         "/batch/step": json_body(_batch(step), {"requests": [action]}),
         "/grader": json_body(

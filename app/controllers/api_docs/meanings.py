@@ -25,6 +25,8 @@ MEANINGS = {
     "truth": "The true label in that field.",
     "answer": "The label given. Left out, it means that no valid one was.",
     "part": "Only episodes whose reward has this component or penalty.",
+    "fault": "Only episodes with a ticket of this kind of fault or request.",
+    "failed_check": "Only episodes that failed this goal, rule or cost.",
     "unpaid": "Only those where that part earned nothing in some step.",
     "format": "All but csv and parquet are JSON Lines.",
     "name": "The dataset.",

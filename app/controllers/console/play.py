@@ -1,6 +1,6 @@
 """Playing by hand. These pages need no token, so they show only what an agent is told."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from litestar import Controller, get, post
 from litestar.params import FromPath
@@ -14,11 +14,12 @@ from app.errors import Conflict, Invalid, NotFound, TriageError
 from app.registry import environment_named
 from app.services.play.commands import Address, Step, StepControls, read_reset
 from app.services.play.environment_service import EnvironmentService
-from app.services.play.episode_loader import EpisodeLoader
+from app.services.play.episode_loader import EpisodeLoader, History, episode_at
 from app.services.play.live_episodes import Episode
+from app.services.play.task_service import describe
 from app.services.play.wordings import chat_messages
-from app.web.rendering import url
-from triage_gym_sdk import Progress
+from app.web.rendering import as_fields, url
+from triage_gym_sdk import Json, Progress
 from triage_gym_sdk.data import SPLITS
 
 
@@ -30,6 +31,7 @@ async def _start_page(
     if visitor_of(request).is_admin:
         datasets += await services_of(request).datasets.names(environment.name)
     values = {"chosen": environment, "datasets": list(dict.fromkeys(datasets)), "splits": SPLITS}
+    values["options"] = describe(environment)["options"]
     status = error.status if error else 200
     return page(request, "play_start", status, form=form, error=error, **values)
 
@@ -40,28 +42,63 @@ def _fields(episode: Episode[Progress]) -> list[Field]:
     return fields_of(schema, environment.rules.task(setup.task).fields)
 
 
+def _tools(history: History) -> list[Json]:
+    """A form for each tool, where an episode is a conversation."""
+    offered = history.wording.tools if history.wording.conversational else ()
+    return [
+        each["function"] | {"fields": fields_of(each["function"]["parameters"], ())}
+        for each in offered
+    ]
+
+
+def _action(form: Mapping[str, str], episode: Episode[Progress], tools: list[Json]) -> Json:
+    if not tools:
+        return action_from(form, _fields(episode))
+    name = form.get("tool", "")
+    fields = next((tool["fields"] for tool in tools if tool["name"] == name), [])
+    return episode.environment.presentation.action_for(name, action_from(form, fields))
+
+
+def _ids_in(shown: object) -> Iterator[str]:
+    for key, value in (
+        shown.items()
+        if isinstance(shown, dict)
+        else enumerate(shown)
+        if isinstance(shown, list)
+        else ()
+    ):
+        if key in ("id", "requester", "device", "owner", "manager") and isinstance(value, str):
+            yield value
+        yield from _ids_in(value)
+
+
 def _episode_page(
-    request: AnyRequest,
-    episode: Episode[Progress],
-    form: Mapping[str, str],
-    error: TriageError | None = None,
+    request: AnyRequest, history: History, form: Mapping[str, str], error: TriageError | None = None
 ) -> Reply:
+    episode = episode_at(history)
     state, setup = episode.state, episode.state.setup
-    observation = episode.observation
-    # The state itself holds the answers, so the template is never given it.
+    # The history holds the answers, so the template is never given it.
     told = {
         "id": episode.id,
         "setup": {"env": episode.environment.name, "task": setup.task, "split": setup.split}
-        | {"dataset": setup.dataset.name, "profile": setup.profile},
+        | {"dataset": setup.dataset.name, "profile": setup.profile, **as_fields(setup.options)},
         "seed": setup.seed,
         "done": state.done,
         "score": state.score,
         "steps": list(zip(state.actions, state.grades, strict=True)),
-        "observation": observation,
-        "messages": chat_messages(episode.wording, observation),
+        "observation": episode.observation,
+        "messages": chat_messages(episode.wording, episode.observation),
+        "opening": history.moments[0].observation,
+        "instructions": episode.wording.tool_system,
+        "calls": [
+            {"step": turn.step.number, "action": turn.step.action}
+            | {"observation": turn.observation, "result": turn.outcome.result}
+            for turn in history.turns
+        ],
+        "seen_ids": sorted(set(_ids_in([moment.observation for moment in history.moments]))),
     }
-    status, fields = error.status if error else 200, _fields(episode)
-    return page(request, "play", status, episode=told, fields=fields, form=form, error=error)
+    forms = {"fields": _fields(episode), "tools": _tools(history), "form": form}
+    return page(request, "play", error.status if error else 200, episode=told, error=error, **forms)
 
 
 class PlayPages(Controller):
@@ -91,7 +128,7 @@ class PlayPages(Controller):
     async def show(
         self, request: AnyRequest, episode_id: FromPath[str], loader: Injected[EpisodeLoader]
     ) -> Reply:
-        return _episode_page(request, await loader.read(await loader.stored(episode_id)), {})
+        return _episode_page(request, await loader.history(await loader.stored(episode_id)), {})
 
     @post("/{episode_id:str}")
     async def step(
@@ -101,17 +138,21 @@ class PlayPages(Controller):
         loader: Injected[EpisodeLoader],
         play: Injected[EnvironmentService],
     ) -> Reply:
-        form, episode = await own_form(request), await loader.read(await loader.stored(episode_id))
+        form, history = (
+            await own_form(request),
+            await loader.history(await loader.stored(episode_id)),
+        )
+        episode, tools = episode_at(history), _tools(history)
         number = episode.state.step_count + 1
         if form.get("step") != str(number):
             stale = Conflict("That step was already answered. This is where the episode stands.")
-            return _episode_page(request, episode, {}, stale)
+            return _episode_page(request, history, {}, stale)
         address = Address(episode.environment, episode_id=episode.id)
         # The key makes a double click one step.
         controls = StepControls(request_id=f"console-{number}")
         try:
-            step = Step(action_from(form, _fields(episode)), controls)
+            step = Step(_action(form, episode, tools), controls)
             await play.step(address, step)
         except (Conflict, Invalid) as error:
-            return _episode_page(request, episode, form, error)
-        return redirect(url(f"/play/{episode.id}"))
+            return _episode_page(request, history, form, error)
+        return redirect(url(f"/play/{episode.id}") + (f"#step-{number}" if tools else ""))

@@ -47,6 +47,9 @@ class EpisodeFilter(TaskFilter, frozen=True, kw_only=True):
     """With `field` and `truth`, None means that no valid label was given."""
     part: Text | None = None
     unpaid: bool = False
+    difficulty: Text | None = None
+    fault: Text | None = None
+    failed_check: Text | None = None
 
 
 _IDLE = "e.updated_at < now() - interval '30 minutes'"
@@ -62,6 +65,7 @@ _ON_EPISODE = {
     "split": "split = :split",
     "profile": "profile = :profile",
     "reward_version": "reward_version = :reward_version",
+    "difficulty": "options ->> 'difficulty' = :difficulty",
     "min_score": "score >= :min_score",
     "max_score": "score <= :max_score",
     "fork": "(forked_from NOTNULL) = :fork",
@@ -85,6 +89,9 @@ _ON_CHILDREN = {
         "(s.breakdown -> 'components' ->> :part)::float8 <= "
         "CASE WHEN :unpaid THEN 0 ELSE 'Infinity'::float8 END"
     ),
+    "fault": "EXISTS (SELECT FROM analytics.faults WHERE episode_id = e.id AND fault = :fault OFFSET 0)",
+    "failed_check": "EXISTS (SELECT FROM analytics.checks "
+    "WHERE episode_id = e.id AND name = :failed_check AND NOT passed OFFSET 0)",
     "text": "({} OR {})".format(
         _A_TICKET.format("t.id ILIKE :like OR t.title ILIKE :like OR t.body ILIKE :like"),
         _A_STEP.format("s.completion ILIKE :like OR s.action::text ILIKE :like"),

@@ -23,7 +23,7 @@ WITH RECURSIVE named(run) AS (
 SELECT run FROM named WHERE run NOTNULL UNION SELECT name FROM runs
 """
 _DESCRIBED = """
-SELECT n.run, r.agent, r.plan, coalesce(r.status, 'open') AS status, r.error,
+SELECT n.run, r.agent, r.plan, coalesce(r.status, 'open') AS status, r.error, r.refused,
        coalesce(r.created_at, (SELECT created_at FROM episodes WHERE run BETWEEN n.run AND n.run
                                ORDER BY run, id LIMIT 1)) AS created_at
 FROM ({names}) n LEFT JOIN runs r ON r.name = n.run
@@ -63,7 +63,7 @@ SELECT id, score FROM episodes
 WHERE {OF_RUN} AND done AND forked_from ISNULL AND dataset_id = :dataset_id AND task = :task
   AND split = :split AND profile = :profile AND reward_version = :reward_version
 """
-_NEWEST = f"({_FINISHED} ORDER BY run DESC, id DESC LIMIT :counted) e"
+NEWEST = f"({_FINISHED} ORDER BY run DESC, id DESC LIMIT :counted) e"
 
 TICKET_LIST = (
     "ARRAY(SELECT ticket_id FROM episode_tickets WHERE episode_id = e.id ORDER BY position)"
@@ -81,7 +81,7 @@ SELECT count(*) AS clusters, avg(score) AS score, stddev_samp(score) AS deviatio
        avg(passed) AS pass_rate, min(first_id) AS first_id
 FROM (SELECT avg(score) AS score, avg((score >= :pass_score)::int::float8) AS passed,
              min(id::text COLLATE "C") AS first_id
-      FROM {_NEWEST} GROUP BY {TICKET_LIST}) clusters
+      FROM {NEWEST} GROUP BY {TICKET_LIST}) clusters
 """)
 # Slicing an array is quicker than numbering each row.
 _CURVE = text(f"""
@@ -97,14 +97,14 @@ _CONFUSIONS = text(f"""
 SELECT truth.key AS field, truth.value AS truth, given.labels ->> truth.key AS answer,
        sum(given.tickets)::bigint AS tickets
 FROM (SELECT et.ticket_id, et.labels, count(*) AS tickets
-      FROM {_NEWEST},
+      FROM {NEWEST},
            LATERAL (SELECT * FROM episode_tickets WHERE episode_id = e.id OFFSET 0) et
       GROUP BY 1, 2) given,
      jsonb_each_text((SELECT labels FROM tickets
                       WHERE dataset_id = :dataset_id AND id = given.ticket_id)) truth
 GROUP BY 1, 2, 3 ORDER BY 1, 4 DESC, 2, 3
 """)
-_STEPS = f"{_NEWEST}, LATERAL (SELECT * FROM steps WHERE episode_id = e.id OFFSET 0) s"
+STEPS = f"{NEWEST}, LATERAL (SELECT * FROM steps WHERE episode_id = e.id OFFSET 0) s"
 # Few steps differ in what they were paid, so each distinct breakdown is taken apart once.
 _CREDIT = text(f"""
 SELECT part.kind, part.name, sum(part.amount * paid.steps) AS total,
@@ -112,7 +112,7 @@ SELECT part.kind, part.name, sum(part.amount * paid.steps) AS total,
        coalesce(sum(paid.steps) FILTER (WHERE part.amount <= 0), 0)::bigint AS unpaid_steps
 FROM (SELECT s.breakdown ->> 'components' AS components, s.breakdown ->> 'penalties' AS penalties,
              count(*) AS steps
-      FROM {_STEPS} GROUP BY 1, 2) paid,
+      FROM {STEPS} GROUP BY 1, 2) paid,
      LATERAL (SELECT 'component' AS kind, key AS name, value::float8 AS amount
               FROM json_each_text(components::json)
               UNION ALL
@@ -122,12 +122,12 @@ GROUP BY 1, 2 ORDER BY 1, 3 DESC, 2
 _USAGE = text(f"""
 SELECT sum(prompt_tokens) AS prompt_tokens, sum(completion_tokens) AS completion_tokens,
        avg(latency_ms) AS mean_latency_ms
-FROM {_STEPS}
+FROM {STEPS}
 """)
 _WORST = text(f"""
 SELECT worst.*, t.title, left(t.body, 200) AS excerpt
 FROM (SELECT et.ticket_id, avg(et.score) AS score, count(*) AS plays
-      FROM {_NEWEST}, {TICKET_SCORES}
+      FROM {NEWEST}, {TICKET_SCORES}
       GROUP BY 1 HAVING avg(et.score) < :pass_score ORDER BY 2, 3 DESC, 1 LIMIT :limit) worst
 JOIN tickets t ON t.dataset_id = :dataset_id AND t.id = worst.ticket_id
 ORDER BY score, plays DESC, ticket_id

@@ -11,7 +11,8 @@ from statistics import fmean
 from msgspec import Struct
 
 from app.agents.agent import Agent
-from app.errors import Invalid, TriageError
+from app.errors import AgentFailure, Invalid, TriageError
+from app.model_replies.text import READINGS
 from app.services.evaluation.gyms import Gym
 from app.services.evaluation.rollout import Outcome, Rollout
 from app.services.evaluation.run_service import RunRecord, RunStatus
@@ -38,6 +39,9 @@ class Plan(Struct, frozen=True, kw_only=True):
     seed: int = FIRST_SEED
     repeats: int = 1
     run: str | None = None
+    difficulties: tuple[int, ...] = ()
+    """Empty for the environment's default, if it has levels at all."""
+    faults: tuple[str, ...] = ()
 
 
 Player = Callable[[Sequence[Rollout]], Awaitable[list[Outcome]]]
@@ -88,7 +92,12 @@ class Evaluation:
                 else:
                     await self._record(rollouts, "interrupted")
             raise
-        recorded = await self._record(rollouts, "finished")
+        refused = {each.episode_id: each.refusal for each in outcomes if each.refusal}
+        if len(refused) == len(outcomes):
+            cause = f"The model's API refused every episode: {outcomes[0].refusal}"
+            await self._record(rollouts, "failed", cause, refused)
+            raise AgentFailure(cause)
+        recorded = await self._record(rollouts, "finished", refused=refused)
         return self._report(rollouts, outcomes) | {"exposure": recorded.get("exposure")}
 
     async def _rollouts(self) -> list[Rollout]:
@@ -112,13 +121,26 @@ class Evaluation:
                     seed=seed,
                     repeat=repeat,
                     run_key=self._key,
+                    options=options,
                 )
+                for options in self._options()
                 for split, seed in seeds
                 for repeat in range(plan.repeats)
             ]
         if not rollouts:
             raise Invalid(next(iter(self._skipped.values())))
         return rollouts
+
+    def _options(self) -> list[Json]:
+        plan, environment = self._plan, self._gym.environment
+        shape = environment.rules.options
+        for flag, given in (("difficulty", plan.difficulties), ("faults", plan.faults)):
+            if given and flag not in (shape.__struct_fields__ if shape else ()):
+                raise Invalid(f"{environment.name} has no option {flag}.", field=flag)
+        named: Json = {"faults": sorted(plan.faults)} if plan.faults else {}
+        return [named | {"difficulty": level} for level in dict.fromkeys(plan.difficulties)] or [
+            named
+        ]
 
     async def _seeds(self, task: str, splits: list[str]) -> list[tuple[str, int]]:
         plan, seeds = self._plan, []
@@ -137,13 +159,18 @@ class Evaluation:
         return seeds[: plan.episodes]
 
     async def _record(
-        self, rollouts: list[Rollout], status: RunStatus, error: str | None = None
+        self,
+        rollouts: list[Rollout],
+        status: RunStatus,
+        error: str | None = None,
+        refused: dict[str, str] | None = None,
     ) -> Json:
         plan = {
             "environment": self._gym.environment.name,
             "dataset": self._dataset,
             "split": _split_of(rollouts),
             "profile": self._plan.profile,
+            **({"faults": sorted(self._plan.faults)} if self._plan.faults else {}),
             **self._agent.settings,
         }
         return await self._gym.record(
@@ -154,14 +181,21 @@ class Evaluation:
                 status=status,
                 error=error,
                 key=self._key,
+                refused=refused or {},
             )
         )
 
     def _report(self, rollouts: list[Rollout], outcomes: list[Outcome]) -> Json:
-        by_task: dict[str, list[Outcome]] = {rollout.task: [] for rollout in rollouts}
+        by_task: dict[tuple[str, int | None], list[Outcome]] = {
+            _row_of(each): [] for each in rollouts
+        }
         for outcome in outcomes:
-            by_task[outcome.rollout.task].append(outcome)
-        tasks = [_summary(task, played, self._plan.repeats) for task, played in by_task.items()]
+            by_task[_row_of(outcome.rollout)].append(outcome)
+        tasks = [_summary(*row, played, self._plan.repeats) for row, played in by_task.items()]
+        scores: dict[str, list[float]] = defaultdict(list)
+        for task in tasks:
+            scores[task["task"]] += [] if task["score"] is None else [task["score"]]
+        means = {task: round(fmean(found), 6) for task, found in scores.items() if found}
         return {
             "run": self.run,
             "environment": self._gym.environment.name,
@@ -175,9 +209,24 @@ class Evaluation:
             "already_done": sum(outcome.was_already_done for outcome in outcomes),
             "tasks": tasks,
             "skipped_tasks": self._skipped,
-            "scores": {task["task"]: task["score"] for task in tasks},
-            "mean_score": round(fmean(task["score"] for task in tasks), 6),
+            "replies": {kind: sum(task["replies"][kind] for task in tasks) for kind in READINGS},
+            "refused_episodes": [
+                {
+                    "episode_id": each.episode_id,
+                    "task": each.rollout.task,
+                    "seed": each.rollout.seed,
+                    "cause": each.refusal,
+                }
+                for each in outcomes
+                if each.refusal
+            ],
+            "scores": means,
+            "mean_score": round(fmean(means.values()), 6),
         }
+
+
+def _row_of(rollout: Rollout) -> tuple[str, int | None]:
+    return rollout.task, rollout.options.get("difficulty")
 
 
 def _split_of(rollouts: list[Rollout]) -> str:
@@ -185,21 +234,28 @@ def _split_of(rollouts: list[Rollout]) -> str:
     return splits.pop() if len(splits) == 1 else EVERY_SPLIT
 
 
-def _summary(task: str, outcomes: list[Outcome], repeats: int) -> Json:
+def _summary(task: str, difficulty: int | None, outcomes: list[Outcome], repeats: int) -> Json:
+    scored = [outcome for outcome in outcomes if not outcome.refusal]
     by_seed = defaultdict(list)
-    for outcome in outcomes:
+    for outcome in scored:
         by_seed[outcome.rollout.split, outcome.rollout.seed].append(outcome.score)
     clusters = list(by_seed.values())
-    estimate = clustered_mean(clusters)
+    estimate = clustered_mean(clusters) if clusters else None
     steps = sum(len(outcome.rewards) for outcome in outcomes)
+    successes = [outcome.success for outcome in scored if outcome.success is not None]
+    replies = {kind: sum(each.replies.get(kind, 0) for each in outcomes) for kind in READINGS}
+    replies["refused"] += len(outcomes) - len(scored)
     return {
         "task": task,
-        "episodes": len(outcomes),
-        "score": round(estimate.mean, 6),
-        "low": estimate.low,
-        "high": estimate.high,
+        "difficulty": difficulty,
+        "episodes": len(scored),
+        "score": estimate and round(estimate.mean, 6),
+        "low": estimate and estimate.low,
+        "high": estimate and estimate.high,
+        "success": fmean(successes) if successes else None,
         "pass_k": {str(k): pass_power(clusters, k) for k in sorted({1, repeats})},
+        "replies": replies,
         "prompt_tokens": sum(outcome.prompt_tokens for outcome in outcomes),
         "completion_tokens": sum(outcome.completion_tokens for outcome in outcomes),
-        "mean_latency_ms": round(sum(outcome.latency_ms for outcome in outcomes) / steps, 3),
+        "mean_latency_ms": round(sum(outcome.latency_ms for outcome in outcomes) / (steps or 1), 3),
     }

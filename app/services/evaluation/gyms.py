@@ -40,7 +40,7 @@ class Gym(Protocol):
     async def record(self, run: RunRecord) -> Json: ...
     async def reset(self, body: Json) -> Json: ...
     async def step(self, body: Json) -> Json: ...
-    async def state(self, episode_id: str) -> Json: ...
+    async def state(self, episode_id: str, *, transcript: bool = False) -> Json: ...
 
 
 def _over_the_wire(value: object) -> Any:
@@ -78,16 +78,19 @@ class LocalGym:
         return await self._runs.record(run, is_admin=True)
 
     async def reset(self, body: Json) -> Json:
-        episode = await self._play.reset(self._address, read_reset(body))
-        return dict(_over_the_wire(socket_reply(episode)))
+        reset = read_reset(body)
+        return dict(
+            _over_the_wire(socket_reply(await self._play.reset(self._address, reset), reset))
+        )
 
     async def step(self, body: Json) -> Json:
         step = read_step(read_json(json.dumps(body)))
         return dict(_over_the_wire(socket_reply(await self._play.step(self._address, step), step)))
 
-    async def state(self, episode_id: str) -> Json:
+    async def state(self, episode_id: str, *, transcript: bool = False) -> Json:
         found = await self._play.state(Address(self.environment, episode_id=episode_id))
-        return dict(_over_the_wire(state_reply(*found, is_admin=False)))
+        more = {"transcript": await self._play.transcript(found[0])} if transcript else {}
+        return dict(_over_the_wire(state_reply(*found, is_admin=False) | more))
 
 
 class Replicas(Struct, frozen=True):
@@ -176,8 +179,9 @@ class RemoteGym:
     async def step(self, body: Json) -> Json:
         return dict(await self._call(f"{self._base}/step", body))
 
-    async def state(self, episode_id: str) -> Json:
-        return dict(await self._call(f"{self._base}/state", episode_id=episode_id))
+    async def state(self, episode_id: str, *, transcript: bool = False) -> Json:
+        asked = {"episode_id": episode_id, "transcript": str(transcript).lower()}
+        return dict(await self._call(f"{self._base}/state", None, **asked))
 
     async def _call(self, path: str, body: Json | None = None, **query: str) -> Any:
         """Every write of an evaluation carries a request id, so any call can be sent again."""

@@ -19,6 +19,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     """What decides the run's results. A run can only be resumed with the same plan."""
     status: RunStatus = "open"
     error: Annotated[str, Meta(max_length=4000)] | None = None
+    refused: dict[Name, Annotated[str, Meta(max_length=4000)]] = {}
+    """Why the model's API refused each episode that it did, by the episode's id."""
     key: Name | None = None
     """A secret. With one, the run counts only the resets that give it as `run_key`."""
 
@@ -49,6 +51,7 @@ class RunService:
             if is_admin or not (is_stranger and run.status == "finished"):
                 run.agent, run.plan = record.agent, record.plan
                 run.status, run.error = record.status, record.error
+                run.refused = record.refused or None
                 if player is not None and player not in (run.players or ()):
                     run.players = [*(run.players or ()), player]
             stands = {"name": run.name, "agent": run.agent, "plan": run.plan}

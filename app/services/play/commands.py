@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from app.errors import Invalid
 from app.limits import MAX_EPISODE_LENGTH, MAX_NAME_LENGTH, MAX_SEED
-from app.safe_json import find_action
+from app.model_replies.message import Message, is_message, read_message
 from triage_gym_sdk.data import Json
 from triage_gym_sdk.environment import Environment
 
@@ -85,6 +85,8 @@ class ResetBody(Struct, frozen=True, kw_only=True, omit_defaults=True):
     run_key: Name | None = None
     """The key that the run was recorded with, if it has one."""
     prompt: bool | None = None
+    tools: bool | None = None
+    """Word the prompts for a model that is given `metadata.tools` as functions."""
     episode_id: Name | None = None
     """An alias for the new episode."""
     session_id: Name | None = None
@@ -142,14 +144,21 @@ class StepControls(Struct, frozen=True):
     request_id: Name | int | None = None
     completion: str | None = None
     usage: Usage | None = None
+    finish_reason: Name | None = None
 
 
 class Step(Struct, frozen=True):
     action: Json
+    """Empty if a model's completion or message holds the action."""
     controls: StepControls = StepControls()
+    message: Message | None = None
+
+    @property
+    def is_a_models(self) -> bool:
+        return self.message is not None or self.controls.completion is not None
 
     def digest(self) -> str:
-        return digest(self.action, self.controls.completion)
+        return digest(self.message or self.action, self.controls.completion)
 
 
 def read_reset(body: object) -> Reset:
@@ -160,20 +169,26 @@ def read_reset(body: object) -> Reset:
 
 
 def read_step(body: object) -> Step:
-    """A flat action, OpenEnv's `{"action": {...}}`, or a model's raw `completion`."""
+    """A flat action, OpenEnv's `{"action": {...}}`, or a model's `completion` or `message`."""
     if not isinstance(body, dict):
         raise Invalid("A step must be a JSON object: the action.", field="action")
     inner = body.get("action")
     action, given = inner if isinstance(inner, dict) else body, body
+    if "role" in action or "message" in action or "message" in body:
+        given = action | body
+        if message := next(filter(is_message, (given.get("message"), action)), None):
+            return Step(
+                {}, decode(given | {"completion": None}, StepControls), read_message(message)
+            )
     if not _STEP_CONTROLS.isdisjoint(action):
         given = action | body
         action = {key: action[key] for key in action if key not in _STEP_CONTROLS}
     elif _STEP_CONTROLS.isdisjoint(body):
         return Step(action)
-    controls = decode(given, StepControls)
-    if controls.completion is not None:
-        action = find_action(controls.completion) or {}
-    return Step(action, controls)
+    if given.get("completion") is None:
+        # Only beside a completion is `finish_reason` a control, and not a field of the action.
+        return Step(action, decode(given | {"finish_reason": None}, StepControls))
+    return Step({}, decode(given, StepControls))
 
 
 class Fork(Struct, frozen=True, kw_only=True):

@@ -7,31 +7,30 @@ from msgspec.structs import replace
 
 from app import telemetry
 from app.errors import Conflict, Invalid, NotFound, Unauthorized, Unavailable
-from app.repositories.episode_reader import EpisodeReader, StoredEpisode, StoredOutcome
+from app.repositories.episode_reader import EpisodeReader, StoredEpisode, StoredStep
 from app.repositories.episode_writer import (
     EpisodeWriter,
     NewEpisode,
-    NewStep,
     TicketChanged,
     Written,
 )
 from app.repositories.episodes import EpisodeRepository
 from app.services.play.catalog import Catalog
-from app.services.play.commands import Address, Fork, Reset, Step, Usage, digest, player_of
+from app.services.play.commands import Address, Fork, Reset, Step, digest, player_of
 from app.services.play.episode_loader import EpisodeLoader
 from app.services.play.live_episodes import (
     EPISODE_WEIGHT,
-    STEP_WEIGHT,
     Episode,
     EpisodeCache,
     looks_like_episode_id,
     new_episode_id,
 )
 from app.services.play.observations import difference
+from app.services.play.stepping import advance
+from app.services.play.transcript import transcript
 from app.services.play.wordings import Wordings
-from triage_gym_sdk import Environment, Progress, State
+from triage_gym_sdk import Environment, Json, Progress, State
 
-_NO_USAGE = Usage()
 # Each lost race means that another caller's step was stored, so only a crowd on one episode
 # comes near this.
 _MOST_RACES_LOST = 1_000
@@ -83,6 +82,7 @@ class EnvironmentService:
         )
         row.shown = difference(wording.opening, observation, state)
         row.alias, row.prompt = reset.episode_id, bool(reset.prompt)
+        row.tools = reset.tools or None
         row.generated = draw.generated
         if reset.run:
             row.player = player_of(reset.run_key, address.session)
@@ -103,6 +103,7 @@ class EnvironmentService:
             wording=wording,
             alias=row.alias,
             prompt=row.prompt,
+            tools=bool(row.tools),
             left_out_of=row.run if written is Written.OUTSIDE_ITS_RUN else None,
             weight=weight,
         )
@@ -121,10 +122,10 @@ class EnvironmentService:
         for _ in range(_MOST_RACES_LOST):
             if episode is None or key in episode.requests:
                 stored = await self._stored_at(address, episode_id)
-                if (number := _first_applied_at(stored, step, key)) is not None:
-                    return await self._loader.read(stored, number)
+                if first := _first_applied(stored, step, key):
+                    return await self._loader.first_reply(stored, first)
                 episode = await self._loader.resume(stored)
-            moved, row, size = _advance(episode, step, key)
+            moved, row, size = advance(episode, step, key)
             try:
                 if await self._writer.write(row, size) is Written.WHOLE:
                     self._cache.put(moved)
@@ -142,6 +143,11 @@ class EnvironmentService:
         stored = await self._stored_at(address, await self._resolve(address))
         return stored, await self._loader.read(stored)
 
+    async def transcript(self, stored: StoredEpisode) -> list[Json]:
+        """All that a model has been told and has said in it, to send to a model's API."""
+        history = await self._loader.history(stored)
+        return transcript(history, with_tools=bool(stored.tools), encoded=True)
+
     async def fork(self, parent_id: str, fork: Fork, *, is_admin: bool) -> Episode[Progress]:
         """A new episode that starts from the parent's state after `fork.step` steps."""
         stored = await self._loader.stored(parent_id)
@@ -158,6 +164,7 @@ class EnvironmentService:
             parent.environment, parent.state, stored.dataset_id, fork.session_id, fork.run
         )
         row.prompt, row.wording_id, row.shown = stored.prompt, stored.wording_id, stored.shown
+        row.tools = stored.tools
         if fork.request_id is not None:
             row.request_key = digest("fork", parent_id, str(fork.request_id))
             row.request_digest = digest(replace(fork, request_id=None))
@@ -234,61 +241,16 @@ def _new_episode(
     )
 
 
-def _advance(
-    episode: Episode[State[Any]], step: Step, key: str | None
-) -> tuple[Episode[State[Any]], NewStep, int]:
-    """Decide a step: the episode after it, the row that records it, and the row's size."""
-    environment, before, controls = episode.environment, episode.state, step.controls
-    if before.done:
-        raise Conflict(
-            f"Episode {episode.alias or episode.id} ended at step {before.step_count}. "
-            "Send a reset to start another."
-        )
-    outcome = environment.rules.decide(before, step.action, {})
-    state = environment.apply(before, step.action, outcome)
-    observation = environment.observe(state)
-    action, usage = _encode(step.action), controls.usage or _NO_USAGE
-    row = NewStep(
-        episode_id=episode.id,
-        number=state.step_count,
-        action=msgspec.Raw(action),
-        reward=outcome.grade.reward,
-        breakdown=outcome.grade,
-        done=state.done,
-        score=state.score,
-        total_reward=state.total_reward,
-        outcome=StoredOutcome(
-            outcome.score,
-            outcome.tickets,
-            outcome.result,
-            outcome.change,
-            outcome.success,
-            outcome.trace,
-        ),
-        shown=difference(episode.observation, observation, state),
-        completion=controls.completion,
-        prompt_tokens=usage.prompt_tokens,
-        completion_tokens=usage.completion_tokens,
-        latency_ms=usage.latency_ms,
-    )
-    requests = episode.requests
-    if key is not None:
-        row.request_key, row.request_digest, requests = key, step.digest(), requests | {key}
-    weight = episode.weight + STEP_WEIGHT + 3 * len(action)
-    moved = replace(episode, state=state, observation=observation, requests=requests, weight=weight)
-    return moved, row, 2 * len(action) + len(controls.completion or "")
-
-
-def _first_applied_at(stored: StoredEpisode, retry: Step, key: str | None) -> int | None:
-    """The number of the step that this key has made, if any."""
+def _first_applied(stored: StoredEpisode, retry: Step, key: str | None) -> StoredStep | None:
+    """The step that this key has made, if any."""
     first = next((step for step in stored.steps if key and step.request_key == key), None)
-    if first is None:
-        return None
-    # By the text where there is one: a later release may find another action in it.
+    # A completion goes by its text, as release 1.0's digest holds the action that it found there.
     text = retry.controls.completion
-    if first.completion != text or (text is None and first.request_digest != retry.digest()):
+    if first and (
+        first.request_digest != retry.digest() if text is None else first.completion != text
+    ):
         raise _key_reused()
-    return first.number
+    return first
 
 
 def _key_reused() -> Conflict:

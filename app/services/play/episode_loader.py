@@ -16,6 +16,7 @@ from app.services.play.catalog import Catalog
 from app.services.play.live_episodes import (
     EPISODE_WEIGHT,
     STEP_WEIGHT,
+    Answered,
     Episode,
     looks_like_episode_id,
 )
@@ -57,7 +58,7 @@ class History(Struct, frozen=True):
             yield Turn(moment.observation, step, outcome, step.number <= inherited)
 
     def messages(self, turn: Turn) -> list[Json]:
-        return chat_messages(self.wording, turn.observation)
+        return chat_messages(self.wording, turn.observation, with_tools=bool(self.stored.tools))
 
 
 class EpisodeLoader:
@@ -91,7 +92,11 @@ class EpisodeLoader:
         if stored.wording_id is None:
             released = _first_release(stored)
             wording = Wording(
-                version=1, system=released.system_prompt, prompt=released.prompt, cue=CUE
+                version=1,
+                system=released.system_prompt,
+                prompt=released.prompt,
+                cue=CUE,
+                tools=_tools_today(stored, setup),
             )
             observation = released.observe(progress)
         else:
@@ -110,7 +115,13 @@ class EpisodeLoader:
 
     async def read(self, stored: StoredEpisode, step_count: int | None = None) -> Episode[Progress]:
         """The episode as it stands, or as it stood after its first few steps."""
-        return _episode_at(await self.history(stored), step_count)
+        return episode_at(await self.history(stored), step_count)
+
+    async def first_reply(self, stored: StoredEpisode, first: StoredStep) -> Episode[Progress]:
+        """The episode as it stood after the request that began with this step."""
+        history = await self.history(stored)
+        steps = next(made for step, made in requests_in(history) if step is first)
+        return replace(episode_at(history, steps[-1].number), answered=steps)
 
     async def resume(
         self, stored: StoredEpisode, step_count: int | None = None
@@ -122,7 +133,7 @@ class EpisodeLoader:
                 f"{len(stored.steps)}, so it can't go on. Send a reset to start another."
             )
         history = await self.history(stored)
-        episode: Episode[Any] = _episode_at(history, step_count)
+        episode: Episode[Any] = episode_at(history, step_count)
         rules, progress = episode.environment.rules, episode.state
         if not (progress.done or rules.pays(stored.profile, stored.reward_version)):
             raise Conflict(
@@ -136,6 +147,33 @@ class EpisodeLoader:
         text = msgspec.json.encode((stored.items, progress.actions))
         weight = EPISODE_WEIGHT + STEP_WEIGHT * progress.step_count + 3 * len(text)
         return replace(episode, state=State(**asdict(progress), world=world), weight=weight)
+
+
+def requests_in(history: History) -> list[tuple[StoredStep, list[Answered]]]:
+    """Each request's first step, with all the steps that it made."""
+    requests: list[tuple[StoredStep, list[Answered]]] = []
+    for step, after in zip(history.stored.steps, history.moments[1:], strict=True):
+        if not (step.reply and step.reply.is_further_call):
+            requests.append((step, []))
+        note = step.reply.note if step.reply else ""
+        requests[-1][1].append(
+            Answered(
+                step.number,
+                step.action,
+                step.breakdown,
+                after.observation,
+                step.done,
+                step.reading,
+                note,
+            )
+        )
+    return requests
+
+
+def _tools_today(stored: StoredEpisode, setup: Setup) -> list[Json]:
+    """Release 1.0 showed none. They are needed to read a tool call in an episode that goes on."""
+    tools = environment_named(stored.environment).presentation.tools(setup.dataset)
+    return [] if stored.done else [tool.as_function for tool in tools]
 
 
 def _first_release(stored: StoredEpisode) -> FirstRelease:
@@ -153,7 +191,7 @@ def _outcome(stored: StoredEpisode, step: StoredStep, before: Progress) -> Outco
     return Outcome(grade=step.breakdown, done=step.done, **asdict(step.outcome))
 
 
-def _episode_at(history: History, step_count: int | None) -> Episode[Progress]:
+def episode_at(history: History, step_count: int | None = None) -> Episode[Progress]:
     stored = history.stored
     moment = history.moments[-1 if step_count is None else step_count]
     keyed = [step for step in stored.steps[:step_count] if step.request_key]
@@ -165,6 +203,7 @@ def _episode_at(history: History, step_count: int | None) -> Episode[Progress]:
         wording=history.wording,
         alias=stored.alias,
         prompt=stored.prompt,
+        tools=bool(stored.tools),
         left_out_of=stored.asked_run,
         requests=frozenset(step.request_key or "" for step in keyed),
     )

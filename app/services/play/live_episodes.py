@@ -4,12 +4,13 @@ import os
 import re
 import time
 from collections import OrderedDict
+from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
 from app.repositories.wordings import Wording
-from triage_gym_sdk import Json, Progress
+from triage_gym_sdk import Grade, Json, Progress
 from triage_gym_sdk.environment import Environment
 from triage_gym_sdk.episode import State
 
@@ -32,6 +33,18 @@ def looks_like_episode_id(text: str) -> bool:
     return _SERVER_ID.fullmatch(text) is not None
 
 
+class Answered(Struct, frozen=True):
+    """One step that a model's reply made, and what came of it."""
+
+    number: int
+    action: Json
+    grade: Grade
+    observation: Json
+    done: bool
+    reading: str | None
+    note: str
+
+
 class Episode(Struct, Generic[Standing], frozen=True, kw_only=True):
     id: str
     environment: Environment
@@ -40,6 +53,9 @@ class Episode(Struct, Generic[Standing], frozen=True, kw_only=True):
     wording: Wording
     alias: str | None = None
     prompt: bool = False
+    tools: bool = False
+    answered: Sequence[Answered] = ()
+    """The steps of the request that led here, if it was a model's reply."""
     left_out_of: str | None = None
     """The run that its reset named, if that run was closed to it."""
     requests: frozenset[str] = frozenset()

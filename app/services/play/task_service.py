@@ -9,6 +9,8 @@ from app.errors import Invalid, NotFound, Unauthorized
 from app.limits import MAX_TASKS_LISTED
 from app.services.play.catalog import Catalog, setup_for, splits_of
 from app.services.play.commands import Name, Reset, ResetBody, decode, read_step
+from app.services.play.moves import moves_in
+from app.services.play.wordings import wording_of
 from app.version import VERSION
 from triage_gym_sdk import Environment, Tool, schema_of
 from triage_gym_sdk.data import BUILTIN, Json
@@ -81,6 +83,7 @@ class TaskService:
             "observation": observation,
             "reset_observation": observation,
             "state": schema_of(EpisodeState),
+            "tools": [tool.as_function for tool in environment.presentation.tools(stored.dataset)],
         }
 
     async def info(self, environment: Environment, dataset: str | None = None) -> Json:
@@ -142,7 +145,7 @@ class TaskService:
 
     async def grade(self, environment: Environment, body: object, *, is_admin: bool) -> Json:
         """Score one action on one ticket."""
-        action = read_step(body).action
+        step = read_step(body)
         assert isinstance(body, dict)
         named = next((body[key] for key in _TICKET_ID_FIELDS if body.get(key) is not None), None)
         if named is None:
@@ -155,6 +158,10 @@ class TaskService:
         draw = await self._catalog.draw(environment, Reset(**asdict(reset)))
         if not (is_admin or draw.setup.truth_is_public):
             raise refusal
+        action = step.action
+        if step.is_a_models:
+            wording = wording_of(environment, draw.setup.dataset, {})
+            action = moves_in(step, environment.presentation, wording)[-1].action
         state, grade = environment.step(environment.start(draw.setup, draw.items), action)
         return environment.compatibility.info(state) | {
             "task_id": draw.setup.task,

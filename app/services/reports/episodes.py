@@ -41,6 +41,7 @@ class EpisodeReports:
         return {key: value for key, value in described[0].items() if key in own} | {
             "tickets": _tickets(history),
             "steps": [_step(history, turn) for turn in history.turns],
+            "success": history.moments[-1].progress.success,
             "last_observation": history.moments[-1].observation,
         }
 
@@ -50,6 +51,12 @@ def _tickets(history: History) -> list[Json]:
     state = history.moments[-1].progress
     asked = asked_fields(history.stored.environment, state.setup.task)
     last_actions = {turn.step.breakdown.ticket_id: turn.step.action for turn in history.turns}
+    checks = [
+        asdict(check) | {"step": turn.step.number}
+        for turn in history.turns
+        if turn.outcome.trace
+        for check in turn.outcome.trace.checks
+    ]
     tickets = []
     for item, handled in zip(state.items, state.tickets, strict=True):
         # A task either asks for labels by name, or has actions that build a ticket up bit by bit.
@@ -73,19 +80,27 @@ def _tickets(history: History) -> list[Json]:
             {"ticket_id": item.id, "title": item.title, "body": item.body}
             | {"status": handled.status, "score": handled.score, "labels": labels}
             | {"other_answers": others, "reference": item.answer}
+            | {"checks": [check for check in checks if check["ticket_id"] == item.id]}
         )
     return tickets
 
 
 def _step(history: History, turn: Turn) -> Json:
     step = turn.step
+    # A conversation has its system prompt once.
+    is_a_further_turn = history.wording.conversational and step.number > 1
     return {
         "step": step.number,
         "inherited": turn.is_inherited,
         "observation": turn.observation,
-        "messages": history.messages(turn),
+        "messages": history.messages(turn)[-1 if is_a_further_turn else 0 :],
         "action": step.action,
         "completion": step.completion,
+        "reasoning": (step.reply and step.reply.message and step.reply.message.reasoning) or None,
+        "finish_reason": step.reply and step.reply.finish_reason,
+        "reading": step.reading,
+        "result": turn.outcome.result,
+        "trace": turn.outcome.trace,
         **asdict(step.breakdown),
         "prompt_tokens": step.prompt_tokens,
         "completion_tokens": step.completion_tokens,

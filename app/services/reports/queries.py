@@ -17,7 +17,7 @@ MAX_PAGE = 500
 TASK_KEYS = TaskFilter.__struct_fields__
 
 PageSize = Annotated[int, Meta(ge=1, le=MAX_PAGE)]
-ExportFormat = Literal["jsonl", "csv", "parquet", "chat", "preference"]
+ExportFormat = Literal["jsonl", "csv", "parquet", "chat", "conversation", "preference"]
 
 
 class RunsQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -14,6 +14,7 @@ from app.errors import Invalid, NotFound
 from app.registry import ENVIRONMENTS, environment_named
 from app.repositories.reports.episodes import TaskFilter
 from app.repositories.reports.runs import RunReportRepository
+from app.repositories.reports.tool_use import ToolUseRepository
 from app.repositories.runs import RunRepository
 from app.services.play.catalog import Catalog
 from app.services.reports.queries import TASK_KEYS, ReportQuery, RunsQuery
@@ -29,8 +30,15 @@ _Position = tuple[Annotated[datetime, Meta(tz=True)], Annotated[str, Meta(patter
 
 
 class RunReports:
-    def __init__(self, runs: RunReportRepository, records: RunRepository, catalog: Catalog) -> None:
+    def __init__(
+        self,
+        runs: RunReportRepository,
+        records: RunRepository,
+        tool_use: ToolUseRepository,
+        catalog: Catalog,
+    ) -> None:
         self._records = records
+        self._tool_use = tool_use
         self._runs = runs
         self._catalog = catalog
 
@@ -58,18 +66,19 @@ class RunReports:
     async def tasks(self, run: str) -> list[Json]:
         return sorted(await self._runs.tasks(run), key=task_order)
 
-    async def check_played(self, run: str, wanted: TaskFilter) -> None:
+    async def check_played(self, run: str, wanted: TaskFilter) -> list[Json]:
         await self.described(run)
-        _allowed(run, await self.tasks(run), wanted)
+        return _allowed(run, await self.tasks(run), wanted)
 
     async def report(self, query: ReportQuery) -> Json:
         run, rows = await asyncio.gather(self.described(query.run), self.tasks(query.run))
         tasks = [row | {"run": query.run, "counted": _counted(row, query)} for row in rows]
         chosen = _chosen(tasks, query)
-        breakdown, scores, exposure = await asyncio.gather(
+        breakdown, scores, exposure, replies = await asyncio.gather(
             self._breakdown(chosen),
             asyncio.gather(*map(self._score, tasks)),
             self._exposure(query.run, tasks),
+            self._replies(run, tasks),
         )
         if breakdown and chosen:
             is_cut = chosen["counted"] < chosen["finished"]
@@ -78,7 +87,23 @@ class RunReports:
             "tasks": scores,
             "breakdown": breakdown,
             "exposure": exposure,
+            "replies": replies,
         }
+
+    async def _replies(self, run: Json, tasks: list[Json]) -> Json | None:
+        """None if no model played. An episode that its API refused counts as one refusal."""
+        is_cut = any(task["counted"] < task["finished"] for task in tasks)
+        newest = sum(task["counted"] for task in tasks) if is_cut else None
+        counts = await self._tool_use.replies(run["run"], newest)
+        counts["refused"] += len(run["refused"] or ())
+        return counts if any(counts.values()) else None
+
+    async def _tools_used(self, task: Json) -> Json | None:
+        used = await self._tool_use.breakdown(task)
+        for level in used["difficulties"] if used else ():
+            estimate = interval(level["score"], level.pop("deviation"), level["episodes"])
+            level |= {"low": estimate.low, "high": estimate.high}
+        return used
 
     async def _exposure(self, run: str, tasks: list[Json]) -> Json | None:
         is_tested = any(task["split"] == "test" for task in tasks)
@@ -95,12 +120,13 @@ class RunReports:
     async def _breakdown(self, task: Json | None) -> Json | None:
         if task is None:
             return None
-        curve, confusions, credit, usage, worst = await asyncio.gather(
+        curve, confusions, credit, usage, worst, tool_use = await asyncio.gather(
             self._runs.curve(task, _block_size(task["finished"])),
             self._confusions(task),
             self._runs.credit(task),
             self._runs.usage(task),
             self._runs.worst_tickets(task, PASS_SCORE, _WORST_SHOWN),
+            self._tools_used(task),
         )
         return {key: task[key] for key in TASK_KEYS} | {
             "curve": curve,
@@ -108,6 +134,7 @@ class RunReports:
             "credit": [part | {"per_episode": part["total"] / task["counted"]} for part in credit],
             "usage": usage,
             "worst_tickets": worst,
+            "tool_use": tool_use,
         }
 
     async def _confusions(self, task: Json) -> list[Json]:

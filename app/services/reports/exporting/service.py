@@ -11,7 +11,12 @@ from app.errors import Invalid
 from app.repositories.reports.episodes import EpisodeFilter, EpisodeSearchRepository
 from app.services.play.episode_loader import EpisodeLoader, History
 from app.services.reports.exporting.encodings import Batches, csv_file, json_lines, parquet_file
-from app.services.reports.exporting.records import chat_records, preference_records, step_records
+from app.services.reports.exporting.records import step_records
+from app.services.reports.exporting.training import (
+    chat_records,
+    conversation_records,
+    preference_records,
+)
 from app.services.reports.queries import TASK_KEYS, ExportQuery
 from app.services.reports.runs import RunReports
 from triage_gym_sdk.data import Json
@@ -32,8 +37,12 @@ FORMATS = {
         step_records, parquet_file, ".parquet", "application/vnd.apache.parquet", 2_000
     ),
     "chat": _Format(chat_records, json_lines, ".chat.jsonl"),
+    "conversation": _Format(conversation_records, json_lines, ".conversation.jsonl"),
     "preference": _Format(preference_records, json_lines, ".preference.jsonl"),
 }
+
+
+_TO_TRAIN_ON = ("chat", "conversation", "preference")
 
 
 class Export:
@@ -41,6 +50,7 @@ class Export:
         stem = re.sub(r"[^A-Za-z0-9_-]+", "-", run).strip("-")[:100] or "run"
         self.filename = stem + form.suffix
         self.media_type = form.media_type
+        self.warning: str | None = None
         self.records = 0
         """How many have been written so far."""
         self.chunks = form.encode(self._batches(form.records(histories), form.batch_size))
@@ -72,14 +82,20 @@ class ExportService:
                 "A pair needs its worse reply too, so a least score can't go with preference.",
                 field="min_score",
             )
-        await self._runs.check_played(query.run, query)
-        return Export(query.run, FORMATS[query.format], self._histories(query))
+        tasks = await self._runs.check_played(query.run, query)
+        export = Export(query.run, FORMATS[query.format], self._histories(query))
+        if query.format in _TO_TRAIN_ON and any(task["split"] == "test" for task in tasks):
+            export.warning = (
+                "This export holds episodes of a test split. A model that is trained on it can't "
+                "be judged on that split. Play training data with eval --split train."
+            )
+        return export
 
     async def _histories(self, query: ExportQuery) -> AsyncIterator[History]:
         wanted = EpisodeFilter(
             run=query.run,
             min_score=query.min_score,
-            status="done" if query.format == "chat" else None,
+            status="done" if query.format in ("chat", "conversation") else None,
             **{key: getattr(query, key) for key in TASK_KEYS},
         )
         by_tickets = query.format == "preference"

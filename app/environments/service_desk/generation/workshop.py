@@ -1,0 +1,48 @@
+"""A world while it is being built, which is the only time that it is changed in place."""
+
+from dataclasses import dataclass, field
+
+from app.environments.service_desk.generation.texts import Texts, Voice
+from app.environments.service_desk.world import Person, World
+from triage_gym_sdk import Dice
+from triage_gym_sdk.generation import fill
+
+
+@dataclass
+class Workshop:
+    texts: Texts
+    dice: Dice
+    split: str
+    level: int
+    world: World
+    staff: list[Person] = field(default_factory=list)
+    """Those whom no ticket is about yet."""
+    heads: dict[str, str] = field(default_factory=dict)
+    officers: dict[str, str] = field(default_factory=dict)
+    relied_on: set[str] = field(default_factory=set)
+    """The systems that some ticket needs as they now are."""
+
+    @property
+    def voice(self) -> Voice:
+        return self.texts.voices["unseen" if self.split == "test" else "seen"]
+
+    def sometimes(self, from_level: int, probability: float) -> bool:
+        return self.level >= from_level and self.dice.chance(probability)
+
+    def say(self, template: str, **blanks: object) -> str:
+        return fill(template, self.dice, blanks) if "{" in template else template
+
+    def take(self, person: Person | None = None) -> Person:
+        """Somebody for a ticket to be about, so that no two tickets get in each other's way."""
+        person = person or self.dice.choice(self.staff)
+        self.staff = [each for each in self.staff if each is not person]
+        return person
+
+    def log(self, source: str, entry: str) -> None:
+        hour, minute = 5 + self.dice.below(3), self.dice.below(60)
+        entries = self.world.logs.setdefault(source, [])
+        entries.append(f"{hour:02}:{minute:02} {entry}")
+        entries.sort()
+
+    def record_change(self, text: str) -> None:
+        self.world.changes.append(f"CHG-{1_000 + self.dice.below(9_000)}: {text}")

@@ -1,0 +1,47 @@
+"""Work on one ticket is a generator: it yields a call, and is sent the call's result."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from triage_gym_sdk import Json
+
+T = TypeVar("T")
+
+
+class Pause(NamedTuple):
+    """Yielded in place of a call: until a time of day, or else until an approver answers."""
+
+    until: str | None = None
+
+
+Work: TypeAlias = Generator[Json | Pause, Any, T]
+
+
+class Closing(Exception):
+    """The ticket's last call is known, and nothing else is to be done."""
+
+    def __init__(self, tool: str, **grounds: str) -> None:
+        self.tool, self.grounds = tool, grounds
+
+
+@dataclass
+class Memory:
+    """What has been learnt in this episode."""
+
+    article_ids: dict[str, list[Json]] = field(default_factory=dict)
+    articles: dict[str, Json] = field(default_factory=dict)
+    people: dict[str, Json] = field(default_factory=dict)
+    officers: dict[str, str] = field(default_factory=dict)
+    approvals: dict[tuple[str, str], str] = field(default_factory=dict)
+    shared_causes: dict[str, str] = field(default_factory=dict)
+    """By what was being tried."""
+
+
+def use(tool: str, **arguments: object) -> Work[Json]:
+    """Make a call, and again later if the person is away."""
+    while True:
+        result: Json = yield {"tool": tool, "arguments": arguments}
+        if "back_at" not in result:
+            return result
+        yield Pause(result["back_at"])

@@ -1,0 +1,103 @@
+"""Decides a request's steps, and makes the rows that record them."""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from app.errors import Conflict
+from app.repositories.episode_reader import StoredOutcome, StoredReply
+from app.repositories.episode_writer import NewStep
+from app.services.play.commands import Step
+from app.services.play.live_episodes import STEP_WEIGHT, Answered, Episode
+from app.services.play.moves import moves_in
+from app.services.play.observations import difference
+from triage_gym_sdk import Json, State
+
+Live = Episode[State[Any]]
+
+_encode = msgspec.json.Encoder().encode
+
+
+def advance(episode: Live, step: Step, key: str | None) -> tuple[Live, NewStep, int]:
+    """The episode after the request, the row of its last step, and the size of all its rows."""
+    if episode.state.done:
+        raise Conflict(
+            f"Episode {episode.alias or episode.id} ended at step {episode.state.step_count}. "
+            "Send a reset to start another."
+        )
+    weight = episode.weight
+    if step.is_a_models:
+        episode, rows = _take_reply(episode, step)
+    else:
+        episode, row = _take(episode, step.action)
+        rows = [row]
+    first, last = rows[0], rows[-1]
+    if usage := step.controls.usage:
+        first.prompt_tokens, first.completion_tokens = usage.prompt_tokens, usage.completion_tokens
+        first.latency_ms = usage.latency_ms
+    if key is not None:
+        first.request_key, first.request_digest = key, step.digest()
+        episode = replace(episode, requests=episode.requests | {key})
+    last.earlier = rows[:-1] or None
+    said = len(_encode(step.message)) if step.message else len(first.completion or "")
+    return episode, last, episode.weight - weight + said
+
+
+def _take(episode: Live, action: Json) -> tuple[Live, NewStep]:
+    environment = episode.environment
+    outcome = environment.rules.decide(episode.state, action, {})
+    state = environment.apply(episode.state, action, outcome)
+    observation, encoded = environment.observe(state), _encode(action)
+    row = NewStep(
+        episode_id=episode.id,
+        number=state.step_count,
+        action=msgspec.Raw(encoded),
+        reward=outcome.grade.reward,
+        breakdown=outcome.grade,
+        done=state.done,
+        score=state.score,
+        total_reward=state.total_reward,
+        outcome=StoredOutcome(
+            outcome.score,
+            outcome.tickets,
+            outcome.result,
+            outcome.change,
+            outcome.success,
+            outcome.trace,
+        ),
+        shown=difference(episode.observation, observation, state),
+    )
+    weight = episode.weight + STEP_WEIGHT + 3 * len(encoded)
+    return replace(episode, state=state, observation=observation, weight=weight, answered=()), row
+
+
+def _take_reply(episode: Live, step: Step) -> tuple[Live, list[NewStep]]:
+    """A step for each of its calls, until the episode ends."""
+    rows: list[NewStep] = []
+    answered = []
+    for move in moves_in(step, episode.environment.presentation, episode.wording):
+        episode, row = _take(episode, move.action)
+        row.reading = move.reading
+        if rows:
+            row.reply = StoredReply(is_further_call=True, note=move.note)
+        elif step.message or step.controls.finish_reason or move.note:
+            # Its text has a column of its own.
+            message = step.message and replace(step.message, content="")
+            row.reply = StoredReply(message, step.controls.finish_reason, note=move.note)
+        rows.append(row)
+        answered.append(
+            Answered(
+                row.number,
+                move.action,
+                row.breakdown,
+                episode.observation,
+                row.done,
+                move.reading,
+                move.note,
+            )
+        )
+        if row.done:
+            break
+    rows[0].completion = step.message.content or None if step.message else step.controls.completion
+    return replace(episode, answered=answered), rows
