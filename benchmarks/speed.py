@@ -14,6 +14,7 @@ import uvloop
 
 from app.cli.output import print_table
 from benchmarks.load import Connections, Sockets, batches, episodes, stateless_steps
+from benchmarks.service_desk import print_costs
 from benchmarks.usage import cpu_seconds
 from harness.stack import Postgres, Process, Server, free_port, scratch_postgres, variables
 
@@ -110,6 +111,8 @@ def main(rounds: int, seconds: float, as_json: bool) -> None:
         verdict = "met" if is_met else "MISSED"
         rows.append((load, figure, theirs[0], median(ratios), spread, f"{bound} {target}", verdict))
     print_table(("load", "figure", "against", "ratio", "rounds", "target", ""), rows)
+    with scratch_postgres() as postgres:
+        print_costs(postgres.url)
 
 
 if __name__ == "__main__":

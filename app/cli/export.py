@@ -73,7 +73,7 @@ def _format_of(output: Path | None) -> str | None:
     if output and not named and output.suffix.lower() not in ("", ".ndjson"):
         endings = ", ".join(form.suffix for form in FORMATS.values())
         raise click.UsageError(
-            f"No format ends in {output.suffix}. End the name in one of {endings}, or give --format."
+            f"No format ends in {output.suffix}. Use one of {endings}, or give --format."
         )
     return named
 

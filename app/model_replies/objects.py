@@ -18,7 +18,7 @@ _MOST_MARKS_REPAIRED = 300
 _MOST_SLIPS = 8
 _MOST_OBJECTS = 2_000
 
-_START = re.compile(r"""\{\s*(?:["'\u201c]|[A-Za-z_]\w{0,60}\s*:|//|/\*)""")
+_START = re.compile(r"""\{\s*(?:["'\u201c}]|[A-Za-z_]\w{0,60}\s*:|//|/\*)""")
 # A string that never ends runs to the end. Failing there would read it again from each quote.
 _DOUBLE = r'"(?:[^"\\]|\\.?)*+(?:"|\Z)'
 _SINGLE = r"(?<!\w)'(?:[^'\\]|\\.?|'\w)*+(?:'|\Z)"

@@ -38,6 +38,7 @@ _TAGGED_ARGUMENT_END = re.compile(r"</parameter>|</arg_value>")
 _PYTHON = re.compile(
     r"(?:\A|```tool_code|<\|python_(?:tag|start)\|>)\s*(\[?\w+\(.{0,8000}\)\]?)", re.S
 )
+_NO_PROSE = re.compile(r"\s*+\S{0,100}\s*")
 _WRAPPERS = ("action", "tool", "name", "function", "tool_calls")
 _MOST_CALLS = 100
 
@@ -51,7 +52,7 @@ class Found(NamedTuple):
 
 def read_text(text: str, tools: Tools, finish_reason: str | None = None) -> list[Found] | Reading:
     """Its last action, or all its tool calls, or else why there is none."""
-    answer, was_thinking = _after_thinking(text)
+    answer = _after_thinking(text)
     if answer is None:
         return "cut_off"
     found, unclosed = spans(answer)
@@ -59,10 +60,11 @@ def read_text(text: str, tools: Tools, finish_reason: str | None = None) -> list
         # The model itself ended here, so it only forgot to close.
         found, unclosed = [*found, Span(unclosed, len(answer), False)], None
     is_cut = finish_reason == "length"
-    if unclosed is not None and not (is_cut and found):
-        return "cut_off"
-    if is_cut and not was_thinking and not (found and len(answer[: found[0].start].strip()) < 16):
-        # Some models think with no opening tag, and a draft is no answer.
+    # Some models think with no opening tag, and a draft is no answer. One that comes first is.
+    began_with_it = (
+        bool(found) and _NO_PROSE.fullmatch(answer, 0, min(found[0].start, 200)) is not None
+    )
+    if not began_with_it if is_cut else unclosed is not None:
         return "cut_off"
     whole = [span for span in found if span.is_valid or not is_cut]
     calls = (
@@ -77,11 +79,12 @@ def read_text(text: str, tools: Tools, finish_reason: str | None = None) -> list
     )
 
 
-def _after_thinking(text: str) -> tuple[str | None, bool]:
+def _after_thinking(text: str) -> str | None:
+    """None if the thinking never ends."""
     ends = [(tag.start(), tag.end()) for tag in _THINKING_ENDS.finditer(text)]
     for _ in range(3):
         if not ends:
-            return None if _THINKING_BEGINS.match(text) else text, False
+            return None if _THINKING_BEGINS.match(text) else text
         (start, end), earlier = ends.pop(), ends[-1][1] if ends else 0
         # Only a tag that a quote follows could be inside a string.
         is_quoted = '"' in text[end:].partition("{")[0] and any(
@@ -91,7 +94,7 @@ def _after_thinking(text: str) -> tuple[str | None, bool]:
         if not is_quoted:
             break
     rest = text[end:]
-    return None if _THINKING_BEGINS.match(rest) else rest, True
+    return None if _THINKING_BEGINS.match(rest) else rest
 
 
 def _objects(text: str, found: list[Span], tools: Tools) -> list[Found]:
@@ -109,6 +112,8 @@ def _objects(text: str, found: list[Span], tools: Tools) -> list[Found]:
         if value is None:
             continue
         named = _NAME_BEFORE.findall(text, max(found[at - 1].end if at else 0, start - 120), start)
+        if not (value or named):
+            continue
         unwrapped = _unwrapped(value, named[-1] if named else None, tools, is_repaired=not is_valid)
         if unwrapped[0].tool is None:
             return calls or unwrapped

@@ -55,7 +55,7 @@ def _action(form: Mapping[str, str], episode: Episode[Progress], tools: list[Jso
     if not tools:
         return action_from(form, _fields(episode))
     name = form.get("tool", "")
-    fields = next((tool["fields"] for tool in tools if tool["name"] == name), [])
+    fields: list[Field] = next((tool["fields"] for tool in tools if tool["name"] == name), [])
     return episode.environment.presentation.action_for(name, action_from(form, fields))
 
 

@@ -2,6 +2,7 @@
 
 from app.environments.service_desk.faults import REQUEST_DONE, call
 from app.environments.service_desk.grading import is_undone
+from app.environments.service_desk.tools.queue import events
 from app.environments.service_desk.world import Ticket, World
 from triage_gym_sdk import Json
 
@@ -11,8 +12,10 @@ def next_call(world: World) -> Json:
     for ticket in sorted(waiting, key=lambda each: each.due):
         if action := _next_for(world, ticket):
             return action
-    returns = [world.people[ticket.requester].back_at - world.clock for ticket in waiting]
-    return call("wait", minutes=min([minutes for minutes in returns if minutes > 0], default=480))
+    times = [at for at, _, _ in events(world)] + [
+        world.people[t.requester].back_at for t in waiting
+    ]
+    return call("wait", minutes=min([at - world.clock for at in times if at > world.clock]))
 
 
 def _next_for(world: World, ticket: Ticket) -> Json | None:

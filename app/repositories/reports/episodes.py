@@ -89,7 +89,8 @@ _ON_CHILDREN = {
         "(s.breakdown -> 'components' ->> :part)::float8 <= "
         "CASE WHEN :unpaid THEN 0 ELSE 'Infinity'::float8 END"
     ),
-    "fault": "EXISTS (SELECT FROM analytics.faults WHERE episode_id = e.id AND fault = :fault OFFSET 0)",
+    "fault": "EXISTS (SELECT FROM analytics.faults "
+    "WHERE episode_id = e.id AND fault = :fault OFFSET 0)",
     "failed_check": "EXISTS (SELECT FROM analytics.checks "
     "WHERE episode_id = e.id AND name = :failed_check AND NOT passed OFFSET 0)",
     "text": "({} OR {})".format(

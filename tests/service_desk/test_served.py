@@ -1,0 +1,135 @@
+"""The service desk on a real server: durable, queryable, and playable by hand."""
+
+import json
+import signal
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from harness.stack import ADMIN_TOKEN
+from tests.service_desk.desk import DESK, by_oracle, start
+
+BASE = "/envs/service-desk"
+
+
+def test_a_reset_gives_tickets_and_tools_and_the_end_gives_success(http):
+    reply = http.post(f"{BASE}/reset", json={"task": "fix", "seed": 3, "difficulty": 5}).json()
+    assert reply["observation"]["tickets"][0]["id"].startswith("INC-")
+    tool = reply["metadata"]["tools"][1]
+    assert (tool["type"], tool["function"]["parameters"]["required"]) == ("function", ["ticket_id"])
+    act, paid = DESK.agent("runbook"), 0
+    while not reply["done"]:
+        reply = http.post(f"{BASE}/step", json={"action": act(reply["observation"])}).json()
+        paid += reply["reward"]
+    assert (paid, reply["info"]["score"], reply["info"]["success"]) == (1, 1, True)
+    assert http.get(f"{BASE}/state").json()["ground_truth"] is None
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ({"difficulty": 11}, "<= 10"),
+        ({"faults": "disk_ful"}, "has no kind 'disk_ful'"),
+        ({"task": "fix", "faults": ["joiner"]}, "fix has no kind"),
+        ({"profile": "published"}, "Choose from: strict"),
+        ({"ticket_id": "INC-1"}, "Give a seed"),
+    ],
+)
+def test_a_bad_option_is_refused_with_its_cause(http, option, cause):
+    assert cause in http.post(f"{BASE}/reset", json=option).json()["detail"]
+
+
+def test_a_shift_survives_kill_9_forks_and_replays(start_server):
+    server, act = start_server(), DESK.agent("runbook")
+    with httpx.Client(base_url=server.url + BASE, timeout=60) as http:
+        reply = http.post("/reset", json={"task": "shift", "seed": 1, "difficulty": 6}).json()
+        episode, actions = reply["episode_id"], []
+        while not reply["done"]:
+            if len(actions) in (1, 40):
+                server.stop(signal.SIGKILL)
+                server.start()
+            actions.append(act(reply["observation"]))
+            reply = http.post("/step", json=actions[-1]).json()
+        assert reply["info"]["success"]
+        fork = http.post(f"{server.url}/api/v1/episodes/{episode}/fork", json={"step": 30}).json()
+        for action in actions[30:]:
+            branch = http.post("/step", json=action | {"episode_id": fork["episode_id"]}).json()
+        assert (branch["observation"], branch["reward"]) == (reply["observation"], 1)
+    assert server.cli("replay").stdout == "Replayed 2 episodes. 0 differ.\n"
+
+
+@pytest.fixture
+def careless(http, unique):
+    """A password reset with no identity check, after a call with a wrong id."""
+    reset = {
+        "task": "request",
+        "seed": 0,
+        "difficulty": 1,
+        "faults": "password_reset",
+        "split": "test",
+    }
+    episode = http.post(f"{BASE}/reset", json=reset | {"run": unique}).json()["episode_id"]
+    _, *unchecked = by_oracle(start("request", 1, faults=["password_reset"])).actions
+    for action in ({"tool": "get_user", "arguments": {"user_id": "<b>nobody</b>"}}, *unchecked):
+        http.post(f"{BASE}/step", json=action)
+    return episode
+
+
+def test_one_query_names_the_tool_that_fails_and_one_the_rule_that_is_broken(
+    server, careless, unique
+):
+    tools = "SELECT tool, error, difficulty FROM analytics.tool_calls WHERE run = $1 AND failed"
+    rules = (
+        "SELECT name, step FROM analytics.checks WHERE run = $1 AND kind = 'rule' AND NOT passed"
+    )
+    faults = "SELECT fault, score FROM analytics.faults WHERE run = $1"
+    assert server.sql(tools, unique) == [
+        {"tool": "get_user", "error": "unknown_id", "difficulty": 1}
+    ]
+    assert server.sql(rules, unique) == [{"name": "identity_check", "step": 2}]
+    assert server.sql(faults, unique) == [{"fault": "password_reset", "score": 0}]
+
+
+def test_the_console_leads_from_a_run_to_the_step_that_broke_a_rule(server, page, careless, unique):
+    page.goto(f"{server.url}/console/run?run={unique}")
+    page.get_by_label("token").fill(ADMIN_TOKEN)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("link", name="Level 1")).to_be_visible()
+    expect(page.get_by_role("link", name="password reset", exact=True)).to_be_visible()
+    page.locator("tr", has_text="identity check").get_by_role("link").click()
+    page.locator("td.main a").click()
+    broke = page.locator(".transcript li.broke")
+    expect(broke).to_have_attribute("id", "step-2")
+    expect(broke).to_contain_text("is reset")
+    expect(page.locator("#step-1")).to_contain_text("<b>nobody</b>")
+
+
+def test_a_person_can_play_it_by_hand(server, page):
+    fix, close = by_oracle(start("fix", 1, 5, "train", ["spooler_stopped"])).actions
+    page.goto(f"{server.url}/console/play?env=service-desk")
+    for field, value in {"Seed": "5", "Difficulty": "1", "Faults": "spooler_stopped"}.items():
+        page.get_by_role("textbox", name=field).fill(value)
+    page.get_by_role("button", name="Start").click()
+    assert "spooler has stopped" not in page.content()
+    for action in (fix, close):
+        form = page.locator("details.tool", has=page.locator(f"input[value={action['tool']}]"))
+        form.locator("summary").click()
+        for name, value in action["arguments"].items():
+            field = form.locator(f"[name='action.{name}']")
+            field.select_option(value) if name in ("action", "cause") else field.fill(value)
+        form.get_by_role("button").click()
+    expect(page.locator("output")).to_have_text("1.000")
+
+
+def test_eval_plays_each_level_and_resumes_the_runbook_mid_episode(server, unique):
+    flags = ("--env", "service-desk", "--agent", "runbook", "--task", "fix", "--episodes", 2)
+    flags += ("--difficulty", 2, "--difficulty", 9, "--run", unique, "--json")
+    rows = json.loads(server.cli("eval", *flags).stdout)["tasks"]
+    assert [(row["difficulty"], row["success"]) for row in rows] == [(2, 1), (9, 1)]
+    own = "SELECT id FROM episodes WHERE run = $1"
+    server.sql(f"DELETE FROM steps WHERE number > 2 AND episode_id IN ({own})", unique)
+    server.sql("UPDATE episodes SET step_count = 2, done = false, score = 0 WHERE run = $1", unique)
+    resumed = json.loads(server.cli("eval", *flags).stdout)
+    assert (resumed["already_done"], resumed["mean_score"]) == (0, 1)
+    assert "has no option difficulty" in server.cli("eval", "--difficulty", 2).stderr
