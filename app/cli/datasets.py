@@ -8,8 +8,8 @@ import msgspec
 from app.cli.output import json_option, print_json, print_result, print_table, progress_bar
 from app.cli.quality import print_quality
 from app.cli.session import with_services
-from app.environments.it_triage.environment import ItTriage
 from app.limits import MAX_TICKETS_LISTED
+from app.registry import import_target
 from app.services.container import Services
 from app.services.datasets.dataset_service import DatasetQuery, Deletion, TicketQuery
 from app.services.datasets.quality.report import LISTED, Quality
@@ -53,7 +53,7 @@ def listing(env: str | None, as_json: bool) -> None:
 
 @datasets.command()
 @click.argument("name")
-@click.option("--env", default=ItTriage.name, show_default=True)
+@click.option("--env", default=import_target(), show_default=True)
 @click.option("--version", type=click.IntRange(1), help="[default: the newest]")
 @click.option("--split", type=click.Choice(SPLITS), help="Show this split's tickets.")
 @click.option("--offset", type=click.IntRange(0), default=0, help="Tickets to pass over.")

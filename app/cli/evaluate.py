@@ -16,15 +16,17 @@ from app.cli.session import with_services
 from app.errors import AgentFailure, Unavailable
 from app.limits import MAX_SEED
 from app.registry import environment_named
-from app.services.evaluation.agents import AGENT_NAMES, open_agent
+from app.services.administration.access import evaluation_key
+from app.services.evaluation.agents import open_agent
 from app.services.evaluation.cluster import Cluster, Job, joined_cluster
 from app.services.evaluation.evaluation import Evaluation, Plan, side_by_side
 from app.services.evaluation.gyms import Gym, Replicas, find_replicas, open_gyms
 from app.services.evaluation.rollout import Outcome, Rollout, play
 from app.services.play.task_service import FIRST_SEED
 from app.settings import read_settings
-from triage_gym_sdk.data import BUILTIN, Json
+from triage_gym_sdk.data import Json
 
+_REFUSALS_SHOWN = 10
 _MODEL = ModelOptions()
 _positive = click.IntRange(1)
 
@@ -32,11 +34,26 @@ _positive = click.IntRange(1)
 @click.command("eval", context_settings={"show_default": True})
 @click.option("--env", "environment", help="[default: it-triage, or what --url serves]")
 @click.option("--task", "tasks", multiple=True, help="Repeatable.  [default: every task]")
-@click.option("--agent", "agent_name", type=click.Choice(AGENT_NAMES), default="keyword")
-@click.option("--dataset", default=BUILTIN)
+@click.option(
+    "--agent",
+    "agent_name",
+    default="keyword",
+    help="keyword, random, nearest, llm, or one of the environment's own.",
+)
+@click.option("--dataset", help="[default: the environment's]")
 @click.option("--split", help="train, validation, test or all.  [default: test, if there is one]")
 @click.option("--profile", help="published or strict.  [default: the dataset's]")
-@click.option("--episodes", type=_positive, help="At most this many for each task.")
+@click.option(
+    "--difficulty",
+    "difficulties",
+    type=int,
+    multiple=True,
+    help="The service desk's level, from 1 to 10. Repeatable.",
+)
+@click.option(
+    "--fault", "faults", multiple=True, help="Only this kind of fault or request. Repeatable."
+)
+@click.option("--episodes", type=_positive, help="At most this many for each task and level.")
 @click.option("--seed", type=click.IntRange(0, MAX_SEED // 2), default=FIRST_SEED)
 @click.option("--repeats", type=_positive, default=1, help="Plays of each episode, for pass^k.")
 @click.option("--concurrency", type=_positive, default=8, help="Episodes in play at once.")
@@ -81,7 +98,7 @@ def evaluate(
         gym, play_here = next(gyms), play_logged if log else play
         async with open_agent(agent_name, gym, plan.dataset, model) as agent:
             return await _with_progress(
-                Evaluation(gym, agent, plan),
+                Evaluation(gym, agent, plan, evaluation_key(read_settings())),
                 cluster.play if cluster else lambda rollout: play_here(next(gyms), agent, rollout),
                 1 if log else concurrency,
                 show=not log,
@@ -151,25 +168,50 @@ def _print_report(report: Json) -> None:
         "{split} split, {profile} rewards".format(**report)
     )
     k = str(report["repeats"])
-    print_table(
-        ("task", "episodes", "score", "95% interval", f"pass^{k}", "tokens", "ms a step"),
-        [
-            (
-                task["task"],
-                task["episodes"],
-                task["score"],
-                None if task["low"] is None else f"{task['low']:.3f} to {task['high']:.3f}",
-                task["pass_k"][k],
-                task["prompt_tokens"] + task["completion_tokens"] or None,
-                f"{task['mean_latency_ms']:.1f}",
-            )
-            for task in report["tasks"]
-        ],
-    )
+    rows = [
+        {
+            "task": task["task"],
+            "difficulty": task["difficulty"],
+            "episodes": task["episodes"],
+            "score": task["score"],
+            "95% interval": None
+            if task["low"] is None
+            else f"{task['low']:.3f} to {task['high']:.3f}",
+            "success": task["success"],
+            f"pass^{k}": task["pass_k"][k],
+            "tokens": task["prompt_tokens"] + task["completion_tokens"] or None,
+            "ms a step": f"{task['mean_latency_ms']:.1f}",
+        }
+        for task in report["tasks"]
+    ]
+    unused = {name for name in ("difficulty", "success") if all(row[name] is None for row in rows)}
+    columns = [name for name in rows[0] if name not in unused]
+    print_table(columns, [[row[name] for name in columns] for row in rows])
     click.echo(f"Mean score {report['mean_score']:.3f}")
+    _print_replies(report)
+    if (exposure := report["exposure"]) and exposure["played_before"]:
+        click.echo(
+            "{played_before:,} of its {test_tickets:,} test tickets had been played before, in "
+            "{earlier_plays:,} plays.".format(**exposure)
+        )
     if report["already_done"]:
         click.echo(f"{report['already_done']:,} episodes were already done, and not played again.")
     if len(report["dataset_versions"]) > 1:
         click.echo(f"The dataset changed during the run: versions {report['dataset_versions']}.")
     for task, reason in report["skipped_tasks"].items():
         click.echo(f"Skipped {task}: {reason}")
+
+
+def _print_replies(report: Json) -> None:
+    replies = report["replies"]
+    if report["agent"].startswith("llm") or any(replies.values()):
+        counts = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in replies.items())
+        click.echo(f"Replies: {counts}.")
+    if replies["cut_off"]:
+        click.echo(
+            "A reply that is cut off earns nothing. To allow longer ones, raise --max-tokens."
+        )
+    for each in report["refused_episodes"][:_REFUSALS_SHOWN]:
+        click.echo(
+            "Refused, and not scored: {task} seed {seed} ({episode_id}): {cause}".format(**each)
+        )

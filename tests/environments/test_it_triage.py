@@ -3,7 +3,7 @@ import pytest
 from app.environments.it_triage.graders import EXPECTED_HOURS
 from app.errors import Invalid
 from app.registry import ENVIRONMENTS
-from app.repositories.seed_files import read_shipped
+from app.seed_files import read_shipped
 from tests.environments.offline import finish, start
 from triage_gym_sdk.data import Dataset, Item, LabelSet
 from triage_gym_sdk.episode import Setup
@@ -30,7 +30,12 @@ def grade(task, ticket_id=PHISHING, **changes):
 
 def start_imported(task, labels, item):
     dataset = Dataset(name="own", origin="imported", labels=labels, sizes={"train": {"": 1}})
-    return IT_TRIAGE.start(Setup(task=task, seed=0, dataset=dataset), [item])
+    return IT_TRIAGE.start(
+        Setup(
+            task=task, seed=0, dataset=dataset, split="train", profile="published", reward_version=1
+        ),
+        [item],
+    )
 
 
 @pytest.mark.parametrize(
@@ -144,7 +149,7 @@ def test_the_keyword_agent_matches_the_names_of_a_datasets_own_labels():
     labels = {"category": LabelSet(("card_arrival", "lost_or_stolen_card", "exchange_rate"))}
     item = Item(id="1", body="I think my card was stolen", labels={"category": "card_arrival"})
     observation = IT_TRIAGE.observe(start_imported("HARD", labels, item))
-    assert IT_TRIAGE.keyword_action(observation) == {"category": "lost_or_stolen_card"}
+    assert IT_TRIAGE.agent("keyword")(observation) == {"category": "lost_or_stolen_card"}
 
 
 @pytest.mark.parametrize(
@@ -163,7 +168,7 @@ def test_the_tickets_come_three_to_a_category_with_every_priority():
 @pytest.mark.parametrize("ticket", TICKETS, ids=lambda ticket: ticket.id)
 def test_a_tickets_model_answer_earns_everything(ticket):
     environment, state = start("it-triage", "HARD", ticket_id=ticket.id)
-    assert finish(environment, state, environment.oracle_action).score == 1.0
+    assert finish(environment, state, environment.baselines.oracle).score == 1.0
 
 
 def test_neither_count_nor_position_tells_references_from_decoys():

@@ -11,13 +11,14 @@ from statistics import fmean
 from msgspec import Struct
 
 from app.agents.agent import Agent
-from app.errors import Invalid, TriageError
+from app.errors import AgentFailure, Invalid, TriageError
+from app.model_replies.text import READINGS
 from app.services.evaluation.gyms import Gym
 from app.services.evaluation.rollout import Outcome, Rollout
 from app.services.evaluation.run_service import RunRecord, RunStatus
 from app.services.play.task_service import FIRST_SEED, TaskQuery
 from app.services.reports.statistics import clustered_mean, pass_power
-from triage_gym_sdk.data import BUILTIN, Json
+from triage_gym_sdk.data import Json
 
 EVERY_SPLIT = "all"
 # A split is played whole unless it is larger than this. Then it is sampled.
@@ -28,7 +29,8 @@ _SAMPLE = 1_000
 class Plan(Struct, frozen=True, kw_only=True):
     tasks: tuple[str, ...] = ()
     """Empty for every task that the dataset can grade."""
-    dataset: str = BUILTIN
+    dataset: str | None = None
+    """None for the environment's default."""
     split: str | None = None
     """None for the test split, where there is one."""
     profile: str | None = None
@@ -37,6 +39,9 @@ class Plan(Struct, frozen=True, kw_only=True):
     seed: int = FIRST_SEED
     repeats: int = 1
     run: str | None = None
+    difficulties: tuple[int, ...] = ()
+    """Empty for the environment's default, if it has levels at all."""
+    faults: tuple[str, ...] = ()
 
 
 Player = Callable[[Sequence[Rollout]], Awaitable[list[Outcome]]]
@@ -66,8 +71,10 @@ async def side_by_side(
 
 
 class Evaluation:
-    def __init__(self, gym: Gym, agent: Agent, plan: Plan) -> None:
-        self._gym, self._agent, self._plan = gym, agent, plan
+    def __init__(self, gym: Gym, agent: Agent, plan: Plan, key: str) -> None:
+        """`key` is the secret that keeps other callers' episodes out of the run."""
+        self._gym, self._agent, self._plan, self._key = gym, agent, plan, key
+        self._dataset = plan.dataset or gym.environment.data.default
         stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         self.run = plan.run or f"{agent.name.partition(':')[0]}-{stamp}"
         self._skipped: dict[str, str] = {}
@@ -85,15 +92,20 @@ class Evaluation:
                 else:
                     await self._record(rollouts, "interrupted")
             raise
-        await self._record(rollouts, "finished")
-        return self._report(rollouts, outcomes)
+        refused = {each.episode_id: each.refusal for each in outcomes if each.refusal}
+        if len(refused) == len(outcomes):
+            cause = f"The model's API refused every episode: {outcomes[0].refusal}"
+            await self._record(rollouts, "failed", cause, refused)
+            raise AgentFailure(cause)
+        recorded = await self._record(rollouts, "finished", refused=refused)
+        return self._report(rollouts, outcomes) | {"exposure": recorded.get("exposure")}
 
     async def _rollouts(self) -> list[Rollout]:
         plan, environment = self._plan, self._gym.environment
-        splits = await self._gym.splits(plan.dataset)
+        splits = await self._gym.splits(self._dataset)
         if plan.split != EVERY_SPLIT:
             splits = [plan.split.strip().casefold() if plan.split else splits[-1]]
-        tasks = [environment.task(name) for name in plan.tasks] or environment.tasks
+        tasks = [environment.rules.task(name) for name in plan.tasks] or environment.rules.tasks
         rollouts = []
         for task in dict.fromkeys(task.name for task in tasks):
             seeds = await self._seeds(task, splits)
@@ -103,12 +115,15 @@ class Evaluation:
                 Rollout(
                     run=self.run,
                     task=task,
-                    dataset=plan.dataset,
+                    dataset=self._dataset,
                     split=split,
                     profile=plan.profile,
                     seed=seed,
                     repeat=repeat,
+                    run_key=self._key,
+                    options=options,
                 )
+                for options in self._options()
                 for split, seed in seeds
                 for repeat in range(plan.repeats)
             ]
@@ -116,12 +131,23 @@ class Evaluation:
             raise Invalid(next(iter(self._skipped.values())))
         return rollouts
 
+    def _options(self) -> list[Json]:
+        plan, environment = self._plan, self._gym.environment
+        shape = environment.rules.options
+        for flag, given in (("difficulty", plan.difficulties), ("faults", plan.faults)):
+            if given and flag not in (shape.__struct_fields__ if shape else ()):
+                raise Invalid(f"{environment.name} has no option {flag}.", field=flag)
+        named: Json = {"faults": sorted(plan.faults)} if plan.faults else {}
+        return [named | {"difficulty": level} for level in dict.fromkeys(plan.difficulties)] or [
+            named
+        ]
+
     async def _seeds(self, task: str, splits: list[str]) -> list[tuple[str, int]]:
         plan, seeds = self._plan, []
         for split in splits:
             try:
                 count = await self._gym.count(
-                    TaskQuery(split=split, dataset=plan.dataset, task=task)
+                    TaskQuery(split=split, dataset=self._dataset, task=task)
                 )
             except Invalid as nothing_to_grade:
                 self._skipped[task] = str(nothing_to_grade)
@@ -133,29 +159,48 @@ class Evaluation:
         return seeds[: plan.episodes]
 
     async def _record(
-        self, rollouts: list[Rollout], status: RunStatus, error: str | None = None
-    ) -> None:
+        self,
+        rollouts: list[Rollout],
+        status: RunStatus,
+        error: str | None = None,
+        refused: dict[str, str] | None = None,
+    ) -> Json:
         plan = {
             "environment": self._gym.environment.name,
-            "dataset": self._plan.dataset,
+            "dataset": self._dataset,
             "split": _split_of(rollouts),
             "profile": self._plan.profile,
+            **({"faults": sorted(self._plan.faults)} if self._plan.faults else {}),
             **self._agent.settings,
         }
-        await self._gym.record(
-            RunRecord(name=self.run, agent=self._agent.name, plan=plan, status=status, error=error)
+        return await self._gym.record(
+            RunRecord(
+                name=self.run,
+                agent=self._agent.name,
+                plan=plan,
+                status=status,
+                error=error,
+                key=self._key,
+                refused=refused or {},
+            )
         )
 
     def _report(self, rollouts: list[Rollout], outcomes: list[Outcome]) -> Json:
-        by_task: dict[str, list[Outcome]] = {rollout.task: [] for rollout in rollouts}
+        by_task: dict[tuple[str, int | None], list[Outcome]] = {
+            _row_of(each): [] for each in rollouts
+        }
         for outcome in outcomes:
-            by_task[outcome.rollout.task].append(outcome)
-        tasks = [_summary(task, played, self._plan.repeats) for task, played in by_task.items()]
+            by_task[_row_of(outcome.rollout)].append(outcome)
+        tasks = [_summary(*row, played, self._plan.repeats) for row, played in by_task.items()]
+        scores: dict[str, list[float]] = defaultdict(list)
+        for task in tasks:
+            scores[task["task"]] += [] if task["score"] is None else [task["score"]]
+        means = {task: round(fmean(found), 6) for task, found in scores.items() if found}
         return {
             "run": self.run,
             "environment": self._gym.environment.name,
             "agent": self._agent.name,
-            "dataset": self._plan.dataset,
+            "dataset": self._dataset,
             "split": _split_of(rollouts),
             "profile": outcomes[0].profile,
             "dataset_versions": sorted({outcome.dataset_version for outcome in outcomes}),
@@ -164,9 +209,24 @@ class Evaluation:
             "already_done": sum(outcome.was_already_done for outcome in outcomes),
             "tasks": tasks,
             "skipped_tasks": self._skipped,
-            "scores": {task["task"]: task["score"] for task in tasks},
-            "mean_score": round(fmean(task["score"] for task in tasks), 6),
+            "replies": {kind: sum(task["replies"][kind] for task in tasks) for kind in READINGS},
+            "refused_episodes": [
+                {
+                    "episode_id": each.episode_id,
+                    "task": each.rollout.task,
+                    "seed": each.rollout.seed,
+                    "cause": each.refusal,
+                }
+                for each in outcomes
+                if each.refusal
+            ],
+            "scores": means,
+            "mean_score": round(fmean(means.values()), 6),
         }
+
+
+def _row_of(rollout: Rollout) -> tuple[str, int | None]:
+    return rollout.task, rollout.options.get("difficulty")
 
 
 def _split_of(rollouts: list[Rollout]) -> str:
@@ -174,21 +234,28 @@ def _split_of(rollouts: list[Rollout]) -> str:
     return splits.pop() if len(splits) == 1 else EVERY_SPLIT
 
 
-def _summary(task: str, outcomes: list[Outcome], repeats: int) -> Json:
+def _summary(task: str, difficulty: int | None, outcomes: list[Outcome], repeats: int) -> Json:
+    scored = [outcome for outcome in outcomes if not outcome.refusal]
     by_seed = defaultdict(list)
-    for outcome in outcomes:
+    for outcome in scored:
         by_seed[outcome.rollout.split, outcome.rollout.seed].append(outcome.score)
     clusters = list(by_seed.values())
-    estimate = clustered_mean(clusters)
+    estimate = clustered_mean(clusters) if clusters else None
     steps = sum(len(outcome.rewards) for outcome in outcomes)
+    successes = [outcome.success for outcome in scored if outcome.success is not None]
+    replies = {kind: sum(each.replies.get(kind, 0) for each in outcomes) for kind in READINGS}
+    replies["refused"] += len(outcomes) - len(scored)
     return {
         "task": task,
-        "episodes": len(outcomes),
-        "score": round(estimate.mean, 6),
-        "low": estimate.low,
-        "high": estimate.high,
+        "difficulty": difficulty,
+        "episodes": len(scored),
+        "score": estimate and round(estimate.mean, 6),
+        "low": estimate and estimate.low,
+        "high": estimate and estimate.high,
+        "success": fmean(successes) if successes else None,
         "pass_k": {str(k): pass_power(clusters, k) for k in sorted({1, repeats})},
+        "replies": replies,
         "prompt_tokens": sum(outcome.prompt_tokens for outcome in outcomes),
         "completion_tokens": sum(outcome.completion_tokens for outcome in outcomes),
-        "mean_latency_ms": round(sum(outcome.latency_ms for outcome in outcomes) / steps, 3),
+        "mean_latency_ms": round(sum(outcome.latency_ms for outcome in outcomes) / (steps or 1), 3),
     }

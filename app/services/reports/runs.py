@@ -11,9 +11,11 @@ import msgspec
 from msgspec import Meta
 
 from app.errors import Invalid, NotFound
-from app.registry import ENVIRONMENTS
+from app.registry import ENVIRONMENTS, environment_named
 from app.repositories.reports.episodes import TaskFilter
 from app.repositories.reports.runs import RunReportRepository
+from app.repositories.reports.tool_use import ToolUseRepository
+from app.repositories.runs import RunRepository
 from app.services.play.catalog import Catalog
 from app.services.reports.queries import TASK_KEYS, ReportQuery, RunsQuery
 from app.services.reports.statistics import PASS_SCORE, interval
@@ -28,7 +30,15 @@ _Position = tuple[Annotated[datetime, Meta(tz=True)], Annotated[str, Meta(patter
 
 
 class RunReports:
-    def __init__(self, runs: RunReportRepository, catalog: Catalog) -> None:
+    def __init__(
+        self,
+        runs: RunReportRepository,
+        records: RunRepository,
+        tool_use: ToolUseRepository,
+        catalog: Catalog,
+    ) -> None:
+        self._records = records
+        self._tool_use = tool_use
         self._runs = runs
         self._catalog = catalog
 
@@ -56,21 +66,48 @@ class RunReports:
     async def tasks(self, run: str) -> list[Json]:
         return sorted(await self._runs.tasks(run), key=task_order)
 
-    async def check_played(self, run: str, wanted: TaskFilter) -> None:
+    async def check_played(self, run: str, wanted: TaskFilter) -> list[Json]:
         await self.described(run)
-        _allowed(run, await self.tasks(run), wanted)
+        return _allowed(run, await self.tasks(run), wanted)
 
     async def report(self, query: ReportQuery) -> Json:
         run, rows = await asyncio.gather(self.described(query.run), self.tasks(query.run))
         tasks = [row | {"run": query.run, "counted": _counted(row, query)} for row in rows]
         chosen = _chosen(tasks, query)
-        breakdown, scores = await asyncio.gather(
-            self._breakdown(chosen), asyncio.gather(*map(self._score, tasks))
+        breakdown, scores, exposure, replies = await asyncio.gather(
+            self._breakdown(chosen),
+            asyncio.gather(*map(self._score, tasks)),
+            self._exposure(query.run, tasks),
+            self._replies(run, tasks),
         )
         if breakdown and chosen:
             is_cut = chosen["counted"] < chosen["finished"]
             breakdown["from_id"] = scores[tasks.index(chosen)]["first_id"] if is_cut else None
-        return _outline(run, tasks) | {"tasks": scores, "breakdown": breakdown}
+        return _outline(run, tasks) | {
+            "tasks": scores,
+            "breakdown": breakdown,
+            "exposure": exposure,
+            "replies": replies,
+        }
+
+    async def _replies(self, run: Json, tasks: list[Json]) -> Json | None:
+        """None if no model played. An episode that its API refused counts as one refusal."""
+        is_cut = any(task["counted"] < task["finished"] for task in tasks)
+        newest = sum(task["counted"] for task in tasks) if is_cut else None
+        counts = await self._tool_use.replies(run["run"], newest)
+        counts["refused"] += len(run["refused"] or ())
+        return counts if any(counts.values()) else None
+
+    async def _tools_used(self, task: Json) -> Json | None:
+        used = await self._tool_use.breakdown(task)
+        for level in used["difficulties"] if used else ():
+            estimate = interval(level["score"], level.pop("deviation"), level["episodes"])
+            level |= {"low": estimate.low, "high": estimate.high}
+        return used
+
+    async def _exposure(self, run: str, tasks: list[Json]) -> Json | None:
+        is_tested = any(task["split"] == "test" for task in tasks)
+        return await self._records.exposure(run) if is_tested else None
 
     async def _score(self, task: Json) -> Json:
         found = await self._runs.score(task, PASS_SCORE)
@@ -83,12 +120,13 @@ class RunReports:
     async def _breakdown(self, task: Json | None) -> Json | None:
         if task is None:
             return None
-        curve, confusions, credit, usage, worst = await asyncio.gather(
+        curve, confusions, credit, usage, worst, tool_use = await asyncio.gather(
             self._runs.curve(task, _block_size(task["finished"])),
             self._confusions(task),
             self._runs.credit(task),
             self._runs.usage(task),
             self._runs.worst_tickets(task, PASS_SCORE, _WORST_SHOWN),
+            self._tools_used(task),
         )
         return {key: task[key] for key in TASK_KEYS} | {
             "curve": curve,
@@ -96,14 +134,14 @@ class RunReports:
             "credit": [part | {"per_episode": part["total"] / task["counted"]} for part in credit],
             "usage": usage,
             "worst_tickets": worst,
+            "tool_use": tool_use,
         }
 
     async def _confusions(self, task: Json) -> list[Json]:
         """One for each label that the task asks for, or that the agent gave."""
         rows = await self._runs.confusions(task)
         dataset = (await self._catalog.version(task["dataset_id"])).dataset
-        environment = ENVIRONMENTS.get(task["environment"])
-        asked = environment.task(task["task"]).fields if environment else ()
+        asked = asked_fields(task["environment"], task["task"])
         matrices = []
         for field, labels in dataset.labels.items():
             cells = [
@@ -120,10 +158,18 @@ class RunReports:
         return matrices
 
 
+def asked_fields(environment: str, task: str) -> tuple[str, ...]:
+    """None are known of an environment or a task that is no longer installed."""
+    try:
+        return environment_named(environment).rules.task(task).fields
+    except (NotFound, Invalid):
+        return ()
+
+
 def task_order(row: Json) -> tuple[object, ...]:
     """An environment's tasks from the easiest to the hardest."""
     environment = ENVIRONMENTS.get(row["environment"])
-    names = [task.name for task in environment.tasks] if environment else []
+    names = [task.name for task in environment.rules.tasks] if environment else []
     place = names.index(row["task"]) if row["task"] in names else len(names)
     split = SPLITS.index(row["split"]) if "split" in row else 0
     return row["environment"], place, split, *(row.get(key) for key in TASK_KEYS)

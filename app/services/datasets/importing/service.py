@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterable
 from functools import partial
 
-from app.environments.it_triage.environment import ItTriage
+from app.registry import import_target
 from app.repositories.staging import ImportRepository
 from app.services.datasets.apart import scratch_folder
 from app.services.datasets.importing.extractor_process import extract_apart
@@ -13,7 +13,6 @@ from app.services.datasets.importing.priorities import read_order
 from app.services.datasets.importing.refusals import refusals_showing
 from app.services.datasets.importing.report import ImportReport
 from app.services.datasets.importing.sources import Sources
-from app.services.datasets.importing.sources import check_size as check_size
 from app.services.datasets.importing.uploads import save_body, save_form
 from app.services.datasets.importing.versions import Progress, VersionMaker
 
@@ -58,7 +57,7 @@ class ImportService:
             on_progress("Reading", 0)
             read = await extract_apart(sources, options, spool, partial(on_progress, "Reading"))
             on_progress("Checking", 0)
-            async with self._imports.staging(ItTriage.name, options.name) as staging:
+            async with self._imports.staging(import_target(), options.name) as staging:
                 await staging.load(spool)
                 if options.split:
                     await staging.carry_over_all_but(options.split)

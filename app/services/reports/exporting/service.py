@@ -9,10 +9,14 @@ from msgspec import Struct
 
 from app.errors import Invalid
 from app.repositories.reports.episodes import EpisodeFilter, EpisodeSearchRepository
-from app.services.play.environment_service import EnvironmentService
-from app.services.play.history import History, history_of
+from app.services.play.episode_loader import EpisodeLoader, History
 from app.services.reports.exporting.encodings import Batches, csv_file, json_lines, parquet_file
-from app.services.reports.exporting.records import chat_records, preference_records, step_records
+from app.services.reports.exporting.records import step_records
+from app.services.reports.exporting.training import (
+    chat_records,
+    conversation_records,
+    preference_records,
+)
 from app.services.reports.queries import TASK_KEYS, ExportQuery
 from app.services.reports.runs import RunReports
 from triage_gym_sdk.data import Json
@@ -33,8 +37,12 @@ FORMATS = {
         step_records, parquet_file, ".parquet", "application/vnd.apache.parquet", 2_000
     ),
     "chat": _Format(chat_records, json_lines, ".chat.jsonl"),
+    "conversation": _Format(conversation_records, json_lines, ".conversation.jsonl"),
     "preference": _Format(preference_records, json_lines, ".preference.jsonl"),
 }
+
+
+_TO_TRAIN_ON = ("chat", "conversation", "preference")
 
 
 class Export:
@@ -42,6 +50,7 @@ class Export:
         stem = re.sub(r"[^A-Za-z0-9_-]+", "-", run).strip("-")[:100] or "run"
         self.filename = stem + form.suffix
         self.media_type = form.media_type
+        self.warning: str | None = None
         self.records = 0
         """How many have been written so far."""
         self.chunks = form.encode(self._batches(form.records(histories), form.batch_size))
@@ -60,11 +69,11 @@ class Export:
 
 class ExportService:
     def __init__(
-        self, episodes: EpisodeSearchRepository, runs: RunReports, play: EnvironmentService
+        self, episodes: EpisodeSearchRepository, runs: RunReports, loader: EpisodeLoader
     ) -> None:
         self._episodes = episodes
         self._runs = runs
-        self._play = play
+        self._loader = loader
 
     async def open(self, query: ExportQuery) -> Export:
         """Any refusal comes now, before the first byte."""
@@ -73,20 +82,26 @@ class ExportService:
                 "A pair needs its worse reply too, so a least score can't go with preference.",
                 field="min_score",
             )
-        await self._runs.check_played(query.run, query)
-        return Export(query.run, FORMATS[query.format], self._histories(query))
+        tasks = await self._runs.check_played(query.run, query)
+        export = Export(query.run, FORMATS[query.format], self._histories(query))
+        if query.format in _TO_TRAIN_ON and any(task["split"] == "test" for task in tasks):
+            export.warning = (
+                "This export holds episodes of a test split. A model that is trained on it can't "
+                "be judged on that split. Play training data with eval --split train."
+            )
+        return export
 
     async def _histories(self, query: ExportQuery) -> AsyncIterator[History]:
         wanted = EpisodeFilter(
             run=query.run,
             min_score=query.min_score,
-            status="done" if query.format == "chat" else None,
+            status="done" if query.format in ("chat", "conversation") else None,
             **{key: getattr(query, key) for key in TASK_KEYS},
         )
         by_tickets = query.format == "preference"
         async with aclosing(self._episodes.id_pages(wanted, by_tickets=by_tickets)) as pages:
             async for ids in pages:
-                for stored in await asyncio.gather(*map(self._play.stored, ids)):
-                    yield await history_of(self._play, stored)
+                for stored in await asyncio.gather(*map(self._loader.stored, ids)):
+                    yield await self._loader.history(stored)
                     # Players' steps share this event loop.
                     await asyncio.sleep(0)
