@@ -44,6 +44,7 @@ def test_jiras_wiki_markup_becomes_text(tmp_path, written, plain):
         ("[b]No[/b] [url=https://example.com]link[/url][img]a.png[/img]", "No link"),
         ("Try [code]<a href='x'>this</a>[/code] now", "Try this now"),
         ("It is <b>down</b>, says <ann@example.com>", "It is down, says <ann@example.com>"),
+        ('<script>x</script> <a href="/">gets <b>past</b></a>', "<script>x</script> gets past"),
         ("Tom &amp; Zo&euml;&nbsp;can&#39;t &notice;", "Tom & Zoë can't &notice;"),
         ("Regards [cid:image001.png@01D9.5A]", "Regards"),
     ],

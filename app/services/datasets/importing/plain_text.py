@@ -13,15 +13,16 @@ _BLOCKS = "p|div|li|ul|ol|tr|table|blockquote|pre|h[1-6]"
 _INLINE = "html|body|head|meta|style|span|font|a|b|i|u|em|strong|img"
 # A plain ticket that only mentions a tag, or holds <name@example.com>, is left as it is.
 _MARKUP = re.compile(rf"\A<(?:!doctype|{_BLOCKS}|{_INLINE})[\s>]|\S<br\s*/?>|</p>", re.IGNORECASE)
-# Nobody types these by way of mentioning a tag.
+# In a text that is otherwise plain, only these go: any other tag may be what the ticket is about.
 _STYLED = re.compile(
-    r"<(b|i|u|em|strong)>[^<>]{1,2000}</\1>|<(?:a href|img src|font color|(?:span|div) style)=",
+    r"<(b|i|u|em|strong)>([^<>]{1,2000})</\1>"
+    r"|<(a(?= href=)|font(?= color=)|span(?= style=)) [^<>]{1,2000}>([^<>]{0,2000})</\3>",
     re.IGNORECASE,
 )
+_MOST_STYLES = 3
 # ServiceNow's way to put HTML in a plain field.
 _HTML_IN_CODE_TAGS = re.compile(r"\[code\]\s*(<(?:(?!\[/?code\]).)*+)\[/code\]", re.DOTALL)
 _ENTITY = re.compile(r"&(?:nbsp|amp|quot|apos|lt|gt|#\d{2,5}|#x[\da-fA-F]{2,4}|[A-Za-z]{4,6});")
-_BRACKETED_ADDRESS = re.compile(r"<([\w.+-]{1,64}@[\w.-]{1,255}|https?://[^\s<>]{1,2000})>")
 _INLINE_PICTURE = re.compile(r" ?\[cid:[^\[\]\s]{1,200}\]")
 _CLOSES_A_TAG = re.compile(r"</\w+>|<br\s*/?>|/>", re.IGNORECASE)
 _ESCAPED_MARKUP = re.compile(rf"&(?:lt|#60);(?:{_BLOCKS}|{_INLINE})\b", re.IGNORECASE)
@@ -46,13 +47,12 @@ def without_markup(text: str) -> str:
         text = _HTML_IN_CODE_TAGS.sub(lambda code: _page_text(code[1]), text)
     if _ESCAPED_MARKUP.match(text):
         text = html.unescape(text)
-    if "<" not in text:
-        return tidy(_ENTITY.sub(_character, text)) if "&" in text else text
-    if _MARKUP.search(text) and _CLOSES_A_TAG.search(text):
-        return _page_text(text)
-    if _STYLED.search(text) and _CLOSES_A_TAG.search(text):
-        return _page_text(_BRACKETED_ADDRESS.sub(r"&lt;\1>", text))
-    return text
+    if "<" in text:
+        if _MARKUP.search(text) and _CLOSES_A_TAG.search(text):
+            return _page_text(text)
+        for _ in range(_MOST_STYLES):
+            text = _STYLED.sub(r"\2\4", text)
+    return tidy(_ENTITY.sub(_character, text)) if "&" in text and "<" not in text else text
 
 
 def _character(match: re.Match[str]) -> str:
