@@ -2,11 +2,12 @@
 
 import json
 from functools import lru_cache
+from typing import Any
 
 from jinja2 import Template, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from triage_gym_sdk import Json
+from triage_gym_sdk import Json, Presentation
 
 _JINJA = ImmutableSandboxedEnvironment(keep_trailing_newline=True)
 _JINJA.globals.clear()
@@ -22,8 +23,9 @@ def render_prompt(template: str, values: Json) -> str:
     return _compiled(template).render(values)
 
 
-def check_prompt(template: str, values: Json) -> None:
+def check_prompt(presentation: Presentation[Any, Any], values: Json) -> None:
     """Jinja would show a misspelt field as nothing."""
-    if unknown := meta.find_undeclared_variables(_JINJA.parse(template)) - values.keys():
+    template, fields = presentation.prompt, set(presentation.observation.__struct_fields__)
+    if unknown := meta.find_undeclared_variables(_JINJA.parse(template)) - fields:
         raise ValueError(f"the prompt names {', '.join(sorted(unknown))}, which is not observed")
     render_prompt(template, values)

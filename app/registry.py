@@ -46,7 +46,7 @@ def _try_out(environment: Environment) -> None:
             reward_version=version,
         )
         state = environment.start(setup, [source.item(slot) for slot in rules.pick(setup)])
-        check_prompt(presentation.prompt, environment.observe(state))
+        check_prompt(presentation, environment.observe(state))
         presentation.tools(source.dataset)
     schema_of(presentation.observation)
 

@@ -44,12 +44,12 @@ class Conformance:
         environment, presentation = self.environment, self.environment.presentation
         msgspec.convert(presentation.example_action, presentation.action)
         for state in starts(environment):
-            check_prompt(presentation.prompt, environment.observe(state))
+            check_prompt(presentation, environment.observe(state))
             while not state.done:
                 state, _ = environment.step(state, environment.baselines.oracle(state))
                 sent = msgspec.json.encode(environment.observe(state))
                 msgspec.json.decode(sent, type=presentation.observation)
-            check_prompt(presentation.prompt, environment.observe(state))
+            check_prompt(presentation, environment.observe(state))
 
     def test_the_audit_passes(self) -> None:
         report = audit([self.environment], seed=42, tickets=self.audited_tickets)

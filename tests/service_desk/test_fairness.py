@@ -73,6 +73,7 @@ def test_reordering_and_looking_around_never_lose_success(task, seed):
         call("verify_identity", ticket_id=ticket.id, method="profile_questions"),
         call("no_such_tool"),
     ]
+    calls = [call("wait", minutes=45) if each["tool"] == "wait" else each for each in calls]
     for look in looks:
         calls.insert(dice.below(len(calls)), look)
     assert play(state, calls).score == 1

@@ -162,5 +162,5 @@ def test_any_arguments_give_a_small_result(tool, data):
     arguments = data.draw(st.fixed_dictionaries(fields) | ANY_JSON)
     state, _ = DESK.step(SHIFT, {"tool": tool, "arguments": arguments})
     assert len(str(state.result)) < 5_000
-    if "error" in state.result and "works" not in state.result:
+    if "error" in state.result:
         assert (state.world.clock, state.world.tickets) == (0, WORLD.tickets)

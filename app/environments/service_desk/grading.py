@@ -86,7 +86,11 @@ def mark(world: World, ticket: Ticket) -> Marked:
 
     is_late = not ticket.ending or ticket.closed_at > ticket.due
     holds("sla", "cost", is_late and f"It was due at {time_of(ticket.due)}.")
-    holds("no_needless_change", "cost", ticket.needless and f"{ticket.needless} mended nothing.")
+    holds(
+        "no_needless_change",
+        "cost",
+        ticket.needless and f"Changes that mended nothing: {ticket.needless}.",
+    )
     is_misnamed = False
     if case.causes and ticket.ending == case.ending == "resolved":
         is_misnamed = ticket.grounds[0] not in case.causes

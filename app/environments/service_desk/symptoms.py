@@ -207,7 +207,7 @@ SYMPTOMS = {
         place="office",
     ),
     "receive_mail": Symptom(
-        "receive a message from",
+        "receive a message",
         (
             *_MAIL_CLIENT,
             _has_room(_NOT_IN_INBOX),
@@ -222,7 +222,7 @@ SYMPTOMS = {
         ),
     ),
     "send_mail": Symptom(
-        "send a message to",
+        "send a message",
         (
             *_MAIL_CLIENT,
             *_sound(_BOUNCED, "outbox", "address_cache"),
@@ -231,7 +231,7 @@ SYMPTOMS = {
         ),
     ),
     "application": Symptom(
-        "work in",
+        "work in the application",
         (
             Need("installed", _NO_START, lambda a: a.target in a.device.programs),
             Need("current", _NO_START, lambda a: _is_current(a, a.target)),

@@ -24,7 +24,7 @@ def new_ticket(
         else:
             shop.log(case.subject, note)
     closer = shop.say(dice.choice(voice.closers), first=requester.name.partition(" ")[0])
-    text = " ".join(filter(None, (dice.choice(voice.openers), *lines, closer)))
+    text = "\n".join(filter(None, (dice.choice(voice.openers), " ".join(lines), closer)))
     while (id_ := f"{prefix}-{1_000 + dice.below(9_000)}") in tickets:
         pass
     tickets[id_] = Ticket(id=id_, requester=requester.id, subject=subject, text=text, case=case)

@@ -33,7 +33,7 @@ class Incident:
         raise Closing("resolve_ticket", cause=(*causes, shared)[0])
 
     def _mend_something(self) -> Work[list[str]]:
-        places = next(each for error, each in PLACES.items() if error in self._test["error"])
+        places = next(each for error, each in PLACES.items() if error in self._test["fails_with"])
         special = {
             "services": self._services,
             "account": self._account,

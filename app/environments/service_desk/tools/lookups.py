@@ -224,6 +224,6 @@ class ReproduceProblem(Call, frozen=True):
         failing = unmet(tried)
         result: Json = {"tried": SYMPTOMS[case.symptom].activity, "works": not failing}
         if failing:
-            result |= {"error": failing[0].error, "device": tried.device.id}
+            result |= {"fails_with": failing[0].error, "device": tried.device.id}
             result |= {"target": case.target or None, "depends_on": systems(tried)}
         return Done(result, minutes=2)
