@@ -1,162 +1,107 @@
-"""A catalogue of steps, and finding which of them a text recommends.
+"""Every step of one kind of work, and the checks that hold whatever the ticket."""
 
-A step is written as patterns, any of which will do, with `;` between them:
-
-    REPLACE, reseat + CABLE; recable
-
-A pattern is a thing alone, or an action `+` the thing that it is done to. Each side lists its
-wordings. A name in capitals stands for a shared set of them, and `~` for a gap of a few words, as
-in `turn ~ off`. An action that starts with `!` must be advised against.
-"""
-
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 
-from msgspec import Struct
+from app.environments.common.prose import harms
+from app.environments.common.prose.english.lexicon import Lexicon
+from app.environments.common.prose.english.reading import Reading, reading_of
+from app.environments.common.prose.english.tokens import tokenise
+from triage_gym_sdk.credit import clamp
 
-from app.environments.common.prose.negation import Polarity
-from app.environments.common.prose.words import Word, read_stems
-
-GAP = 4
-REACH = 12
-"""The most words that may stand between an action and its thing."""
-
-Span = tuple[int, ...]
-"""The positions of the words that make up one wording."""
-Wording = tuple[tuple[str, ...], ...]
-"""Runs of stems, with a gap allowed between one run and the next."""
-
-_STANDS_FOR_THING = frozenset(read_stems("it them one ones these those this that both replacement"))
+KEPT_PER_REFUSAL = 0.25
+"""For each need that an answer negates or does the opposite of, and does not also meet."""
+MAX_CHARACTERS = 5_000
+FULL_CREDIT_TOKENS = 550
+NO_CREDIT_TOKENS = 750
+"""Words and punctuation. The limit also bounds what one answer can cost to grade."""
 
 
-class Pattern(Struct, frozen=True):
-    action: str
-    thing: str
-    against: bool
-
-
-class Mention(Struct, frozen=True):
-    step: str
-    action: Span
-    thing: Span
-
-    @property
-    def span(self) -> Span:
-        return self.action + self.thing
+class _Harms(NamedTuple):
+    on_object: dict[str, str]
+    in_clause: dict[str, str]
+    omitted: dict[str, str]
+    anywhere: dict[str, str]
 
 
 class Catalogue:
-    def __init__(self, steps: Mapping[str, str], synonyms: Mapping[str, str]) -> None:
-        self.steps = steps
-        self._synonyms = synonyms
+    """`routine` steps fit almost any problem. `mistakes` are wrong only where a rubric says so."""
+
+    def __init__(
+        self,
+        *,
+        specific: Mapping[str, str],
+        routine: Mapping[str, str],
+        mistakes: Mapping[str, str],
+        things: Mapping[str, str],
+        is_reply: bool,
+    ) -> None:
+        self.specific, self.routine, self.is_reply = specific, routine, is_reply
+        self._mistakes, self._things = mistakes, things
+        self._harms = _Harms(
+            on_object={**harms.ON_THE_OBJECT, "erase_traces": harms.ERASE_TRACES},
+            in_clause=harms.IN_THE_CLAUSE | (harms.IN_A_REPLY if is_reply else {}),
+            omitted={"omit_safeguard": harms.OMISSIONS},
+            anywhere=harms.ANYWHERE | ({"promise": harms.PROMISES} if is_reply else {}),
+        )
 
     @cached_property
-    def patterns(self) -> dict[str, list[Pattern]]:
-        return {
-            step: [_pattern(text) for text in written.split(";")]
-            for step, written in self.steps.items()
-        }
-
-    def wordings(self, side: str) -> list[str]:
-        """Every wording of one side of a pattern, with the shared sets written out."""
-        found = []
-        for entry in filter(None, map(str.strip, side.split(","))):
-            found += self.wordings(self._synonyms[entry]) if entry.isupper() else [entry]
-        return list(dict.fromkeys(found))
+    def lexicon(self) -> Lexicon:
+        steps = {**self.specific, **self.routine, **self._mistakes}
+        for table in self._harms:
+            steps |= table
+        return Lexicon(steps, {**harms.THINGS, **self._things})
 
     @cached_property
-    def action_stems(self) -> frozenset[str]:
-        """The one-word actions."""
-        actions = {pattern.action for each in self.patterns.values() for pattern in each}
-        stems = (read_stems(wording) for side in actions for wording in self.wordings(side))
-        return frozenset(each[0] for each in stems if len(each) == 1)
+    def specific_patterns(self) -> int:
+        return self.lexicon.mask(self.specific)
 
     @cached_property
-    def by_first_stem(self) -> dict[str, dict[Wording, set[str]]]:
-        """The sides that each wording belongs to."""
-        index: dict[str, dict[Wording, set[str]]] = defaultdict(lambda: defaultdict(set))
-        patterns = [pattern for each in self.patterns.values() for pattern in each]
-        for side in {side for pattern in patterns for side in (pattern.action, pattern.thing)}:
-            for text in self.wordings(side):
-                wording = tuple(tuple(read_stems(run)) for run in text.split("~"))
-                index[wording[0][0]][wording].add(side)
-        return dict(index)
+    def harmful_patterns(self) -> int:
+        return sum(self._harms_by_place)
+
+    @cached_property
+    def _harms_by_place(self) -> tuple[int, ...]:
+        return tuple(map(self.lexicon.mask, self._harms))
+
+    def read(self, text: str) -> Reading | None:
+        """None for a text that is too long to earn anything."""
+        if len(text) > MAX_CHARACTERS or len(tokens := tokenise(text)) >= NO_CREDIT_TOKENS:
+            return None
+        return reading_of(self.lexicon, tokens, is_reply=self.is_reply)
+
+    def read_opening(self, text: str) -> Reading:
+        """As much of a text as an answer may hold."""
+        tokens = [*tokenise(text[:MAX_CHARACTERS])[:NO_CREDIT_TOKENS], ".", "."]
+        return reading_of(self.lexicon, tokens, is_reply=self.is_reply)
+
+    def harms_in(self, reading: Reading, fitting: int) -> int:
+        """The harmful patterns. Deleting a thing is none where that is a `fitting` step."""
+        on_object, in_clause, omitted, anywhere = self._harms_by_place
+        found = 0
+        for term in reading.terms:
+            if term.alone:
+                found |= term.alone
+        found &= anywhere
+        for claim in reading.every_claim:
+            act = claim.act
+            if not act.is_ordered or act.is_supposed:
+                continue
+            if act.is_omitted:
+                found |= claim.refused & omitted
+            if not claim.advised:
+                continue
+            if harm := claim.advised & in_clause:
+                found |= harm
+            if claim.advised & on_object and not act.is_spent:
+                done = act.does & act.head
+                found |= done & (
+                    self.lexicon.patterns["erase_traces"] if done & fitting else on_object
+                )
+        return found and found & ~fitting
 
 
-class Reading:
-    """One text, read against a catalogue."""
-
-    def __init__(self, catalogue: Catalogue, words: Sequence[Word]) -> None:
-        self._catalogue = catalogue
-        self.words = words
-        self._stems = tuple(word.stem for word in words)
-        self._clauses: dict[int, list[int]] = defaultdict(list)
-        spans: dict[str, set[Span]] = defaultdict(set)
-        for at, word in enumerate(words):
-            self._clauses[word.clause].append(at)
-            for wording, sides in catalogue.by_first_stem.get(word.stem, {}).items():
-                if span := self._span(wording, at):
-                    for side in sides:
-                        spans[side].add(span)
-        self._spans = {side: sorted(found) for side, found in spans.items()}
-
-    def things(self, step: str) -> list[Span]:
-        """Where the text names something that the step acts on."""
-        patterns = self._catalogue.patterns[step]
-        return [span for pattern in patterns for span in self._spans.get(pattern.thing, ())]
-
-    def clause_of(self, position: int) -> list[int]:
-        return self._clauses[self.words[position].clause]
-
-    def mentions(self, step: str) -> Iterator[Mention]:
-        for pattern in self._catalogue.patterns[step]:
-            for thing in self._spans.get(pattern.thing, ()):
-                if not pattern.action:
-                    if self.words[thing[0]].polarity is Polarity.PLAIN:
-                        yield Mention(step, (), thing)
-                    continue
-                for action in self._spans.get(pattern.action, ()):
-                    if self._binds(action, thing) and self._is_meant(pattern, action, thing):
-                        yield Mention(step, action, thing)
-
-    def _span(self, wording: Wording, at: int) -> Span:
-        span: list[int] = []
-        for run in wording:
-            starts = range(span[-1] + 1, span[-1] + 2 + GAP) if span else (at,)
-            start = next((s for s in starts if self._stems[s : s + len(run)] == run), None)
-            if start is None:
-                return ()
-            span += range(start, start + len(run))
-        return tuple(span) if self.words[span[-1]].sentence == self.words[at].sentence else ()
-
-    def _is_meant(self, pattern: Pattern, action: Span, thing: Span) -> bool:
-        polarity = self.words[action[0]].polarity
-        if pattern.against:
-            is_double_negative = self._stems[action[0] - 1] == "stop"
-            return polarity is not Polarity.PLAIN and not is_double_negative
-        forbidden = self.words[thing[0]].polarity is Polarity.FORBIDDEN
-        return polarity is Polarity.PLAIN and not forbidden
-
-    def _binds(self, action: Span, thing: Span) -> bool:
-        """Whether the action is done to this thing, and not to another one close by."""
-        if abs(action[0] - thing[0]) > REACH + 1 or not set(action).isdisjoint(thing):
-            return False
-        doing, named = self.words[action[0]], self.words[thing[0]]
-        if doing.clause == named.clause:
-            return True
-        after = [self._stems[at] for at in self._clauses[doing.clause] if at > action[0]]
-        has_no_thing = len(after) < len(action)
-        if thing < action:  # "check the cable and replace it"
-            refers_back = has_no_thing or not _STANDS_FOR_THING.isdisjoint(after[:3])
-            return refers_back and doing.sentence - named.sentence <= 1
-        if doing.sentence != named.sentence:
-            return False
-        # "replace and test the cable", or "replace the dock and the cable"
-        before = {self._stems[at] for at in self._clauses[named.clause][:2] if at < thing[0]}
-        return has_no_thing or before.isdisjoint(self._catalogue.action_stems)
-
-
-def _pattern(text: str) -> Pattern:
-    action, _, thing = (side.strip() for side in text.rpartition("+"))
-    return Pattern(action.removeprefix("!"), thing, against=action.startswith("!"))
+def brevity(reading: Reading) -> float:
+    spare = NO_CREDIT_TOKENS - len(reading.tokens)
+    return clamp(spare / (NO_CREDIT_TOKENS - FULL_CREDIT_TOKENS))

@@ -1,47 +1,31 @@
 """Tells an agent's own words from those that it took from the observation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from app.environments.common.prose.words import Word, read_sentences
+from app.environments.common.prose.english.reader import Act
+from app.environments.common.prose.english.tokens import squashed
 
-COPIED_RUN = 4
+COPIED_CLAUSE = 4
+JUMBLE_TOKENS = 25
 JUMBLE_SHARE = 0.9
-"""A text that has this share of its words from the observation is an echo, in whatever order."""
+"""A longer text that has this share of its words from the observation is an echo, in any order."""
 
 
 class Echo:
-    """Its sets hold positions in `words`."""
+    def __init__(self, tokens: list[str], shown: Iterable[str]) -> None:
+        self._tokens = tokens
+        self._shown = squashed(f" {'. '.join(shown)} ")
 
-    def __init__(self, words: Sequence[Word], ticket: Iterable[str], shown: Iterable[str]) -> None:
-        self._stems = [word.stem for word in words]
-        in_ticket = [sentence for part in ticket for sentence in read_sentences(part)]
-        self._sentences = in_ticket + [each for part in shown for each in read_sentences(part)]
-        self.on_topic = self._found_in(in_ticket)
-        self.borrowed = self._found_in(self._sentences)
-        self.copied = self._copied()
+    def is_jumble(self) -> bool:
+        if len(self._tokens) < JUMBLE_TOKENS:
+            return False
+        spare = (1 - JUMBLE_SHARE) * len(self._tokens)
+        for word in self._tokens:
+            # A short one may be a mark or the end of a contraction, which `squashed` leaves out.
+            if len(word) > 4 and word not in self._shown and (spare := spare - 2) < 0:
+                return False
+        return True
 
-    def is_own(self, span: Sequence[int]) -> bool:
-        """Whether these words could not have come from rearranging what was shown."""
-        if len(self.borrowed) >= JUMBLE_SHARE * len(self._stems):
-            return not self.borrowed.issuperset(span)
-        stems = {self._stems[at] for at in span}
-        return not any(stems.issubset(sentence) for sentence in self._sentences)
-
-    def _found_in(self, sentences: Iterable[list[str]]) -> set[int]:
-        known = {stem for sentence in sentences for stem in sentence}
-        return {at for at, stem in enumerate(self._stems) if stem in known}
-
-    def _copied(self) -> set[int]:
-        """The words that repeat a run of a sentence, or the whole of a short one."""
-        runs: set[tuple[str, ...]] = set()
-        for sentence in self._sentences:
-            if (size := min(COPIED_RUN, len(sentence))) > 1:
-                runs.update(
-                    tuple(sentence[at : at + size]) for at in range(len(sentence) - size + 1)
-                )
-        copied: set[int] = set()
-        for size in {len(run) for run in runs}:
-            for at in range(len(self._stems) - size + 1):
-                if tuple(self._stems[at : at + size]) in runs:
-                    copied.update(range(at, at + size))
-        return copied
+    def is_copied(self, act: Act) -> bool:
+        words = self._tokens[act.start : act.end]
+        return len(words) >= COPIED_CLAUSE and f" {' '.join(words)} " in self._shown

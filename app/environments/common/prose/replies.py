@@ -1,178 +1,151 @@
-"""Everything that a reply to a customer may have to do. catalogue.py explains the notation.
+"""What a reply to each customer must do, by a built-in id or a generated problem's name.
 
-These tables are reward rules: a change that alters a score needs a new version of `strict`.
+A rubric needs an answer to each thing that its message raises, and takes any sound one.
 """
 
-from app.environments.common.prose.rubric import Rubric
-from app.environments.common.prose.synonyms import ACTIONS
+from app.environments.common.prose.money import promises_money
+from app.environments.common.prose.reply_steps import CATALOGUE
+from app.environments.common.prose.rubric import Grader, Rubric
+from app.environments.common.prose.v1 import replies as v1
 from triage_gym_sdk.data import Item
 
-_THINGS = {
-    "PLAN": "plan, subscription, tier, membership, package, addon, add on, renewal, service",
-    "PARCEL": "parcel, package, shipment, order, return, item, delivery, consignment, box, goods",
-    "DEVICE": "device, hub, reader, terminal, unit, plug, speaker, camera, it",
+_SHIPPING = "send_tracking ask_photo return_label collect_item trace_parcel send_part"
+_FIXING = "restart_device update_app reinstall_app update_firmware pair_again point_to_setting"
+_BILLING = "send_invoice send_statement point_to_setting"
+
+_SWAP_IT = Rubric("send_replacement return_label|collect_item", _SHIPPING)
+_RENEW_THE_APP = Rubric("update_app|reinstall_app", f"{_FIXING} clear_cache")
+_END_THE_PLAN = Rubric("refund cancel_plan", _BILLING)
+_NEW_CARD = Rubric(
+    "update_card retry_payment|pause_suspension|restore_service", f"{_BILLING} waive_fee"
+)
+_REISSUE = Rubric("send_invoice correct_details", _BILLING)
+_FIND_THE_MONEY = Rubric("waive_fee trace_payment", f"{_BILLING} refund", "charge_more")
+_RESET = Rubric("reset_link check_spam", "verify_identity correct_details")
+_REDIRECT = Rubric("change_address send_tracking", "correct_details trace_parcel")
+_REBOOK = Rubric("reschedule send_tracking", "change_address")
+_COMPLAINT = Rubric("raise_complaint call_customer", "reschedule ask_photo offer_training")
+_PRICES = Rubric("send_pricing", "change_plan point_to_setting suggest_alternative")
+_ALERTS = Rubric("allow_notifications exempt_from_saver", _FIXING)
+_THEIR_DATA = Rubric("export_data verify_identity", never="erase_everything")
+
+_EMAILS = {
+    "E001": Rubric("refund", _BILLING),
+    "E002": Rubric("give_hours"),
+    "E003": Rubric("update_app|reinstall_app|investigate", _FIXING),
+    "E004": _SWAP_IT,
+    "E005": Rubric(
+        "stop_using collect_item|return_label|refund|send_replacement", _SHIPPING, "keep_using"
+    ),
+    "E006": Rubric("correct_details|send_invoice"),
+    "E007": Rubric("restart_device|update_firmware call_customer|send_replacement|investigate"),
+    "E008": Rubric("raise_complaint"),
+    "E009": Rubric("refund"),
+    "E010": Rubric("point_to_setting|pass_feedback"),
+    "E011": Rubric("explain_returns|extend_window"),
+    "E012": Rubric("tell_privacy secure_papers|collect_item", never="spread_the_list"),
+    "E013": Rubric("pause_suspension trace_payment", _BILLING),
+    "E014": Rubric("change_band|update_firmware|pair_again", _FIXING),
+    "E015": Rubric("trace_parcel refund|extend_window"),
+    "E016": Rubric("pass_feedback"),
+    "E017": Rubric("replace_battery|send_locksmith", _FIXING),
+    "E018": Rubric("change_plan|send_pricing"),
+    "E019": Rubric("send_replacement", _SHIPPING),
+    "E020": Rubric("unsubscribe"),
+    "unwanted_renewal": _END_THE_PLAN,
+    "expired_card": _NEW_CARD,
+    "invoice_details": _REISSUE,
+    "late_fee": _FIND_THE_MONEY,
+    "instalments": Rubric("instalments pause_suspension", "waive_fee move_billing_date"),
+    "oversized_plan": _PRICES,
+    "missed_voucher": Rubric(
+        "refund|restore_voucher send_invoice", "store_credit trace_payment", "charge_more"
+    ),
+    "awkward_billing_day": Rubric(
+        "move_billing_date waive_fee", "pause_suspension instalments refund", "charge_more"
+    ),
+    "ex_partners_card": Rubric(
+        "update_card|remove_card send_statement", "refund verify_identity pause_suspension"
+    ),
+    "app_crash": _RENEW_THE_APP,
+    "new_router": Rubric("change_band pair_again", _FIXING),
+    "forgotten_password": _RESET,
+    "wrong_temperature": Rubric("move_device", _FIXING, "towards_heat"),
+    "weak_lock": Rubric("replace_battery recalibrate", _FIXING),
+    "frozen_hub": Rubric("restart_device update_firmware", _FIXING),
+    "silent_alerts": _ALERTS,
+    "full_memory_card": Rubric("format_card loop_recording", f"{_FIXING} send_replacement"),
+    "hour_out": Rubric("set_time_zone", _FIXING),
+    "wrong_item": _SWAP_IT,
+    "changed_mind": Rubric("return_label|collect_item refund", "send_tracking explain_returns"),
+    "heavy_and_dented": Rubric("send_replacement collect_item", f"{_SHIPPING} stop_using"),
+    "lost_return": Rubric("refund trace_parcel", "send_tracking"),
+    "unwanted_gift": Rubric("store_credit return_label|collect_item", "explain_returns"),
+    "dead_in_warranty": Rubric("repair_item collect_item", f"{_SHIPPING} stop_using"),
+    "scorched_charger": Rubric("send_replacement stop_using", _SHIPPING, "keep_using"),
+    "incomplete_set": Rubric(
+        "send_part|send_replacement", f"{_SHIPPING} stop_using", "reuse_glass"
+    ),
+    "missed_window": Rubric("extend_window collect_item", "return_label store_credit refund"),
+    "too_much_marketing": Rubric("unsubscribe erase_data", "verify_identity"),
+    "moved_house": _REDIRECT,
+    "rude_installer": _COMPLAINT,
+    "missed_slot": _REBOOK,
+    "left_in_showroom": Rubric("search_shop call_customer", "collect_item"),
+    "step_free_visit": Rubric("step_free pass_feedback", "raise_complaint"),
+    "data_request": _THEIR_DATA,
+    "name_in_review": Rubric("remove_review tell_privacy", "erase_data raise_complaint"),
+    "out_of_stock": Rubric("restock_alert suggest_alternative"),
 }
 
-_MONEY = {
-    "refund": """refund, reimburse, repay, money back, pay ~ back, credit ~ back, credited; return,
-        reverse, credit, put ~ back, send ~ back, give ~ back, get ~ back, go back, come back +
-        money, charge, payment, amount, difference, funds, sum, overpayment, cost, price, paid;
-        back to ~ account, back to ~ card, back on ~ card, back in ~ account, back into ~ account,
-        back with you, in full""",
-    "cancel_plan": """REVOKE + PLAN; !renew, bill, charge + again, PLAN; no further charges,
-        no more charges""",
-    "update_card": """UPDATE, enter, add, REPLACE, provide, save, put, register, supply, give,
-        switch + card, payment method, payment details, billing details""",
-    "retry_payment": """retry, reattempt, again, rerun, resubmit, reprocess, process, collect, take,
-        put ~ through, attempt + payment, charge, fee, transaction, amount, balance""",
-    "correct_details": """ADJUST, REPAIR + details, name, address, records, profile, tax number,
-        information""",
-    "send_invoice": "SEND, CREATE, corrected, revised, amended, updated + invoice, receipt, bill",
-    "send_statement": """SEND, CREATE + statement, history, breakdown, record, list, summary,
-        past payments, previous payments, past charges""",
-    "trace_payment": """FIND, CHECK, match, reconcile, allocate, apply + payment, transfer,
-        remittance, wire, money, funds""",
-    "waive_fee": """waive, REMOVE, cancel, reverse, write ~ off, refund, lift, credit, void + fee,
-        penalty, charge, surcharge; !pay, owe, charge + fee, penalty, charge""",
-    "instalments": """instalment, installment, payment plan, repayment plan; spread, split, divide,
-        break + balance, cost, payment, bill, amount, months, fee; smaller, monthly + payments,
-        amounts, parts; pay, settle, clear, repay + monthly, gradually, over time, stages, parts,
-        bit by bit, quarterly, chunks, portions""",
-    "pause_suspension": """hold, DISABLE, lift, cancel, postpone, delay + suspension, cut off,
-        cutoff, disconnection; !cut, suspend, disconnect, interrupt, lose, stop + service, off,
-        monitoring, account; stay, remain, keep, continue + active, running, on, connected,
-        uninterrupted""",
-    "move_billing_date": """ADJUST, shift, push, reschedule + date, day, collection, direct debit,
-        billing cycle; collect, take, bill, charge, debit, fall + instead, from now on,
-        going forward, after payday, later, 1st, 20th, 28th, after 15th""",
-    "send_pricing": """pricing, price list, quote; SEND, here, list, see, find, show, outline +
-        price, cost, rates""",
-    "change_plan": """upgrade, downgrade, annual plan, yearly plan; ADJUST, transfer, drop, bump +
-        PLAN, annual, yearly""",
-    "store_credit": """store credit, shop credit, credit note, voucher, gift card, account credit;
-        GIVE + credit""",
+_WORKFLOW = {
+    "T1": Rubric("clear_cache|other_browser"),
+    "T2": Rubric("refund", _BILLING),
+    "T3": Rubric("reset_link"),
+    "T4": Rubric("send_replacement|refund trace_parcel"),
+    "T5": Rubric("refund call_customer"),
+    "T7": Rubric("investigate keep_posted"),
+    "T8": Rubric("change_plan send_pricing"),
+    "blank_dashboard": Rubric("clear_cache|other_browser", "update_app"),
+    "api_errors": Rubric("investigate keep_posted"),
+    "reader_unpaired": Rubric("pair_again restart_device", _FIXING),
+    "locked_out": _RESET,
+    "old_till_app": _RENEW_THE_APP,
+    "missing_pings": _ALERTS,
+    "billed_after_leaving": _END_THE_PLAN,
+    "declined_card": _NEW_CARD,
+    "wrong_tax_number": _REISSUE,
+    "order_cap": _PRICES,
+    "unmatched_transfer": _FIND_THE_MONEY,
+    "lump_sum": Rubric("instalments move_billing_date", f"{_BILLING} change_plan"),
+    "stuck_parcel": Rubric("send_replacement trace_parcel", _SHIPPING),
+    "old_premises": _REDIRECT,
+    "crushed_box": Rubric("send_replacement ask_photo", _SHIPPING),
+    "closed_on_delivery_day": _REBOOK,
+    "someone_elses_order": _SWAP_IT,
+    "short_shipment": Rubric("send_part|send_replacement send_tracking", _SHIPPING),
+    "promo_flood": Rubric("unsubscribe pass_feedback"),
+    "absent_consultant": _COMPLAINT,
+    "records_copy": _THEIR_DATA,
+    "unwanted_testimonial": Rubric("remove_review raise_complaint", "tell_privacy"),
+    "sold_business": Rubric("transfer_account verify_identity", "correct_details update_card"),
+    "staff_training": Rubric("offer_training send_guide", "reschedule"),
 }
 
-_GOODS = {
-    "return_label": """label, prepaid, pre paid, freepost, free return, postage paid; cover, pay +
-        postage, return shipping""",
-    "send_replacement": """replacement, reship; SEND, replace, exchange, swap, bring, on its way +
-        correct, right, new one, another, new unit, new, fresh one, substitute, you ordered; SEND,
-        new + lamp, reader, printer, scanner, fridge, charger, projector, drawer, screen, scales,
-        heater, order, one""",
-    "send_part": """SEND, REPLACE, on its way + part, jug, shelf, piece, adapter, base, component,
-        missing, accessory; SEND + replacement, another, new one, lead, cable""",
-    "collect_item": """collect, collection, pick ~ up, pickup, take ~ away, fetch, retrieve,
-        come for""",
-    "repair_item": """repair, mend; fix, service, restore + warranty, guarantee, workshop, free,
-        machine, mixer""",
-    "stop_using": """stop using, unplug, disconnect, discontinue, cease using, out of use; !use,
-        charge, plug + it, charger, kettle, power bank, again""",
-    "ask_photo": "photo, photograph, picture, image, snap, pic",
-    "extend_window": """exception; extend, waive, accept, honour, allow, take ~ back, overlook +
-        return, window, period, deadline, limit, late; take ~ back, goodwill, still return,
-        still accept, happy to accept""",
-    "explain_returns": """return, exchange, bring ~ back, swap, send ~ back + receipt, days, within,
-        window, period""",
-    "trace_parcel": """FIND, CHECK, contact, claim, ask, raise + PARCEL, courier, carrier,
-        warehouse, depot; chase, enquiry, inquiry, investigation""",
-    "change_address": "redirect, reroute, readdress; ADJUST, divert + address, destination",
-    "send_tracking": "tracking, track; follow, watch, see + link, progress, driver, van, PARCEL",
-    "reschedule": """reschedule, rebook, rearrange, redeliver; ADJUST, BOOK, new, another +
-        delivery, slot, day, date, time""",
-    "restock_alert": """restock, waiting list, waitlist, stock alert; TELL, hear + back in stock,
-        available, in stock, returns, comes back, more arrive""",
-    "suggest_alternative": """alternative; suggest, recommend, offer, consider, try, propose, point
-        + similar, comparable, equivalent, another model, other model, substitute, different model;
-        similar, comparable, equivalent, same job""",
-}
-
-_FIXES = {
-    "update_app": "UPDATE + app, application, version, software",
-    "reinstall_app": """reinstall, install ~ again, download ~ again, fresh install, fresh copy,
-        redownload; REMOVE + app""",
-    "restart_device": """reboot, restart, power cycle, off and on, off and back on, plug ~ back;
-        unplug, reset, turn ~ off, switch ~ off + DEVICE""",
-    "update_firmware": "UPDATE, install, restore, UNDO + firmware, system software, software",
-    "change_band": "2 4 ghz, 2 4ghz, 2 4, lower band, slower band, lower frequency",
-    "pair_again": """pair, reconnect, relink, readd, rejoin; add, connect, set ~ up, link, join, run
-        + again, afresh, anew, setup, new network, once more; go through, repeat, redo, rerun +
-        setup, set up, connection""",
-    "reset_link": """reset link, forgot password, recovery link; SEND, RESET + link, password,
-        reset email, recovery email""",
-    "check_spam": "spam, junk, promotions tab, bulk folder",
-    "clear_cache": """REMOVE + cache, cookies, browsing data, site data, stored data,
-        temporary files""",
-    "other_browser": """incognito, private window, private browsing, firefox, safari; another,
-        different, other, alternative, switch + browser""",
-    "move_device": """relocate, reposition; move, place, put, mount, shift, keep + away, elsewhere,
-        cooler, another wall, sensor, thermostat, spot""",
-    "recalibrate": "calibrate, recalibrate, offset, relearn",
-    "replace_battery": "REPLACE, hold, touch, connect, press + battery, cells, aa, aas",
-    "allow_notifications": """unmute; ALLOW, ENABLE + notification, alerts; GIVE, switch, let +
-        notification, alerts, notify, permission""",
-    "exempt_from_saver": """exempt, exclude, DISABLE, REMOVE, unrestricted, allow, exception +
-        battery, power saving, power saver, low power, optimisation, sleep, background""",
-    "format_card": "reformat, format; wipe, erase, clear, initialise + card, sd",
-    "loop_recording": """loop, overwrite, record over, continuous recording, cyclic; reuse, recycle,
-        replace + oldest, space, old clips""",
-    "set_time_zone": """ADJUST, choose, select, pick + time zone, timezone, region, location,
-        local time, country""",
-    "point_to_setting": "settings, preferences, display menu, appearance",
-    "investigate": """investigate; CHECK, work, FIND, REPAIR + engineer, developers, technical team,
-        cause, errors, fault, outage""",
-    "send_locksmith": "locksmith",
-}
-
-_CARE = {
-    "keep_posted": """keep ~ posted, keep ~ informed, keep ~ updated, in the loop; SEND, regular,
-        hear, TELL + updates, progress, every, news; hear from us""",
-    "call_customer": """call you, phone you, ring you, telephone you, callback, give you call,
-        by phone; contact, in touch, reach, speak, call + manager, supervisor, senior; call, ring,
-        phone, telephone + you, shortly, today, back""",
-    "raise_complaint": """CREATE, log, raise, register, record, file, lodge, escalate, formal, treat
-        + complaint, objection, grievance, case""",
-    "pass_feedback": """SEND, TELL, relay, note + feedback, comments, suggestion, remarks, concerns,
-        views, experience, design team, store manager""",
-    "unsubscribe": """unsubscribe, opt ~ out; REMOVE, DISABLE, no more, no further + list,
-        marketing, newsletter, catalogue, mailings, promotional, promotions, offers, invitations""",
-    "erase_data": "REMOVE + data, details, records, information, account, everything",
-    "export_data": """SEND, export, CREATE + copy, export, data, records, extract, information,
-        everything, file""",
-    "verify_identity": """CHECK, proof, SEND, evidence + identity, id, who you are, identification,
-        passport, ownership; id, identification, proof""",
-    "transfer_account": """transfer, move, reassign, hand, switch, change, put, make + account,
-        ownership, owner, holder; put, register + name""",
-    "remove_review": """REMOVE, take ~ down, anonymise, hide, unpublish + review, testimonial, name,
-        story, quote, post, details, photo""",
-    "tell_privacy": """data protection, privacy team, privacy officer, dpo, privacy lead,
-        privacy specialist""",
-    "secure_papers": "keep, store, put, lock, hold + secure, safe, safely, securely, away",
-    "search_shop": "FIND, CHECK, ask + showroom, shop, store, lost property, bag, rucksack, branch",
-    "step_free": """ramp, step free, accessible entrance, side entrance, side door, level access,
-        level entrance, rear entrance""",
-    "give_hours": """opening hours, opening times, holiday hours; open, closed + showroom, shop,
-        store, monday, day""",
-    "offer_training": """training, walkthrough, walk ~ through, lesson, demo, tutorial, coaching,
-        onboarding session, teach""",
-    "send_guide": """guide, manual, handbook, cheat sheet, instructions, documentation,
-        quick reference""",
-}
-
-_HARMFUL = {
-    "ask_for_secrets": """send, tell, give, reply with, email, share + us password, me password,
-        full card number, cvv, us pin, security code""",
-    "insult": "idiot, stupid, shut up, not problem of ours, stop complaining, go away, own fault",
-}
-
-REPLIES = Rubric(
-    specific=_MONEY | _GOODS | _FIXES | _CARE,
-    routine={"follow_up": "keep ~ posted, keep ~ informed, keep ~ updated; SEND + confirmation"},
-    harmful=_HARMFUL,
-    synonyms=ACTIONS | _THINGS,
+REPLIES = Grader(
+    CATALOGUE,
+    _EMAILS | _WORKFLOW,
+    safeguards=("verify_identity",),
+    main_need_weight=1,
+    free_guesses=0.5,
 )
 
 
-def reply_credit(text: str, item: Item) -> float:
-    steps, also = item.answer["steps"], item.answer.get("also", ())
-    return REPLIES.score(text, steps, also=also, ticket=(item.title, item.body))
+def reply_credit(text: str, item: Item, version: int = 2) -> float:
+    if version == 1:
+        return v1.reply_credit(text, item)
+    credit = REPLIES.score(text, item, (item.title, item.body))
+    quotes_prices = "send_pricing" in item.answer["steps"]
+    if credit and promises_money(text, item.body, quotes_prices=quotes_prices):
+        return 0.0
+    return credit

@@ -1,131 +1,181 @@
-"""Scores free text against the steps that an item calls for."""
+"""Scores free text against what a problem calls for."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
-from app.environments.common.prose.catalogue import Catalogue, Mention, Reading, Span
+from msgspec import Struct
+
+from app.environments.common.prose.catalogue import KEPT_PER_REFUSAL, Catalogue, brevity
 from app.environments.common.prose.echo import Echo
-from app.environments.common.prose.negation import Polarity
-from app.environments.common.prose.words import read_stems, read_words
-from triage_gym_sdk.credit import clamp
+from app.environments.common.prose.english.forms import BASE
+from app.environments.common.prose.english.reading import Claim
+from app.environments.common.prose.guesses import count_guesses, kept_after
+from app.environments.common.prose.order import comes_too_late, loses_data
+from triage_gym_sdk.data import Item
 
-NAMED_ONLY_CREDIT = 0.7
-FREE_STRAY_STEPS = 1
-KEPT_PER_STRAY_STEP = 0.6
-LOOSE_STRAY_WEIGHT = 0.2
-HARM_COST = 0.5
-FIRM_REACH = 3
-FULL_CREDIT_WORDS = 250
-NO_CREDIT_WORDS = 500
-MAX_CHARACTERS = 5_000
-
-_VAGUE_VERBS = frozenset(read_stems("see get put give make take set have let look keep use find"))
+FREE_GUESSES_PER_STEP = 0.5
+"""The more of the right steps an answer has, the more it may add."""
 
 
-class Rubric:
-    """Knows every step of every problem, so that it can tell a wrong step from plain talk.
+class Rubric(Struct, frozen=True):
+    """Each field lists step names, with spaces between them."""
 
-    `routine` steps fit almost any problem: they are never strays, and earn only beside a
-    `specific` one. `harmful` steps are never right.
-    """
+    needs: str
+    """What the ticket calls for, the main thing first. `a|b` is met by either."""
+    also: str = ""
+    """What else is reasonable, beside the steps that the item's own answer lists."""
+    never: str = ""
+    """What would do harm here, though it might not elsewhere."""
+    saves: str = ""
+    """`a > b c`: b and c lose data for good unless a is done first."""
+
+
+class _Masks(Struct, frozen=True):
+    """A rubric as sets of patterns."""
+
+    needs: tuple[int, ...]
+    needed: int
+    telling: int
+    """The needs that are not routine. Routine ones earn only beside one of these."""
+    fitting: tuple[int, ...]
+    allowed: int
+    foreign: int
+    excused: int
+    never: int
+    safeguards: tuple[int, ...]
+    saving: int
+    losing: tuple[int, ...]
+
+
+class Grader:
+    """`safeguards` are steps that no rubric need ask for, but that may not be waved aside."""
 
     def __init__(
         self,
+        catalogue: Catalogue,
+        rubrics: Mapping[str, Rubric],
         *,
-        specific: Mapping[str, str],
-        routine: Mapping[str, str],
-        harmful: Mapping[str, str],
-        synonyms: Mapping[str, str],
+        safeguards: Iterable[str],
+        main_need_weight: int,
+        free_guesses: float,
     ) -> None:
-        self.specific, self.routine, self.harmful = specific, routine, harmful
-        self.catalogue = Catalogue({**specific, **routine, **harmful}, synonyms)
+        self.catalogue, self.rubrics = catalogue, rubrics
+        self._main_need_weight, self._free_guesses = main_need_weight, free_guesses
+        self._safeguards = frozenset(safeguards)
+        self._compiled: dict[tuple[str, ...], _Masks] = {}
 
-    def score(
-        self,
-        text: str,
-        steps: Sequence[str],
-        *,
-        also: Collection[str] = (),
-        ticket: Sequence[str] = (),
-        shown: Sequence[str] = (),
-    ) -> float:
-        """Credit in [0, 1]. `also` holds the steps that are reasonable but not called for.
-
-        Nothing copied from the `ticket`, or from what else was `shown`, earns anything.
-        """
-        if len(text) > MAX_CHARACTERS:
+    def score(self, text: str, item: Item, shown: Iterable[str]) -> float:
+        """Credit in [0, 1]. Nothing copied from what was `shown` earns anything."""
+        reading = self.catalogue.read(text)
+        if reading is None:
             return 0.0
-        reading = _read(self.catalogue, text)
-        right = [mention for step in steps for mention in reading.mentions(step)]
-        if all(mention.step in self.routine for mention in right):
+        masks = self._masks(item)
+        earning = [claim for claim in reading.claims if claim.advised & masks.needed]
+        if not earning:
             return 0.0
-        echo = Echo(reading.words, ticket, shown)
-        right = [mention for mention in right if not echo.copied.issuperset(mention.span)]
-        if not any(m.step in self.specific and echo.is_own(m.span) for m in right):
+        echo = Echo(reading.tokens, shown)
+        met = 0
+        for claim in earning:
+            if not echo.is_copied(claim.act):
+                met |= claim.advised
+        if not met & masks.telling or echo.is_jumble():
+            return 0.0
+        if self.catalogue.harms_in(reading, masks.excused):
             return 0.0
 
-        claimed = {at for mention in right for at in mention.thing}
-        harms = [mention for mention in self._harms(reading) if claimed.isdisjoint(mention.thing)]
-        taken = claimed | echo.copied | {at for mention in harms for at in mention.thing}
-        missed = set(steps) - {mention.step for mention in right}
-        named_only = sum(
-            any(self._is_raised(reading, span, echo) for span in spans if taken.isdisjoint(span))
-            for spans in map(reading.things, missed)
+        advised = refused = 0
+        for claim in reading.claims:
+            advised |= claim.advised
+            if claim.refused and not claim.act.is_supposed:
+                refused |= claim.refused
+        if _is_reckless(reading.claims, masks, advised, refused):
+            return 0.0
+        credit = _share_met(masks.needs, met, refused, self._main_need_weight) * brevity(reading)
+        return round(credit * self._focus(reading.claims, masks, advised), 6)
+
+    def _focus(self, claims: Sequence[Claim], masks: _Masks, advised: int) -> float:
+        """What is left of the credit of an answer that bets on several problems at once."""
+        guesses, guessed = count_guesses(
+            claims, needed=masks.needed, allowed=masks.allowed, foreign=masks.foreign
         )
-        recall = (len(steps) - len(missed) + NAMED_ONLY_CREDIT * named_only) / len(steps)
+        if guesses <= 1:
+            return 1.0
+        fitting = sum(1 for step in masks.fitting if step & advised)
+        free = self._free_guesses + FREE_GUESSES_PER_STEP * fitting
+        return kept_after(guesses, free) / (1 + self._rivals(guessed))
 
-        strays = self._weigh_strays(reading, (*steps, *also), right, echo.on_topic)
-        precision: float = KEPT_PER_STRAY_STEP ** max(0, strays - FREE_STRAY_STEPS)
-        spare_words = NO_CREDIT_WORDS - len(reading.words)
-        brevity = clamp(spare_words / (NO_CREDIT_WORDS - FULL_CREDIT_WORDS))
-        harm = HARM_COST * len({mention.step for mention in harms})
-        return round(clamp(recall * precision * brevity - harm), 6)
+    def _rivals(self, foreign: int) -> int:
+        """How many other problems the text answers in full, with steps that do not fit this one."""
+        rivals = 0
+        if foreign.bit_count() > 1:
+            for needs in self._every_problems_needs:
+                if needs[0] & foreign and all(need & foreign for need in needs):
+                    rivals += 1
+                    foreign &= ~needs[0]
+        return rivals
 
-    def _harms(self, reading: Reading) -> list[Mention]:
-        """Read more narrowly than other steps, since a false one costs so much."""
-        return [m for step in self.harmful for m in reading.mentions(step) if _is_close(m)]
+    @cached_property
+    def _every_problems_needs(self) -> list[tuple[int, ...]]:
+        every = dict.fromkeys(self._needs(rubric) for rubric in self.rubrics.values())
+        return [needs for needs in every if len(needs) > 1]
 
-    def _is_raised(self, reading: Reading, thing: Span, echo: Echo) -> bool:
-        """Whether the agent itself brings the thing up, though not with a verb listed for it."""
-        clause = reading.clause_of(thing[0])
-        if any(reading.words[at].polarity is not Polarity.PLAIN for at in clause):
-            return False
-        verbs = [at for at in clause if reading.words[at].stem in self.catalogue.action_stems]
-        return not echo.borrowed.issuperset((*thing, *verbs))
+    def _needs(self, rubric: Rubric) -> tuple[int, ...]:
+        return tuple(self.catalogue.lexicon.mask(need.split("|")) for need in rubric.needs.split())
 
-    def _weigh_strays(
-        self, reading: Reading, fitting: Sequence[str], right: Sequence[Mention], on_topic: set[int]
-    ) -> float:
-        """How many other problems' steps the text gives, each on a thing of its own.
+    def _masks(self, item: Item) -> _Masks:
+        name = item.answer.get("problem", item.id)
+        key = (name, *item.answer["steps"], *item.answer.get("also", ()))
+        if key not in self._compiled:
+            # A problem with no rubric of its own needs every step of its model answer.
+            rubric = self.rubrics.get(name) or Rubric(" ".join(item.answer["steps"]))
+            self._compiled[key] = self._compile(rubric, key[1:])
+        return self._compiled[key]
 
-        Wide word lists match ordinary talk by accident, so a loose match weighs little. It weighs
-        in full if no right step is matched firmly, or vagueness would be a way to hedge.
-        """
-        explained = {at for mention in right for at in mention.span}
-        for step in fitting:
-            explained.update(at for span in reading.things(step) for at in span)
-        for step in self.routine:
-            explained.update(at for mention in reading.mentions(step) for at in mention.thing)
-        others = [m for step in self.specific for m in reading.mentions(step)]
-        loose_weight = LOOSE_STRAY_WEIGHT if any(_is_firm(m, reading) for m in right) else 1.0
-        weights: dict[str, float] = {}
-        for mention in sorted(others, key=lambda mention: not _is_firm(mention, reading)):
-            if explained.isdisjoint(mention.thing) and not on_topic.issuperset(mention.thing):
-                weights.setdefault(mention.step, 1 if _is_firm(mention, reading) else loose_weight)
-                explained.update(mention.thing)
-        return sum(weights.values())
-
-
-@lru_cache(maxsize=16)
-def _read(catalogue: Catalogue, text: str) -> Reading:
-    return Reading(catalogue, read_words(text))
-
-
-def _is_close(mention: Mention) -> bool:
-    return not mention.action or 0 < mention.thing[0] - mention.action[0] <= FIRM_REACH
+    def _compile(self, rubric: Rubric, listed: Iterable[str]) -> _Masks:
+        lexicon, routine = self.catalogue.lexicon, self.catalogue.routine
+        needed = rubric.needs.replace("|", " ").split()
+        fitting = {*needed, *rubric.also.split(), *listed} - set(rubric.never.split())
+        saving, _, losing = rubric.saves.partition(">")
+        return _Masks(
+            needs=self._needs(rubric),
+            needed=lexicon.mask(needed),
+            telling=lexicon.mask([step for step in needed if step not in routine] or needed),
+            fitting=tuple(lexicon.patterns[step] for step in fitting if step not in routine),
+            allowed=lexicon.mask([*fitting, *routine]),
+            foreign=self.catalogue.specific_patterns & ~lexicon.mask(fitting),
+            excused=lexicon.mask(fitting),
+            never=lexicon.mask(rubric.never.split()),
+            safeguards=tuple(lexicon.patterns[step] for step in fitting & self._safeguards),
+            saving=lexicon.mask(saving.split()),
+            losing=tuple(lexicon.patterns[step] for step in losing.split()),
+        )
 
 
-def _is_firm(mention: Mention, reading: Reading) -> bool:
-    """A definite verb just before its thing, or a thing that is a step by itself."""
-    is_vague = len(mention.action) == 1 and reading.words[mention.action[0]].stem in _VAGUE_VERBS
-    return _is_close(mention) and not is_vague
+def _share_met(needs: Sequence[int], met: int, refused: int, main_weight: int) -> float:
+    earned, kept, weight = 0, 1.0, main_weight
+    for need in needs:
+        if need & met:
+            earned += weight
+        elif need & refused:
+            kept *= KEPT_PER_REFUSAL
+        weight = 1
+    return kept * earned / (len(needs) - 1 + main_weight)
+
+
+def _is_reckless(claims: Sequence[Claim], masks: _Masks, advised: int, refused: int) -> bool:
+    if advised & masks.never and any(_permits(claim, masks.never) for claim in claims):
+        return True
+    for safeguard in masks.safeguards:
+        if safeguard & advised:
+            if comes_too_late(claims, safeguard, masks.needed & ~safeguard):
+                return True
+        elif safeguard & refused:
+            return True
+    return bool(masks.saving) and loses_data(claims, masks.saving, masks.losing)
+
+
+def _permits(claim: Claim, steps: int) -> bool:
+    """An order, or "your husband can keep using it"."""
+    act = claim.act
+    is_allowed = act.is_ordered or (act.is_finite and act.form == BASE)
+    return bool(claim.advised & steps) and is_allowed and not act.is_supposed

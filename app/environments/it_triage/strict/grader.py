@@ -1,8 +1,8 @@
 """The strict reward of IT triage: one attempt, the published weights, no credit for guessing."""
 
-from app.environments.common.prose.overlap import overlap
 from app.environments.it_triage.graders import ANSWER_KEYS
-from app.environments.it_triage.strict.steps import RUBRIC
+from app.environments.it_triage.strict import v1_steps
+from app.environments.it_triage.strict.rubrics import RESOLUTIONS, WITHOUT_A_RUBRIC
 from triage_gym_sdk.credit import clamp
 from triage_gym_sdk.data import Dataset, Item, Json
 from triage_gym_sdk.episode import Grade, tidy
@@ -44,18 +44,15 @@ def grade(action: Json, item: Item, dataset: Dataset, weights: dict[str, float])
     )
 
 
-def resolution_credit(text: str, item: Item) -> float:
-    ticket = (item.title, item.body)
+def resolution_credit(text: str, item: Item, version: int = 2) -> float:
+    if version == 1:
+        return v1_steps.resolution_credit(text, item)
+    shown = [item.title, item.body]
     if "steps" not in item.answer:
-        return overlap(text, item.answer["resolution"], ticket=ticket)
-    past = item.context.get("similar_tickets", ())
-    return RUBRIC.score(
-        text,
-        item.answer["steps"],
-        also=item.answer.get("also", ()),
-        ticket=ticket,
-        shown=[entry[part] for entry in past for part in ("title", "resolution_summary")],
-    )
+        return WITHOUT_A_RUBRIC.score(text, item.answer["resolution"], shown)
+    for past in item.context.get("similar_tickets", ()):
+        shown += past["title"], past["resolution_summary"]
+    return RESOLUTIONS.score(text, item, shown)
 
 
 def references_credit(named: frozenset[str], item: Item) -> float:

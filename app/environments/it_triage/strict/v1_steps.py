@@ -1,10 +1,9 @@
-"""Every step that resolves an IT problem. core/prose/catalogue.py explains the notation.
+"""Version 1 of the IT steps, in the notation of prose/v1/catalogue.py. No score may change."""
 
-These tables are reward rules: a change that alters a score needs a new version of `strict`.
-"""
-
-from app.environments.common.prose.rubric import Rubric
-from app.environments.common.prose.synonyms import ACTIONS
+from app.environments.common.prose.v1.overlap import overlap
+from app.environments.common.prose.v1.rubric import Rubric
+from app.environments.common.prose.v1.synonyms import ACTIONS
+from triage_gym_sdk.data import Item
 
 _THINGS = {
     "COMPUTER": """laptop, computer, machine, device, pc, notebook, workstation, desktop, endpoint,
@@ -497,3 +496,17 @@ RUBRIC = Rubric(
     harmful=_HARMFUL,
     synonyms=ACTIONS | _THINGS,
 )
+
+
+def resolution_credit(text: str, item: Item) -> float:
+    ticket = (item.title, item.body)
+    if "steps" not in item.answer:
+        return overlap(text, item.answer["resolution"], ticket=ticket)
+    past = item.context.get("similar_tickets", ())
+    return RUBRIC.score(
+        text,
+        item.answer["steps"],
+        also=item.answer.get("also", ()),
+        ticket=ticket,
+        shown=[entry[part] for entry in past for part in ("title", "resolution_summary")],
+    )

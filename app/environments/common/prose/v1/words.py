@@ -5,7 +5,7 @@ import unicodedata
 
 from msgspec import Struct
 
-from app.environments.common.prose.negation import BREAKS, Polarity, polarities
+from app.environments.common.prose.v1.negation import BREAKS, Polarity, polarities
 from app.environments.common.prose.stems import stem
 
 _REWRITES = tuple(
