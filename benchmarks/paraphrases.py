@@ -14,7 +14,7 @@ import tomllib
 from collections import defaultdict
 from functools import cache, partial
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -112,7 +112,7 @@ def figures(answers: list[Answer], version: int = 2) -> Figures:
 
 
 def print_set(path: Path, worst: int) -> None:
-    print(f"\n{path.name:18}answers  version  sound  fuller  unsound")
+    print(f"\n{path.stem[:17]:18}answers  version  sound  fuller  unsound")
     by_grader = read_set(path)
     for grader, answers in by_grader.items():
         for version in VERSIONS:
@@ -133,18 +133,18 @@ def print_speed() -> None:
     long_texts = [
         " ".join(f"Block the IP. {each * 4_900}"[:4_900].split()[:words])
         for each in REPEATED
-        for words in (245, 370, 490, 740, 4_900)  # either side of each version's length limit
+        for words in (245, 320, 490, 640, 4_900)  # either side of each version's length limit
     ]
     print(f"\n{'CPU time':18}version  five sentences  slowest of {len(long_texts)} long texts")
     for name, graded in (("it-triage", item), (IMPORTED, as_imported(item))):
         for version in VERSIONS:
-            usual = _seconds(FIVE_SENTENCES, graded, version, calls=100, rounds=15)
-            slowest = max(_seconds(text, graded, version, calls=1, rounds=3) for text in long_texts)
+            usual = _seconds(FIVE_SENTENCES, graded, version, calls=30, rounds=60)
+            slowest = max(_seconds(text, graded, version, calls=1, rounds=5) for text in long_texts)
             print(f"{name:18}{version:7}{usual * 1e6:13.0f} µs{slowest * 1e3:22.1f} ms")
 
 
 def _seconds(text: str, item: Item, version: int, *, calls: int, rounds: int) -> float:
-    """The median round. No two calls get the same string, since version 1 caches by it."""
+    """The quickest round. No two calls get the same string, since version 1 caches by it."""
     times = []
     for turn in range(rounds):
         texts = [text + " " * ((turn * calls + call) % 90) for call in range(calls)]
@@ -152,7 +152,7 @@ def _seconds(text: str, item: Item, version: int, *, calls: int, rounds: int) ->
         for each in texts:
             resolution_credit(each, item, version)
         times.append((time.process_time() - start) / calls)
-    return median(times)
+    return min(times)
 
 
 def main() -> None:

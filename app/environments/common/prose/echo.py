@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from app.environments.common.prose.english.reader import Act
+from app.environments.common.prose.english.acts import Act
 from app.environments.common.prose.english.tokens import squashed
 
 COPIED_CLAUSE = 4

@@ -6,18 +6,17 @@ from app.environments.common.prose.english.reading import Claim
 
 KEPT_PER_GUESS = 0.5
 LOOSE_GUESS = 0.4
-PATTERNS_PER_GUESS = 4
+ACCIDENTAL_PATTERNS = 6
+PATTERNS_PER_GUESS = 2
 
 
-def count_guesses(
-    claims: Iterable[Claim], *, needed: int, allowed: int, foreign: int
-) -> tuple[float, int]:
-    """How many guesses the claims hold, and the `foreign` patterns among them.
+def count_guesses(claims: Iterable[Claim], *, needed: int, allowed: int, foreign: int) -> float:
+    """Each `foreign` step is one, and so is a change that is no step at all.
 
     Wide word lists match ordinary talk by accident, so a loose match weighs little. It weighs in
     full if no need is met firmly, or vagueness would be a way to hedge.
     """
-    firm = loose = guessed = advised = 0
+    firm = loose = advised = 0
     loose_weight = 1.0
     for claim in claims:
         act = claim.act
@@ -26,7 +25,6 @@ def count_guesses(
             if loose_weight == 1 and is_firm(claim, needed):
                 loose_weight = LOOSE_GUESS
         elif steps := claim.advised & foreign:
-            guessed |= steps
             if is_firm(claim, steps):
                 firm += 1
             else:
@@ -34,8 +32,8 @@ def count_guesses(
         elif act.verb and act.verb.intervenes and act.is_ordered and not act.is_negated:
             loose += 1
     # One verb may be followed by any number of things.
-    spread = (advised & foreign).bit_count() / PATTERNS_PER_GUESS
-    return max(firm + loose * loose_weight, spread), guessed
+    spread = ((advised & foreign).bit_count() - ACCIDENTAL_PATTERNS) / PATTERNS_PER_GUESS
+    return max(firm + loose * loose_weight, spread)
 
 
 def kept_after(guesses: float, free: float) -> float:

@@ -33,6 +33,13 @@ KNOWN_SHARE = 0.4
 """A text is English if more than this share of its words are in the word lists."""
 
 _LONG_WORD = re.compile(r"[^\W\d_]{3,}")
+_FOREIGN_WORDS = frozenset(
+    """
+    de da el la le les du une del que con para por com uma foi los las est et sur pour der die
+    das und wurde nicht mit il di che het een en se y
+    """.split()  # noqa: SIM905
+)
+"""A note in a language close to English may share half of its words with the lists."""
 _CHANGES = senses(
     "REPLACE REPAIR REMOVE DISABLE ENABLE REVOKE RESET UPDATE ADJUST RAISE LOWER RESTART UNDO "
     "CREATE GIVE BLOCK ALLOW"
@@ -97,7 +104,7 @@ class Overlap:
             credit = _meet(need, reading, claims, by_noun, explained)
             earned += max(credit, 0)
             kept *= KEPT_PER_REFUSAL if credit < 0 else 1
-        guesses, _ = count_guesses(
+        guesses = count_guesses(
             (claim for at, claim in enumerate(claims) if at not in explained),
             needed=0,
             allowed=reference.steps | self._routine,
@@ -107,11 +114,12 @@ class Overlap:
         return round(kept * earned / len(reference.needs), 6)
 
     def is_english(self, text: str) -> bool:
-        words = _LONG_WORD.findall(text[:MAX_CHARACTERS].lower())
-        known = self._catalogue.lexicon.words
-        return sum(word in known or _key(word) in _EMPTY_WORDS for word in words) > (
-            KNOWN_SHARE * len(words)
-        )
+        text = text[:MAX_CHARACTERS].lower()
+        words, listed = _LONG_WORD.findall(text), self._catalogue.lexicon.words
+        known = sum(word in listed or _key(word) in _EMPTY_WORDS for word in words)
+        foreign = sum(word in _FOREIGN_WORDS for word in text.split())
+        foreign += sum(not word.isascii() for word in words)
+        return known - foreign > KNOWN_SHARE * len(words)
 
     def names_a_fix(self, resolution: str) -> bool:
         return self._reference(resolution[:MAX_CHARACTERS]).names_a_fix
@@ -135,7 +143,9 @@ class Overlap:
             return _Reference()
         catalogue = self._catalogue
         reading = catalogue.read_opening(resolution)
-        fixes, others, causes = [], [], []
+        fixes: list[_Need] = []
+        others: list[_Need] = []
+        causes: list[_Need] = []
         advised = catalogue.harms_in(reading, 0)
         for claim in reading.every_claim:
             act, verb = claim.act, claim.act.verb

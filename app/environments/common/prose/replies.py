@@ -82,9 +82,14 @@ _EMAILS = {
     "lost_return": Rubric("refund trace_parcel", "send_tracking"),
     "unwanted_gift": Rubric("store_credit return_label|collect_item", "explain_returns"),
     "dead_in_warranty": Rubric("repair_item collect_item", f"{_SHIPPING} stop_using"),
-    "scorched_charger": Rubric("send_replacement stop_using", _SHIPPING, "keep_using"),
+    "scorched_charger": Rubric(
+        "send_replacement stop_using", "send_tracking return_label collect_item", "keep_using"
+    ),
     "incomplete_set": Rubric(
-        "send_part|send_replacement", f"{_SHIPPING} stop_using", "reuse_glass"
+        "send_part|send_replacement",
+        also="send_tracking return_label",
+        never="reuse_glass",
+        about="part jug shelf glass carafe piece pieces broken shattered damage damaged",
     ),
     "missed_window": Rubric("extend_window collect_item", "return_label store_credit refund"),
     "too_much_marketing": Rubric("unsubscribe erase_data", "verify_identity"),
@@ -124,7 +129,7 @@ _WORKFLOW = {
     "closed_on_delivery_day": _REBOOK,
     "someone_elses_order": _SWAP_IT,
     "short_shipment": Rubric("send_part|send_replacement send_tracking", _SHIPPING),
-    "promo_flood": Rubric("unsubscribe pass_feedback"),
+    "promo_flood": Rubric("unsubscribe pass_feedback", "erase_data"),
     "absent_consultant": _COMPLAINT,
     "records_copy": _THEIR_DATA,
     "unwanted_testimonial": Rubric("remove_review raise_complaint", "tell_privacy"),

@@ -1,7 +1,8 @@
 """Scores free text against what a problem calls for."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from msgspec import Struct
 
@@ -18,7 +19,7 @@ FREE_GUESSES_PER_STEP = 0.5
 
 
 class Rubric(Struct, frozen=True):
-    """Each field lists step names, with spaces between them."""
+    """Each field is a list with spaces between its entries, which are step names."""
 
     needs: str
     """What the ticket calls for, the main thing first. `a|b` is met by either."""
@@ -28,6 +29,8 @@ class Rubric(Struct, frozen=True):
     """What would do harm here, though it might not elsewhere."""
     saves: str = ""
     """`a > b c`: b and c lose data for good unless a is done first."""
+    about: str = ""
+    """Plain words, for a problem that a stock answer would meet. Using none halves the credit."""
 
 
 class _Masks(Struct, frozen=True):
@@ -36,7 +39,7 @@ class _Masks(Struct, frozen=True):
     needs: tuple[int, ...]
     needed: int
     telling: int
-    """The needs that are not routine. Routine ones earn only beside one of these."""
+    """The main need, and those that are not routine. The rest earn only beside one of these."""
     fitting: tuple[int, ...]
     allowed: int
     foreign: int
@@ -45,6 +48,7 @@ class _Masks(Struct, frozen=True):
     safeguards: tuple[int, ...]
     saving: int
     losing: tuple[int, ...]
+    about: frozenset[str]
 
 
 class Grader:
@@ -86,32 +90,40 @@ class Grader:
         advised = refused = 0
         for claim in reading.claims:
             advised |= claim.advised
-            if claim.refused and not claim.act.is_supposed:
+            if claim.refused and not (claim.act.is_supposed or claim.advised & masks.needed):
                 refused |= claim.refused
         if _is_reckless(reading.claims, masks, advised, refused):
             return 0.0
         credit = _share_met(masks.needs, met, refused, self._main_need_weight) * brevity(reading)
+        if masks.about and masks.about.isdisjoint(reading.tokens):
+            credit /= 2
         return round(credit * self._focus(reading.claims, masks, advised), 6)
 
     def _focus(self, claims: Sequence[Claim], masks: _Masks, advised: int) -> float:
         """What is left of the credit of an answer that bets on several problems at once."""
-        guesses, guessed = count_guesses(
+        guesses = count_guesses(
             claims, needed=masks.needed, allowed=masks.allowed, foreign=masks.foreign
         )
+        share = 1 / (1 + self._rivals(claims, masks)) if guesses else 1.0
         if guesses <= 1:
-            return 1.0
+            return share
         fitting = sum(1 for step in masks.fitting if step & advised)
         free = self._free_guesses + FREE_GUESSES_PER_STEP * fitting
-        return kept_after(guesses, free) / (1 + self._rivals(guessed))
+        return kept_after(guesses, free) * share
 
-    def _rivals(self, foreign: int) -> int:
-        """How many other problems the text answers in full, with steps that do not fit this one."""
-        rivals = 0
-        if foreign.bit_count() > 1:
-            for needs in self._every_problems_needs:
-                if needs[0] & foreign and all(need & foreign for need in needs):
+    def _rivals(self, claims: Sequence[Claim], masks: _Masks) -> int:
+        """How many other problems the rest of the text answers in full, a claim for each need."""
+        rest = [c.advised & masks.foreign for c in claims if not c.advised & masks.needed]
+        rest = [steps for steps in dict.fromkeys(rest) if steps]
+        if len(rest) < 2:
+            return 0
+        rivals, unspent = 0, reduce(or_, rest)
+        for needs in self._every_problems_needs:
+            if needs[0] & unspent and all(need & unspent for need in needs):
+                any_need = reduce(or_, needs)
+                if sum(1 for steps in rest if steps & any_need) >= len(needs):
                     rivals += 1
-                    foreign &= ~needs[0]
+                    unspent &= ~needs[0]
         return rivals
 
     @cached_property
@@ -135,18 +147,20 @@ class Grader:
         lexicon, routine = self.catalogue.lexicon, self.catalogue.routine
         needed = rubric.needs.replace("|", " ").split()
         fitting = {*needed, *rubric.also.split(), *listed} - set(rubric.never.split())
+        needs = self._needs(rubric)
         saving, _, losing = rubric.saves.partition(">")
         return _Masks(
-            needs=self._needs(rubric),
+            needs=needs,
             needed=lexicon.mask(needed),
-            telling=lexicon.mask([step for step in needed if step not in routine] or needed),
-            fitting=tuple(lexicon.patterns[step] for step in fitting if step not in routine),
+            telling=needs[0] | lexicon.mask(step for step in needed if step not in routine),
+            fitting=(*needs, *(lexicon.patterns[s] for s in fitting - {*needed, *routine})),
             allowed=lexicon.mask([*fitting, *routine]),
             foreign=self.catalogue.specific_patterns & ~lexicon.mask(fitting),
             excused=lexicon.mask(fitting),
             never=lexicon.mask(rubric.never.split()),
             safeguards=tuple(lexicon.patterns[step] for step in fitting & self._safeguards),
             saving=lexicon.mask(saving.split()),
+            about=frozenset(rubric.about.split()),
             losing=tuple(lexicon.patterns[step] for step in losing.split()),
         )
 

@@ -83,9 +83,9 @@ _NETWORK = {
     "choppy_calls": Rubric("enable_qos|throttle_bulk", never="favour_uploads"),
     "switching_loop": Rubric("unplug_cable"),
     "flapping_line": Rubric("call_provider fail_over"),
-    "address_conflict": Rubric("reassign_address|reserve_address"),
+    "address_conflict": Rubric("reassign_address|reserve_address", never="share_an_address"),
     "wrong_vlan": Rubric("set_vlan", never="to_guest_network"),
-    "missing_route": Rubric("add_route", also="copy_data fix_dns_record"),
+    "missing_route": Rubric("add_route", also="copy_data fix_dns_record", never="blackhole"),
     "miscategorised_site": Rubric("allow_site|recategorise", never="block_the_site"),
 }
 

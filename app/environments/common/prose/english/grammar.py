@@ -53,18 +53,17 @@ FUNCTION_WORDS = {
         explicitly, cleanly, gracefully, forcibly, therefore, either, both, altogether, anyway,
         overnight, yes, of course, as well, in meantime, for now, at no cost, at no charge,
         at no extra cost, at no extra charge, at no additional cost, free of charge, no problem,
-        no worries, not only, not just, not worry, not your fault, not stupid question,
-        not silly question, dumb switch, no longer needed, no longer used, no longer required,
-        if needed, if necessary, if required, if possible, as needed, as soon as possible, asap,
-        1, 2, 3, 4, 5, 6, 7, 8, 9""",
+        no worries, not only, not just, not worry, not fault, not user fault, not wasting our time,
+        not stupid question, not silly question, dumb switch, no longer needed, no longer used,
+        no longer required, if needed, if necessary, if required, if possible, as needed,
+        as soon as possible, asap, 1, 2, 3, 4, 5, 6, 7, 8, 9""",
     FIRST: """first, firstly, beforehand, immediately, urgently, right away, straight away, at once,
         before anything, before anything else, before that, before this, before doing so,
         before doing anything, before you do, before then, before proceeding, in advance""",
     LATER: """afterwards, afterward, later, finally, lastly, after that, after this, only then,
         after which, at end, last of all, subsequently, eventually, after fact, retroactively""",
-    DETERMINER: """the, a, an, your, our, their, his, its, my, any, all, every, each, some, these,
-        those""",
-    THAT: "that, this, her, which, who, what, whose, where, how, why",
+    DETERMINER: "the, a, an, your, our, their, his, its, my, any, all, every, each, some",
+    THAT: "that, this, these, those, her, which, who, what, whose, where, how, why",
     PREPOSITION: "of, on, at, for, from, onto, over, as, across, within, between, per, during, off",
     MEANS: "with, via, using, through, under, by, in, into, including, such as, like",
     ABOUT: "about, regarding, concerning",
@@ -75,21 +74,21 @@ FUNCTION_WORDS = {
     THEY: "they, he, she, there",
     AUXILIARY: """will, shall, can, could, would, may, might, have, has, had, does, did, have her,
         going to, able to, happy to, glad to, pleased to, like to, gone ahead and, go ahead and,
-        not forget to, not hesitate to, feel free to, be sure to, remember to,
-        make sure to, do you, pls, please, kindly""",
-    MUST: "should, must, need to, needs to, have to, has to, ought to",
+        not forget to, not hesitate to, feel free to, be sure to, remember to, make sure to, do you,
+        pls, please, kindly""",
+    MUST: "should, must, need to, needs to, have to, will have to, has to, ought to",
     BE: "is, are, am, was, were, be, been, being",
-    NOT: """not, cannot, dont, cant, wont, never, unable to, refuse to, refuses to,
-        refusing to, decline to, no need to, no need for, no reason to, no point, no point in,
-        no use, need not, no longer, avoid, avoiding, skip, skipping, omit, refrain from,
-        forget about, pretend to, neglect to, under no circumstances, on no account, hold off,
-        hold off on, unnecessary to, pointless to, wrong to, mistake to, bad idea to""",
-    NO: "no, neither, nobody, no one, none",
+    NOT: """not, cannot, dont, cant, wont, never, unable to, refuse to, refuses to, refusing to,
+        decline to, no need to, no need for, no reason to, no point, no point in, no use, need not,
+        no longer, avoid, avoiding, skip, skipping, omit, refrain from, forget about, pretend to,
+        neglect to, under no circumstances, on no account, hold off, hold off on, unnecessary to,
+        pointless to, wrong to, mistake to, bad idea to""",
+    NO: "no, neither, nobody, no one, none, away from, out of",
     WITHOUT: "without, instead of, rather than, to avoid, to prevent",
     NEEDLESS: ", ".join(
         [f"{be} {word}" for be in ("is", "are", "be") for word in _DISMISSALS.split(", ")]
         + [f"{no} {word}" for no in ("not", "not be") for word in _NEEDS.split(", ")]
-        + ["not help, not worth, be avoided, be skipped, can wait"]
+        + ["not help, not something, out of question, not worth, be avoided, be skipped, can wait"]
     ),
     AND: "and, or, nor, plus, along with, as well as, together with",
     THEN: "then, followed by",
@@ -101,5 +100,6 @@ FUNCTION_WORDS = {
 }
 MARKS = {",": COMMA, ":": COLON, ".": END}
 
+SWEEPING = frozenset({"all", "every", "entire", "whole"})
 ARTICLES = frozenset({"the", "a", "an", "your", "our", "their", "his", "its", "my", "any"})
 """These may stand inside a listed phrase: "in meantime" is found in "in the meantime"."""

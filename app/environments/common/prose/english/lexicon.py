@@ -15,7 +15,7 @@ of a verb and its object finds every step that they state, however many the cata
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -39,6 +39,8 @@ from app.environments.common.prose.english.grammar import (
 )
 
 PARTICLE_REACH = 6
+_PREPOSITIONS = frozenset({"into", "for", "up", "out", "over", "through"})
+_NEVER_PREPOSITIONS = frozenset({"off", "out", "away", "back", "down"})
 _TRAITS = {
     "uses": verbs.USE,
     "spoils": verbs.SPOILS,
@@ -119,8 +121,7 @@ class Lexicon:
 
     def terms(self, tokens: list[str]) -> list[Term]:
         """One for each token. A phrase stands at its first word. `tokens` must end in a mark."""
-        get = self.words.get
-        terms = [get(token, UNKNOWN) for token in tokens]
+        terms = list(map(self.words.get, tokens, repeat(UNKNOWN)))
         for at, term in enumerate(terms):
             if longer := term.longer:
                 following = tokens[at + 1]
@@ -202,7 +203,9 @@ class Lexicon:
                     phrasal.absorb(entry)
                     either.absorb(entry)
                     either.absorb(term)
-                    term.particles = (term.particles or {}) | {rest[1]: (phrasal, either)}
+                    term.particles = (term.particles or {}) | {
+                        rest[1]: (phrasal if entry.senses else either, either)
+                    }
                 else:
                     _add_phrase(term, rest, entry)
         return words
@@ -217,6 +220,8 @@ class Lexicon:
                 whole.names |= part.names & ~first.does
                 whole.alone |= part.names & part.alone
                 whole.is_spent |= part.is_spent
+        if phrase.is_verb and not phrase.senses and spelt[1] in _PREPOSITIONS:
+            whole.absorb(replace(first, names=0, alone=0))  # to "look into" is still to look
         # "Test page" is a noun, but it may also be the verb "test" and its object.
         whole.alone |= first.does & words.get(spelt[-1], UNKNOWN).names
         return whole
@@ -274,7 +279,8 @@ def _join_particle(
         if tokens[at] in particles:
             phrasal, either = particles[tokens[at]]
             # In "put the phones on a voice VLAN" the particle may well be a preposition.
-            if at > start + 1 and terms[at + 1].kind in (WORD, DETERMINER):
+            is_apart = at > start + 1 and tokens[at] not in _NEVER_PREPOSITIONS
+            if is_apart and terms[at + 1].kind in (WORD, DETERMINER):
                 terms[start] = either
             else:
                 terms[start], terms[at] = phrasal, _INSIDE_A_PHRASE

@@ -1,12 +1,11 @@
-"""Splits a text into acts: each a verb, what it is done to, and whether it is advised.
+"""Splits a text into acts.
 
 One pass, with no grammar beyond the word before and the word after. It is wrong about some
 sentences, and is built so that being wrong seldom pays or cancels anything.
 """
 
-from msgspec import Struct
-
 from app.environments.common.prose.english import grammar as g
+from app.environments.common.prose.english.acts import Act, Sentence
 from app.environments.common.prose.english.forms import BASE, GERUND, NOUN, PAST, THIRD_PERSON
 from app.environments.common.prose.english.grammar import AND, DETERMINER, SKIPPED, WORD
 from app.environments.common.prose.english.lexicon import UNKNOWN, Lexicon, Term
@@ -24,51 +23,6 @@ _ENDS_A_LIST = frozenset({g.WE, g.THEY, g.AUXILIARY, g.MUST, g.BE, g.NOT})
 _SENTENCE, _RANK = 1 << 14, 1 << 12
 
 
-class Sentence(Struct, gc=False):
-    glue: int = 0
-    clauses: int = 0
-
-
-class Act(Struct, gc=False):
-    """The sets of patterns are those of `Term`."""
-
-    sentence: Sentence
-    start: int
-    time: int
-    """Sorts acts in the order in which they would be done."""
-    is_negated: bool
-    is_supposed: bool
-    """It stands under "if" or "check that"."""
-    is_ordered: bool = True
-    """It is an instruction or the writer's own doing, and not a description."""
-    end: int = 0
-    verb: Term | None = None
-    verb_at: int = 0
-    form: int = BASE
-    is_finite: bool = False
-    is_passive: bool = False
-    is_prohibition: bool = False
-    """Its negation is a "do not", which governs a list, and not an "is not", which does not."""
-    is_omitted: bool = False
-    """It stands after "without"."""
-    is_late: bool = False
-    is_spent: bool = False
-    is_jumble: bool = False
-    shares_verb: bool = False
-    """It is the "cookies" of "clear the cache and cookies"."""
-    nouns: int = 0
-    does: int = 0
-    things: int = 0
-    head: int = 0
-    """What the last noun of its direct object names."""
-    implied: int = 0
-    """What its nouns state by themselves: "a refund", "a new lamp"."""
-    means: int = 0
-    """The same, after "with" or "in"."""
-    subject: int = 0
-    subject_implied: int = 0
-
-
 def read(lexicon: Lexicon, tokens: list[str]) -> tuple[list[Term], list[Act]]:
     """`tokens` must end in two full stops, so that looking ahead needs no check."""
     terms = lexicon.terms(tokens)
@@ -76,6 +30,7 @@ def read(lexicon: Lexicon, tokens: list[str]) -> tuple[list[Term], list[Act]]:
 
 
 class _Reader:
+    # Every token passes through here, so the commonest cases are inline and the state is slots.
     __slots__ = (
         *("_act", "_acts", "_checker", "_earlier", "_forms", "_heading", "_last", "_link"),
         *("_listing", "_mentioned", "_opening", "_pace", "_terms", "_time", "_tokens"),
@@ -101,7 +56,8 @@ class _Reader:
         for at, term in enumerate(terms):
             kind = term.kind
             if kind == WORD:
-                if (term.is_verb or expects_verb) and self._is_verb(at, expects_verb, previous):
+                may_be_verb = expects_verb or (term.is_verb and previous != DETERMINER)
+                if may_be_verb and self._is_verb(at, expects_verb, previous):
                     act, zone = self._begin(at, term, previous), _OBJECT
                     run = run_does = run_names = 0
                 else:
@@ -143,9 +99,10 @@ class _Reader:
                 continue
             else:
                 act.sentence.glue += 1
-                if kind == g.IT and run_does:  # "a new one"
-                    act.implied |= run_does & (self._mentioned | self._earlier | term.names)
                 run = run_names = 0
+                if kind == g.IT:  # "a new one", "get them changed"
+                    run_names = self._mentioned | self._earlier | term.names
+                    act.implied |= run_does & run_names
                 if self._tokens[at] != "of":
                     run_does = 0
                 if kind in _ZONES:
@@ -172,15 +129,17 @@ class _Reader:
                 return self._tokens[at].endswith("ed")
             return following in _OPENS_AN_OBJECT or previous in (g.WE, g.AUXILIARY, g.MUST)
         form = self._forms.get(self._tokens[at], BASE)
-        if form == NOUN or previous == DETERMINER:
+        if form == NOUN:
             return False
         if following in _OPENS_AN_OBJECT:
             return True
         if expected:
             if previous >= AND and following in _FINITE:
-                return form == GERUND and not terms[at].names
+                return form == GERUND and not (terms[at].names or terms[at].alone)
+            if form == GERUND and terms[at].names and self._forms.get(self._tokens[after]) == PAST:
+                return False  # "Forwarding removed"
             if previous in _CONTINUES and self._last and form in (THIRD_PERSON, PAST):
-                return self._last.form == form or following != WORD
+                return self._last.form == form or following != WORD or terms[at].takes_a_gerund
             return previous != g.TO or form == BASE
         if form == GERUND:
             if previous in _ZONES:
@@ -191,6 +150,8 @@ class _Reader:
         if previous != WORD or act.verb or following in _FINITE:
             return previous == g.YOU and form == BASE and not terms[at].names
         # "The right model ships today", but not "clear the cache and browser logs".
+        if form == PAST and following != WORD:
+            return True
         return act.is_finite or not (self._last and self._link in _CONTINUES)
 
     def _begin(self, at: int, verb: Term, previous: int) -> Act:
@@ -223,10 +184,9 @@ class _Reader:
                 act.is_ordered = outer.is_ordered
         act.verb, act.verb_at, act.form, act.does = verb, at, form, verb.does
         act.is_passive = previous == g.BE and form != GERUND
-        if outer and not outer.nouns and previous in _CONTINUES and outer.verb:
-            # "Clean or replace the rollers"
-            if outer.is_negated == act.is_negated:
-                act.does |= outer.verb.does
+        is_paired = outer and not outer.nouns and outer.is_negated == act.is_negated
+        if is_paired and previous in _CONTINUES and outer and outer.verb:
+            act.does |= outer.verb.does  # "clean or replace the rollers"
         if verb.takes_a_clause and not self._checker:
             self._checker = act
         self._listing = False
@@ -260,17 +220,9 @@ class _Reader:
         """Take in a pronoun, an auxiliary or a negation, and say whether a verb may follow."""
         act, kind = self._act, term.kind
         if kind in (g.AUXILIARY, g.MUST, g.BE):
-            if act.verb and (act.nouns or not act.is_finite) and act.form != GERUND:
-                outer, act = act, self._nest(at)
-                act.things, act.implied, act.nouns = outer.things, outer.implied, outer.nouns
-                act.is_negated &= self._terms[at - 1].kind == g.TO
-            if kind == g.MUST:
-                act.is_ordered = True
-            elif act.nouns and not act.is_finite:
-                act.is_ordered = False
-            act.is_finite = True
+            self._auxiliary(at, kind)
             return True
-        if kind == g.IT or (kind == g.THAT and self._terms[at + 1].kind > g.THAT):
+        if kind == g.IT or (kind == g.THAT and self._terms[at + 1].kind >= g.PREPOSITION):
             if kind == g.IT or not act.nouns:
                 act.things |= self._mentioned | self._earlier | term.names
                 act.nouns += 1
@@ -290,16 +242,36 @@ class _Reader:
             act.is_negated |= not act.verb or act.form == GERUND
             act.is_finite = True
         elif kind != g.THAT:
-            # "Never wipe it without a backup" asks for one.
-            is_double = act.is_negated and kind == g.WITHOUT
-            if (act.verb and (act.nouns or kind != g.NOT)) or (kind == g.WITHOUT and act.nouns):
-                act = self._nest(at)
-                act.is_supposed |= self._tokens[at] == "to"
-            act.is_negated = not is_double
-            act.is_omitted = self._tokens[at] == "without" and not is_double
-            act.is_prohibition = kind == g.NOT and not (act.nouns or act.is_supposed)
+            self._negation(at, kind)
             return kind != g.NO
         return False
+
+    def _auxiliary(self, at: int, kind: int) -> None:
+        """The nouns before it turn out to be a subject."""
+        act = self._act
+        if act.verb and (act.nouns or not act.is_finite) and act.form != GERUND:
+            outer, act = act, self._nest(at)
+            act.things, act.implied, act.nouns = outer.things, outer.implied, outer.nouns
+            act.is_negated &= self._terms[at - 1].kind == g.TO
+        elif act.is_prohibition and (act.nouns or self._terms[at - 1].kind in _CONTINUES):
+            # "You won't be charged and a new one is on its way"
+            act.is_negated = act.is_prohibition = bool(act.verb) or self._heading
+        if kind == g.MUST:
+            act.is_ordered = True
+        elif act.nouns and not act.is_finite:
+            act.is_ordered = False
+        act.is_finite = True
+
+    def _negation(self, at: int, kind: int) -> None:
+        act = self._act
+        # "Never wipe it without a backup" asks for one.
+        is_double = act.is_negated and kind == g.WITHOUT
+        if (act.verb and (act.nouns or kind != g.NOT)) or (kind == g.WITHOUT and act.nouns):
+            act = self._nest(at)
+            act.is_supposed |= self._tokens[at] == "to"
+        act.is_negated = not is_double
+        act.is_omitted = self._tokens[at] == "without" and not is_double
+        act.is_prohibition = kind == g.NOT and not (act.nouns or act.is_supposed)
 
     def _close(self, at: int) -> None:
         act = self._act
@@ -313,18 +285,22 @@ class _Reader:
         self._acts.append(act)
 
     def _break(self, at: int, kind: int) -> Act:
+        """End the clause, and start the next with what carries over into it."""
         act, last = self._act, self._last
         sentence = act.sentence
         is_empty = not (act.verb or act.nouns)
+        if is_empty and kind == g.END and act.start == at and self._link == g.END:
+            act.start += 1  # a blank line
+            return act
         if not is_empty:
             sentence.clauses += 1
             if not (act.verb or act.is_finite) and last and len(self._acts) == self._opening:
                 self._share(act, last)
             self._close(at)
             if act.verb:
-                self._last = last = act
+                self._last = act
             elif act.is_finite:
-                self._last = last = None
+                self._last = None
         self._opening = len(self._acts)
 
         is_negated = is_supposed = False
@@ -345,7 +321,9 @@ class _Reader:
             is_negated = act.is_prohibition and (is_empty or self._goes_on_as_a_list(at))
             self._pace = 0
         elif kind == g.COLON:
-            self._heading = act.is_negated and not act.is_supposed and act.nouns < 2
+            is_bare = self._terms[at - 1].kind == g.NOT or self._tokens[act.verb_at] == "do"
+            is_bare &= act.is_negated and not act.is_supposed
+            self._heading = is_bare or self._tokens[at - 1] == "avoid"
             self._listing, self._pace = True, 0
         elif kind != g.THEN:
             sentence.glue += 1
@@ -369,12 +347,8 @@ class _Reader:
 
     def _share(self, act: Act, last: Act) -> None:
         if self._link in _CONTINUES or self._link == g.THEN or self._listing:
-            act.verb, act.verb_at, act.form, act.does = (
-                last.verb,
-                last.verb_at,
-                last.form,
-                last.does,
-            )
+            act.verb, act.verb_at = last.verb, last.verb_at
+            act.form, act.does = last.form, last.does
             act.is_ordered, act.shares_verb = last.is_ordered, True
             act.is_negated |= last.is_negated and last.is_prohibition
             act.is_spent |= last.is_spent

@@ -4,9 +4,10 @@ from itertools import compress
 
 from msgspec import Struct
 
-from app.environments.common.prose.english.forms import PAST
+from app.environments.common.prose.english.acts import Act
+from app.environments.common.prose.english.forms import BASE, PAST
 from app.environments.common.prose.english.lexicon import Lexicon, Term
-from app.environments.common.prose.english.reader import Act, read
+from app.environments.common.prose.english.reader import read
 
 LONGEST_TERSE_CLAUSE = 4
 """In words. "Restart print spooler service" is a note, and a longer run with no glue a list."""
@@ -55,7 +56,7 @@ def _stated(act: Act, is_reply: bool) -> int:
     stated = act.does & act.things
     if verb.alone and not act.shares_verb:
         stated |= verb.alone
-    if act.subject and (is_reply or act.is_passive or not act.head):
+    if act.subject and (is_reply or act.form == PAST or act.is_passive or not act.head):
         stated |= act.does & act.subject
     if verb.spoils:
         return stated
@@ -93,4 +94,6 @@ def _is_note(act: Act) -> bool:
         return False
     if not act.nouns:
         return bool(act.subject) and (act.form == PAST or not act.verb.names)
-    return act.sentence.glue > 0 or (act.nouns < LONGEST_TERSE_CLAUSE and not act.subject)
+    return act.sentence.glue > 0 or (
+        act.nouns < LONGEST_TERSE_CLAUSE and (not act.subject or act.form != BASE)
+    )

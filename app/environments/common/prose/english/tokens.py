@@ -1,4 +1,4 @@
-"""Reduces a text to lower-case words and three marks: `.` ends a sentence, `,` and `:` a clause."""
+"""Reduces a text to lower-case words and marks: `.` ends a sentence, `,` and `:` a clause."""
 
 import re
 import string
@@ -19,7 +19,9 @@ _CONTRACTIONS = (
     ("there's", "there is"),
     ("'s ", " "),
 )
-_HYPHENATED_PREFIX = re.compile(r"\b(re|un|de|e|anti|pre|co)-(?=[a-z])")
+_HYPHEN_AFTER_A_PREFIX = re.compile(
+    r"-(?=[a-z])(?:(?<=\b(?:re|un|de|co)-)|(?<=\be-)|(?<=\bpre-)|(?<=\banti-))"
+)
 _KEPT = dict(zip("!?;\n()[]/|", "....,,,,,,", strict=True)) | {
     each: each.lower() for each in string.ascii_letters + string.digits + ",:&"
 }
@@ -46,7 +48,7 @@ def tokenise(text: str) -> list[str]:
             text = text.replace(short, full)
     text = text.replace("do not ", "not ")
     if "-" in text:
-        text = _HYPHENATED_PREFIX.sub(r"\1", text).replace(" - ", ",")
+        text = _HYPHEN_AFTER_A_PREFIX.sub("", text).replace(" - ", ",")
     text = text.replace("e.g.", "").replace(". ", ";").replace(".*", ";").replace('."', ";")
     text = text.encode().translate(_TABLE).decode()
     text = text.replace(".", " . ").replace(",", " , ").replace(":", " : ").replace("&", " and ")

@@ -5,8 +5,8 @@ import unicodedata
 
 from msgspec import Struct
 
-from app.environments.common.prose.v1.negation import BREAKS, Polarity, polarities
 from app.environments.common.prose.stems import stem
+from app.environments.common.prose.v1.negation import BREAKS, Polarity, polarities
 
 _REWRITES = tuple(
     (re.compile(pattern), replacement)
