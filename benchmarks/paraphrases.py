@@ -22,7 +22,7 @@ from msgspec.structs import replace
 from app.environments.common.prose.replies import reply_credit
 from app.environments.it_triage.strict.grader import resolution_credit
 from app.registry import ENVIRONMENTS
-from app.repositories.seed_files import read_shipped
+from app.seed_files import read_shipped
 from app.shipped import SEED_DIR
 from triage_gym_sdk.data import Item, Slot
 

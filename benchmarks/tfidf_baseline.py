@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
 from app.registry import ENVIRONMENTS
-from app.repositories.seed_files import read_shipped
+from app.seed_files import read_shipped
 from triage_gym_sdk.data import Item, Slot
 from triage_gym_sdk.episode import STRICT, Setup
 
@@ -29,7 +29,10 @@ def texts(items: list[Item]) -> list[str]:
 
 
 def task_score(environment, dataset, task: str, items: list[Item], guesses: list[dict]) -> float:
-    setup = Setup(task=task, seed=0, dataset=dataset, profile=STRICT)
+    version = environment.rules.profiles[STRICT]
+    setup = Setup(
+        task=task, seed=0, dataset=dataset, split="test", profile=STRICT, reward_version=version
+    )
     pairs = zip(items, guesses, strict=True)
     return fmean(environment.play(setup, [item], [guess]).score for item, guess in pairs)
 
@@ -60,7 +63,7 @@ def main() -> None:
                 for field in fields
             }
             if environment.name == "it-triage":
-                for task in environment.tasks:
+                for task in environment.rules.tasks:
                     score = task_score(environment, source.dataset, task.name, items, guesses)
                     results[task.name] = score
             print(

@@ -16,7 +16,7 @@ from app.environments.common.prose.replies import REPLIES, reply_credit
 from app.environments.it_triage.strict.grader import resolution_credit
 from app.environments.it_triage.strict.rubrics import RESOLUTIONS
 from app.registry import ENVIRONMENTS
-from app.repositories.seed_files import read_shipped
+from app.seed_files import read_shipped
 from benchmarks.paraphrases import (
     DEVELOPMENT,
     HELD_OUT,
