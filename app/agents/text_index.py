@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from app.environments.common.prose.stems import stem
+from triage_gym_sdk.stems import stem
 
 _WORD = re.compile(r"[^\W_]+")
 _CHARACTERS_READ = 1_000

@@ -1,4 +1,4 @@
-"""What holds for every generated dataset, and for IT triage's pairs and policy."""
+"""What holds for every generator of single tickets, and for IT triage's pairs and policy."""
 
 import re
 from collections import Counter, defaultdict
@@ -16,8 +16,6 @@ from tests.environments.offline import start
 from triage_gym_sdk.data import SPLITS, Item, Slot
 from triage_gym_sdk.generation import Shuffle
 
-every_environment = pytest.mark.parametrize("name", ENVIRONMENTS)
-
 GOLDEN = {
     "it-triage": "f7aed1d4141f36ad",
     "support-workflow": "95312001417801fa",
@@ -25,6 +23,7 @@ GOLDEN = {
     "grievance-routing": "c5c89d00a7d4c36b",
     "smart-inbox": "e6290e89e126e2ae",
 }
+every_environment = pytest.mark.parametrize("name", GOLDEN)
 
 
 def source(name="it-triage"):

@@ -1,9 +1,11 @@
 """The tasks of email triage, and how each is paid."""
 
+from typing import ClassVar
+
 from app.environments.common.published_queue import PublishedQueue
 from app.environments.email_triage import graders, strict
 from app.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
-from triage_gym_sdk import Grade, Item, Json, Marks, Setup, Task
+from triage_gym_sdk import PUBLISHED, STRICT, Grade, Item, Json, Marks, Setup, Task
 
 EMAILS_IN_EPISODE = 20
 
@@ -34,6 +36,8 @@ TASKS = (
 
 class EmailRules(PublishedQueue):
     tasks = TASKS
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2}
+    earlier_versions: ClassVar = {STRICT: (1,)}
 
     def grade(self, action: Json, item: Item, setup: Setup) -> Grade:
         return graders.grade(action, item, setup)

@@ -19,11 +19,12 @@ def mark(action: Json, item: Item, setup: Setup) -> Marks:
     marks = mark_labels(action, item, setup.dataset, LABEL_WEIGHTS[setup.task])
     if setup.task not in RESPONSE_WEIGHT:
         return marks
-    credit, remark = _response(action.get(RESPONSE), item, labels_right=all(marks.earned.values()))
+    labels_right = all(marks.earned.values())
+    credit, remark = _response(action.get(RESPONSE), item, setup, labels_right=labels_right)
     return marks.plus(RESPONSE, RESPONSE_WEIGHT[setup.task] * credit, remark)
 
 
-def _response(value: object, item: Item, *, labels_right: bool) -> tuple[float, str]:
+def _response(value: object, item: Item, setup: Setup, *, labels_right: bool) -> tuple[float, str]:
     if value is None:
         return 0.0, f"{RESPONSE} is missing."
     text = read_text(value)
@@ -32,5 +33,5 @@ def _response(value: object, item: Item, *, labels_right: bool) -> tuple[float, 
     # A shop has few kinds of problem, so one stock reply sent to everybody would otherwise pay.
     if not labels_right:
         return 0.0, f"{RESPONSE} counts only with the right {URGENCY} and {DEPARTMENT}."
-    credit = reply_credit(text, item)
+    credit = reply_credit(text, item, setup.reward_version)
     return credit, "" if credit == 1 else f"{RESPONSE} is {'partly right' if credit else 'wrong'}."

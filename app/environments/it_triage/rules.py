@@ -51,7 +51,8 @@ TASKS = {
 
 class TriageRules(Rules[None, None]):
     tasks = tuple(TASKS.values())
-    profiles: ClassVar = {PUBLISHED: 1, STRICT: 1}
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2}
+    earlier_versions: ClassVar = {STRICT: (1,)}
 
     def pick(self, setup: Setup) -> list[Slot]:
         tiers = self._gradable_tiers(setup)
@@ -85,7 +86,7 @@ class TriageRules(Rules[None, None]):
         setup, number = state.setup, state.step_count + 1
         item, grader = state.items[0], GRADERS[setup.task]
         if setup.profile == STRICT:
-            grade = strict.grade(action, item, setup.dataset, grader.weights_for(item))
+            grade = strict.grade(action, item, setup, grader.weights_for(item))
         else:
             grade = grader.grade(action, item, setup.dataset)
         done = number == max_steps(setup)

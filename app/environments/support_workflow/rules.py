@@ -58,7 +58,8 @@ TASKS = {
 class WorkflowRules(Rules[None, None]):
     tasks = tuple(TASKS.values())
     reward_range = (-0.10, 1.0)
-    profiles: ClassVar = {PUBLISHED: 1, STRICT: 1}
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2}
+    earlier_versions: ClassVar = {STRICT: (1,)}
 
     def pick(self, setup: Setup) -> list[Slot]:
         """Each task has a tier of its own name."""

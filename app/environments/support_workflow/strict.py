@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from app.environments.common.prose.replies import reply_credit
 from app.environments.support_workflow import graders
 from app.environments.support_workflow.graders import CATEGORY, CLOSE, PRIORITY
-from triage_gym_sdk.data import Dataset, Item
-from triage_gym_sdk.episode import Grade, Progress, TicketState
+from triage_gym_sdk.data import Item
+from triage_gym_sdk.episode import Grade, Progress, Setup, TicketState
 from triage_gym_sdk.strict import Marks, mark_labels, settle
 
 LABEL_WEIGHTS = {CATEGORY: 0.3, PRIORITY: 0.2}
@@ -22,7 +22,7 @@ def act(state: Progress, at: int, kind: str, payload: object) -> tuple[Grade, Ti
     item, before, dataset = state.items[at], state.tickets[at], state.setup.dataset
     handling = graders.apply(kind, payload, before, item, dataset)
     if kind == CLOSE:
-        marks = mark(handling.ticket, item, dataset)
+        marks = mark(handling.ticket, item, state.setup)
         grade, _ = settle(state, item, marks)
         grade = replace(grade, feedback=f"{item.id} is closed. {grade.feedback}")
         return grade, replace(handling.ticket, score=marks.score)
@@ -30,15 +30,15 @@ def act(state: Progress, at: int, kind: str, payload: object) -> tuple[Grade, Ti
     return Grade(reward=0.0, feedback=f"{item.id}: {remark}", ticket_id=item.id), handling.ticket
 
 
-def mark(ticket: TicketState, item: Item, dataset: Dataset) -> Marks:
+def mark(ticket: TicketState, item: Item, setup: Setup) -> Marks:
     """Silence and not escalating are right on many tickets, so they need the right category."""
-    marks = mark_labels(ticket.labels, item, dataset, LABEL_WEIGHTS)
+    marks = mark_labels(ticket.labels, item, setup.dataset, LABEL_WEIGHTS)
     understood = marks.earned[CATEGORY] > 0
     if not understood:
         marks = marks.plus("response", 0.0, "Nothing else counts without the right category.")
         return marks.plus("escalation", 0.0, "")
     if item.answer["respond"]:
-        response = reply_credit(ticket.response or "", item)
+        response = reply_credit(ticket.response or "", item, setup.reward_version)
     else:
         response = float(ticket.response is None)
     escalation = ticket.escalated == item.answer["escalate"]

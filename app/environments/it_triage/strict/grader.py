@@ -4,8 +4,8 @@ from app.environments.it_triage.graders import ANSWER_KEYS
 from app.environments.it_triage.strict import v1_steps
 from app.environments.it_triage.strict.rubrics import RESOLUTIONS, WITHOUT_A_RUBRIC
 from triage_gym_sdk.credit import clamp
-from triage_gym_sdk.data import Dataset, Item, Json
-from triage_gym_sdk.episode import Grade, tidy
+from triage_gym_sdk.data import Item, Json
+from triage_gym_sdk.episode import Grade, Setup, tidy
 from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOLUTION, SIMILAR
 from triage_gym_sdk.values import quote, read_ids, read_integer, read_label, read_text
 
@@ -18,12 +18,12 @@ RESTS_ON = {
 }
 
 
-def grade(action: Json, item: Item, dataset: Dataset, weights: dict[str, float]) -> Grade:
+def grade(action: Json, item: Item, setup: Setup, weights: dict[str, float]) -> Grade:
     credits: dict[str, float] = {}
     remarks = []
     for field in weights:
         value = action.get(field)
-        credit = None if value is None else _credit(field, value, item, dataset)
+        credit = None if value is None else _credit(field, value, item, setup)
         needed, kept = RESTS_ON.get(field, ((), 1.0))
         unmet = [label for label in needed if credits.get(label) == 0]
         credits[field] = (credit or 0.0) * kept ** len(unmet)
@@ -65,14 +65,14 @@ def references_credit(named: frozenset[str], item: Item) -> float:
     return clamp(len(named & right) / len(right) - len(named - right) / wrong_to_cancel_all)
 
 
-def _credit(field: str, value: object, item: Item, dataset: Dataset) -> float | None:
+def _credit(field: str, value: object, item: Item, setup: Setup) -> float | None:
     """A field's credit in [0, 1], or None for an invalid value."""
     if field not in ANSWER_KEYS:
-        label = read_label(value, dataset.labels[field])
+        label = read_label(value, setup.dataset.labels[field])
         return None if label is None else float(label == item.labels[field])
     if field == RESOLUTION:
         text = read_text(value)
-        return None if text is None else resolution_credit(text, item)
+        return None if text is None else resolution_credit(text, item, setup.reward_version)
     if field == SIMILAR:
         named = read_ids(value)
         return None if named is None else references_credit(named, item)

@@ -5,8 +5,8 @@ import unicodedata
 
 from msgspec import Struct
 
-from app.environments.common.prose.stems import stem
 from app.environments.common.prose.v1.negation import BREAKS, Polarity, polarities
+from triage_gym_sdk.stems import stem
 
 _REWRITES = tuple(
     (re.compile(pattern), replacement)
