@@ -1,11 +1,11 @@
 """The strict reward of IT triage: one attempt, the published weights, no credit for guessing."""
 
-from app.environments.common.prose.overlap import overlap
 from app.environments.it_triage.graders import ANSWER_KEYS
-from app.environments.it_triage.strict.steps import RUBRIC
+from app.environments.it_triage.strict import v1_steps
+from app.environments.it_triage.strict.rubrics import RESOLUTIONS, WITHOUT_A_RUBRIC
 from triage_gym_sdk.credit import clamp
-from triage_gym_sdk.data import Dataset, Item, Json
-from triage_gym_sdk.episode import Grade, tidy
+from triage_gym_sdk.data import Item, Json
+from triage_gym_sdk.episode import Grade, Setup, tidy
 from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOLUTION, SIMILAR
 from triage_gym_sdk.values import quote, read_ids, read_integer, read_label, read_text
 
@@ -18,12 +18,12 @@ RESTS_ON = {
 }
 
 
-def grade(action: Json, item: Item, dataset: Dataset, weights: dict[str, float]) -> Grade:
+def grade(action: Json, item: Item, setup: Setup, weights: dict[str, float]) -> Grade:
     credits: dict[str, float] = {}
     remarks = []
     for field in weights:
         value = action.get(field)
-        credit = None if value is None else _credit(field, value, item, dataset)
+        credit = None if value is None else _credit(field, value, item, setup)
         needed, kept = RESTS_ON.get(field, ((), 1.0))
         unmet = [label for label in needed if credits.get(label) == 0]
         credits[field] = (credit or 0.0) * kept ** len(unmet)
@@ -44,18 +44,15 @@ def grade(action: Json, item: Item, dataset: Dataset, weights: dict[str, float])
     )
 
 
-def resolution_credit(text: str, item: Item) -> float:
-    ticket = (item.title, item.body)
+def resolution_credit(text: str, item: Item, version: int = 2) -> float:
+    if version == 1:
+        return v1_steps.resolution_credit(text, item)
+    shown = [item.title, item.body]
     if "steps" not in item.answer:
-        return overlap(text, item.answer["resolution"], ticket=ticket)
-    past = item.context.get("similar_tickets", ())
-    return RUBRIC.score(
-        text,
-        item.answer["steps"],
-        also=item.answer.get("also", ()),
-        ticket=ticket,
-        shown=[entry[part] for entry in past for part in ("title", "resolution_summary")],
-    )
+        return WITHOUT_A_RUBRIC.score(text, item.answer["resolution"], shown)
+    for past in item.context.get("similar_tickets", ()):
+        shown += past["title"], past["resolution_summary"]
+    return RESOLUTIONS.score(text, item, shown)
 
 
 def references_credit(named: frozenset[str], item: Item) -> float:
@@ -68,14 +65,14 @@ def references_credit(named: frozenset[str], item: Item) -> float:
     return clamp(len(named & right) / len(right) - len(named - right) / wrong_to_cancel_all)
 
 
-def _credit(field: str, value: object, item: Item, dataset: Dataset) -> float | None:
+def _credit(field: str, value: object, item: Item, setup: Setup) -> float | None:
     """A field's credit in [0, 1], or None for an invalid value."""
     if field not in ANSWER_KEYS:
-        label = read_label(value, dataset.labels[field])
+        label = read_label(value, setup.dataset.labels[field])
         return None if label is None else float(label == item.labels[field])
     if field == RESOLUTION:
         text = read_text(value)
-        return None if text is None else resolution_credit(text, item)
+        return None if text is None else resolution_credit(text, item, setup.reward_version)
     if field == SIMILAR:
         named = read_ids(value)
         return None if named is None else references_credit(named, item)
