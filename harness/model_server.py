@@ -17,21 +17,35 @@ HARD_ANSWER = json.dumps(
 )
 
 
-def completion(text: str | None) -> tuple[int, dict]:
-    message = {"role": "assistant", "content": text}
+def completion(text: object, finish_reason: str = "stop", **more: object) -> tuple[int, dict]:
+    message = {"role": "assistant", "content": text, **more}
     return 200, {
         "id": "scripted",
         "object": "chat.completion",
         "created": 0,
         "model": "scripted",
-        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+        "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
         "usage": {"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": 107},
     }
 
 
+def calling(*actions: dict, **more: object) -> tuple[int, dict]:
+    """A reply that calls tools. Each action is `{"tool": NAME, "arguments": {...}}`."""
+    calls = [
+        {
+            "id": f"call{at}",
+            "index": at,
+            "type": "function",
+            "function": {"name": action["tool"], "arguments": json.dumps(action["arguments"])},
+        }
+        for at, action in enumerate(actions)
+    ]
+    return completion(None, "tool_calls", tool_calls=calls, **more)
+
+
 def _as_stream(reply: dict) -> bytes:
     choices = [
-        {"index": 0, "delta": choice["message"], "finish_reason": "stop"}
+        {"index": 0, "delta": choice["message"], "finish_reason": choice["finish_reason"]}
         for choice in reply["choices"]
     ]
     chunk = reply | {"object": "chat.completion.chunk", "choices": choices}
@@ -39,14 +53,19 @@ def _as_stream(reply: dict) -> bytes:
 
 
 class ModelServer(ThreadingHTTPServer):
-    """Gives the replies of `script` in turn, and then `usual`. None stands for no reply at all."""
+    """Gives the replies of `script` in turn, and then `usual`.
+
+    A reply is a status, a body and perhaps headers, or a function from the request to those.
+    None stands for no reply at all.
+    """
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.script: list[tuple[int, dict] | None] = []
+        self.script: list = []
         self.usual = completion('I would say {"priority": "HIGH"}.')
         self.requests: list[dict] = []
+        self.addressed: list[tuple[str, str | None]] = []
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def __exit__(self, *_: object) -> None:
@@ -58,7 +77,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(body | {"authorization": self.headers["Authorization"]})
+        self.server.addressed.append((self.path, self.headers["api-key"]))
         reply = self.server.script.pop(0) if self.server.script else self.server.usual
+        if callable(reply):
+            reply = reply(body)
         if reply is None:
             self.rfile.read(1)
             return
@@ -69,7 +91,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(reply[0])
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(content)))
-        self.send_header("Retry-After-Ms", "10")
+        for name, value in (reply[2] if len(reply) > 2 else {"Retry-After-Ms": "10"}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
 

@@ -28,6 +28,8 @@ class Move(Struct, frozen=True, kw_only=True):
     """Or its whole message, with any tool calls."""
     finish_reason: str | None = None
     usage: Json = {}
+    sent: Json = {}
+    """The sampling parameters that a model's API took."""
 
 
 class Refused(Exception):

@@ -1,78 +1,115 @@
 """A model behind any OpenAI-compatible API, shown the server's own prompts."""
 
-import asyncio
+import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
-
-import openai
 
 from app.agents.agent import Move, Turn
-from app.agents.model_api import Endpoint, ModelOptions
-from app.errors import AgentFailure
-from app.limits import MAX_TEXT_LENGTH
+from app.agents.chat_api import ChatApi, open_chat_api
+from app.agents.model_api import DEFAULT_TEMPERATURE, Endpoint, ModelOptions
+from app.limits import MAX_BODY_BYTES, MAX_TEXT_LENGTH
+from app.model_replies.message import Message, read_message
 from triage_gym_sdk.data import Json
 
-_SAMPLING_SEED = 42
-_WAITS_AFTER_NO_CHOICE = (0.5, 1.0)
+# Of a step's body, for each of a message's text, its reasoning and its calls.
+_SHARE = MAX_BODY_BYTES * 3 // 10
+# Providers want these back as they gave them, or the model loses its reasoning between calls.
+_PASSED_BACK = ("reasoning_details", "reasoning_content", "extra_content")
+_NOTHING_SAID = "(no reply)"
 
 
 class LlmAgent:
     reads_prompts = True
-    calls_tools = False
 
-    def __init__(self, api: openai.AsyncOpenAI, endpoint: Endpoint, options: ModelOptions) -> None:
-        self._api = api
-        self._endpoint = endpoint
-        self.name = f"llm:{endpoint.model}"
-        self.settings: Json = {"temperature": options.temperature}
-        if options.max_tokens:
-            # OpenAI's newer models refuse the old name, and many other servers ignore the new one.
-            is_openai = api.base_url.host == "api.openai.com"
-            self.settings["max_completion_tokens" if is_openai else "max_tokens"] = (
-                options.max_tokens
-            )
+    def __init__(
+        self, api: ChatApi, model: str, options: ModelOptions, *, conversational: bool
+    ) -> None:
+        self._api, self._conversational = api, conversational
+        self.name = f"llm:{model}"
+        self.calls_tools = conversational if options.tools is None else options.tools
+        given = {
+            "max_tokens": options.max_tokens,
+            "tools": self.calls_tools,
+            "params": options.params,
+        }
+        self.settings: Json = {
+            "temperature": DEFAULT_TEMPERATURE
+            if options.temperature is None
+            else options.temperature,
+            **{name: value for name, value in given.items() if value},
+        }
 
     async def act(self, turn: Turn) -> Move:
-        for wait in (0, *_WAITS_AFTER_NO_CHOICE):
-            await asyncio.sleep(wait)
-            reply = await self._ask(turn)
-            choices = getattr(reply, "choices", None)
-            if choices and choices[0].message is not None:
-                # Saying nothing, or refusing, is the model's own answer, and is graded as one.
-                text = choices[0].message.content or choices[0].message.refusal or ""
-                counts = ("prompt_tokens", "completion_tokens")
-                usage = {name: getattr(reply.usage, name, None) for name in counts}
-                return Move(completion=text[-MAX_TEXT_LENGTH:], usage=usage)
-        raise self._failure("its replies held no choices")
+        # What the provider said at each place in the conversation.
+        originals: dict[int, Json] = turn.memory.setdefault("originals", {})
+        messages = [
+            _for_the_api(each, originals.get(at, {})) if each["role"] == "assistant" else each
+            for at, each in enumerate(turn.messages)
+        ]
+        answer = await self._api.complete(messages, turn.tools, repeat=turn.repeat)
+        originals[len(messages)] = answer.message
+        said = read_message(answer.message)
+        is_text = not (self.calls_tools or self._conversational) and said == Message(said.content)
+        return Move(
+            completion=_end_of(said.content) if is_text else None,
+            message=None if is_text else _for_the_gym(said),
+            finish_reason=answer.finish_reason,
+            usage=answer.usage,
+            sent=self._api.parameters,
+        )
 
-    async def _ask(self, turn: Turn) -> Any:
-        """The library retries timeouts, 408, 409, 429 and 5xx, and obeys Retry-After."""
-        messages: Any = turn.messages
-        try:
-            return await self._api.chat.completions.create(
-                model=self._endpoint.model,
-                messages=messages,
-                seed=_SAMPLING_SEED + turn.repeat,
-                **self.settings,
-            )
-        except (openai.OpenAIError, ValueError) as error:
-            raise self._failure(str(error)) from None
 
-    def _failure(self, cause: str) -> AgentFailure:
-        if self._endpoint.key:
-            cause = cause.replace(self._endpoint.key, "<key>")
-        host = self._api.base_url.host
-        return AgentFailure(f"The API at {host} failed for {self._endpoint.model}: {cause[:500]}")
+def _extras(original: object) -> Json:
+    given = original if isinstance(original, dict) else {}
+    return {name: given[name] for name in _PASSED_BACK if given.get(name) is not None}
+
+
+def _for_the_api(message: Json, original: Json) -> Json:
+    """APIs refuse a history with an empty message or a badly named call, even their own."""
+    listed = original.get("tool_calls")
+    originals = dict(enumerate(listed if isinstance(listed, list) else ()))
+    calls = []
+    for at, call in enumerate(message.get("tool_calls", ())):
+        name = re.sub(r"[^\w-]", "_", call["function"]["name"][:64], flags=re.ASCII) or "_"
+        function = call["function"] | {"name": name}
+        calls.append(call | {"function": function} | _extras(originals.get(at)))
+    if not message["content"].strip():
+        message = message | {"content": None if calls else _NOTHING_SAID}
+    return message | _extras(original) | ({"tool_calls": calls} if calls else {})
+
+
+def _for_the_gym(said: Message) -> Json:
+    """A runaway reply is still the model's answer, so it is cut to what one step may hold."""
+    calls, room = [], _SHARE
+    for call in said.tool_calls:
+        written = call.arguments
+        if not (written is None or isinstance(written, str)):
+            written = json.dumps(written, ensure_ascii=False)
+        function = {"name": call.name[:255], "arguments": written and written[: _SHARE // 16]}
+        calls.append({"id": call.id[: _SHARE // 64], "type": "function", "function": function})
+        if (room := room - len(json.dumps(calls[-1]))) < 0:
+            calls.pop()
+            break
+    return {
+        "role": "assistant",
+        "content": _end_of(said.content),
+        "reasoning_content": _end_of(said.reasoning),
+        "refusal": said.refusal[:4000],
+        "tool_calls": calls,
+    }
+
+
+def _end_of(text: str) -> str:
+    text = text[-MAX_TEXT_LENGTH:]
+    while len(json.dumps(text)) > _SHARE:
+        text = text[len(text) // 4 :]
+    return text
 
 
 @asynccontextmanager
-async def open_llm_agent(endpoint: Endpoint, options: ModelOptions) -> AsyncIterator[LlmAgent]:
-    async with openai.AsyncOpenAI(
-        base_url=endpoint.base_url,
-        # Given no key, the library would look for OPENAI_API_KEY itself.
-        api_key=endpoint.key or "none",
-        timeout=options.timeout,
-        max_retries=options.retries,
-    ) as api:
-        yield LlmAgent(api, endpoint, options)
+async def open_llm_agent(
+    endpoint: Endpoint, options: ModelOptions, *, conversational: bool
+) -> AsyncIterator[LlmAgent]:
+    async with open_chat_api(endpoint, options) as api:
+        yield LlmAgent(api, endpoint.model, options, conversational=conversational)

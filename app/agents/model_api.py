@@ -7,6 +7,10 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from app.errors import Invalid
+from triage_gym_sdk import Json
+
+DEFAULT_TEMPERATURE = 0.2
+_AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn")
 
 
 class Provider(Struct, frozen=True):
@@ -24,8 +28,13 @@ _PROVIDERS = (
 class ModelOptions(Struct, frozen=True, kw_only=True):
     base_url: str | None = None
     model: str | None = None
-    temperature: float = 0.2
+    temperature: float | None = None
+    """None for the default, where the API takes it."""
     max_tokens: int | None = None
+    tools: bool | None = None
+    """None to call functions only where an episode is a conversation."""
+    params: Json = {}
+    """The provider's own, for the body of each request. None leaves one out."""
     timeout: float = 120.0
     retries: int = 5
 
@@ -34,6 +43,11 @@ class Endpoint(Struct, frozen=True):
     base_url: str
     model: str
     key: str | None
+
+
+def is_azure(base_url: str) -> bool:
+    url = urlsplit(base_url)
+    return (url.hostname or "").endswith(_AZURE_HOSTS) or "api-version=" in url.query
 
 
 def choose_endpoint(options: ModelOptions, variables: Mapping[str, str] = os.environ) -> Endpoint:
@@ -54,7 +68,8 @@ def choose_endpoint(options: ModelOptions, variables: Mapping[str, str] = os.env
         raise Invalid(f"{base_url!r} is not a URL such as http://localhost:8000/v1.")
     provider = next((each for each in _PROVIDERS if urlsplit(each.base_url).hostname == host), None)
     if provider is None:
-        key = first("API_KEY", *(each.key_variable for each in _PROVIDERS))
+        own = ["AZURE_OPENAI_API_KEY"] if is_azure(base_url) else []
+        key = first(*own, "API_KEY", *(each.key_variable for each in _PROVIDERS))
     elif (key := first(provider.key_variable, "API_KEY")) is None:
         raise Invalid(f"{host} needs {provider.key_variable} or API_KEY.", field="agent")
     model = options.model or first("MODEL_NAME") or (provider or _PROVIDERS[0]).model

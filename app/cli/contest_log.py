@@ -34,7 +34,7 @@ async def play_logged(gym: Gym, agent: Agent, rollout: Rollout) -> Outcome:
     click.echo(f"[START] task={rollout.task} env={gym.environment.name} model={model}")
     try:
         outcome = await play(gym, agent, rollout, log_step)
-        rewards, score, finished = outcome.rewards, outcome.score, True
+        rewards, score, finished = outcome.rewards, outcome.score, not outcome.refusal
         return outcome
     finally:
         click.echo(

@@ -8,14 +8,15 @@ from typing import Any
 
 import click
 
-from app.agents.model_api import ModelOptions, choose_endpoint
+from app.agents.model_api import DEFAULT_TEMPERATURE, ModelOptions, choose_endpoint
 from app.cli.contest_log import play_logged
 from app.cli.local_image import running_image
 from app.cli.output import json_option, print_json, print_table, progress_bar
 from app.cli.session import with_services
-from app.errors import AgentFailure, Unavailable
+from app.errors import AgentFailure, TriageError, Unavailable
 from app.limits import MAX_SEED
 from app.registry import environment_named
+from app.safe_json import read_json
 from app.services.administration.access import evaluation_key
 from app.services.evaluation.agents import open_agent
 from app.services.evaluation.cluster import Cluster, Job, joined_cluster
@@ -29,6 +30,24 @@ from triage_gym_sdk.data import Json
 _REFUSALS_SHOWN = 10
 _MODEL = ModelOptions()
 _positive = click.IntRange(1)
+_NOT_PARAMETERS = ("model", "messages", "tools", "stream")
+
+
+def _read_params(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> Json:
+    params: Json = {}
+    for each in given:
+        key, equals, value = each.partition("=")
+        if not (key and equals):
+            raise click.BadParameter(f"{each!r} is not KEY=VALUE.")
+        if key in _NOT_PARAMETERS:
+            raise click.BadParameter(f"{key} is for eval itself to set.")
+        try:
+            params[key] = read_json(value)
+        except TriageError as error:
+            if value.lstrip().startswith(("{", "[")):
+                raise click.BadParameter(f"{key}: {error}") from None
+            params[key] = value
+    return params
 
 
 @click.command("eval", context_settings={"show_default": True})
@@ -68,8 +87,25 @@ _positive = click.IntRange(1)
 @click.option("--ray", "ray_address", metavar="ADDRESS", help="Play from this Ray cluster.")
 @click.option("--model", help="For the llm agent.  [or MODEL_NAME]")
 @click.option("--base-url", help="The model's OpenAI-compatible API.  [or API_BASE_URL]")
-@click.option("--temperature", type=click.FloatRange(0), default=_MODEL.temperature)
+@click.option(
+    "--temperature",
+    type=click.FloatRange(0),
+    help=f"[default: {DEFAULT_TEMPERATURE}, if the API takes it]",
+)
 @click.option("--max-tokens", type=_positive, help="The most that the model may write in a step.")
+@click.option(
+    "--tools/--no-tools",
+    default=None,
+    help="Give the model functions to call.  [default: where an episode is a conversation]",
+)
+@click.option(
+    "--param",
+    "params",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=_read_params,
+    help="One of the API's own parameters, as JSON or text. null leaves one out. Repeatable.",
+)
 @click.option("--timeout", type=click.FloatRange(0, min_open=True), default=_MODEL.timeout)
 @click.option("--retries", type=click.IntRange(0), default=_MODEL.retries)
 @click.option("--log", is_flag=True, help="Print [START], [STEP] and [END] lines, and no table.")
@@ -130,6 +166,8 @@ def evaluate(
         print_json(report)
     elif not log:
         _print_report(report)
+    if as_json or log:
+        _print_replies(report, err=True)
 
 
 def _replicas_at(urls: Sequence[str], environment: str | None) -> Replicas:
@@ -202,16 +240,20 @@ def _print_report(report: Json) -> None:
         click.echo(f"Skipped {task}: {reason}")
 
 
-def _print_replies(report: Json) -> None:
-    replies = report["replies"]
+def _print_replies(report: Json, *, err: bool = False) -> None:
+    replies, refused, lines = report["replies"], report["refused_episodes"], []
     if report["agent"].startswith("llm") or any(replies.values()):
         counts = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in replies.items())
-        click.echo(f"Replies: {counts}.")
+        lines.append(f"Replies: {counts}.")
     if replies["cut_off"]:
-        click.echo(
+        lines.append(
             "A reply that is cut off earns nothing. To allow longer ones, raise --max-tokens."
         )
-    for each in report["refused_episodes"][:_REFUSALS_SHOWN]:
-        click.echo(
-            "Refused, and not scored: {task} seed {seed} ({episode_id}): {cause}".format(**each)
-        )
+    lines += [
+        "Refused, and not scored: {task} seed {seed} ({episode_id}): {cause}".format(**each)
+        for each in refused[:_REFUSALS_SHOWN]
+    ]
+    if len(refused) > _REFUSALS_SHOWN:
+        lines.append(f"And {len(refused) - _REFUSALS_SHOWN:,} more, which --json lists.")
+    for line in lines:
+        click.echo(line, err=err)

@@ -20,12 +20,15 @@ class RunRepository:
         self._database = database
 
     @asynccontextmanager
-    async def editing(self, name: str) -> AsyncIterator[tuple[RunRow, bool]]:
-        """The run's row, made if need be and locked, and whether it holds any episode."""
+    async def editing(self, name: str) -> AsyncIterator[tuple[RunRow, bool, bool]]:
+        """The run's row, made if need be and locked, and whether it holds any episode or step."""
         async with self._database.transaction() as session:
             await session.execute(insert(RunRow).values(name=name).on_conflict_do_nothing())
             run = await session.get_one(RunRow, name, with_for_update=True)
-            yield run, bool(await session.scalar(select(exists().where(EpisodeRow.run == name))))
+            played = exists().where(EpisodeRow.run == name)
+            found = await session.execute(select(played, played.where(EpisodeRow.step_count > 0)))
+            is_played, has_steps = found.one()
+            yield run, is_played, has_steps
 
     async def exposure(self, name: str) -> Json | None:
         """How many of its test tickets were played before. None if it has finished none."""

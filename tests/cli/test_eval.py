@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import re
@@ -6,10 +7,18 @@ import httpx
 import pytest
 
 from app.registry import ENVIRONMENTS
-from harness.model_server import ModelServer, completion
+from harness.model_server import ModelServer, calling, completion
 from harness.stack import ADMIN
+from tests.service_desk.desk import by_oracle, start
 
 TROUBLE = {"error": {"message": "Trouble with sk-secret."}}
+ONE_EASY = ("--task", "EASY", "--episodes", 1)
+ANSWER = '{"priority": "HIGH"}'
+ONE_FIX = (
+    *("--env", "service-desk", "--task", "fix", "--split", "train", "--episodes", 1),
+    *("--seed", 5, "--difficulty", 1, "--fault", "spooler_stopped"),
+)
+FIX, CLOSE = by_oracle(start("fix", 1, 5, "train", ["spooler_stopped"])).actions
 
 
 @pytest.fixture
@@ -42,16 +51,22 @@ def test_the_table_and_the_stored_run_agree(server, unique):
 @pytest.mark.parametrize("name", ENVIRONMENTS)
 def test_keywords_beat_chance_in_every_environment(server, name):
     flags = ("eval", "--env", name, "--episodes", 15, "--json", "--agent")
+    if name == "service-desk":
+        # Beyond this, neither gets anywhere.
+        flags = (*flags[:-1], "--task", "fix", "--difficulty", 1, "--split", "train", "--agent")
     keyword, chance = (report(server.cli(*flags, agent)) for agent in ("keyword", "random"))
-    assert keyword["mean_score"] > chance["mean_score"] > 0
+    assert keyword["mean_score"] > chance["mean_score"]
+    assert chance["mean_score"] > 0 or name == "service-desk"
 
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)
 def test_the_model_is_shown_the_servers_own_prompt(ask_model, model, http, name):
     task = ENVIRONMENTS[name].rules.tasks[0].name
     result = report(ask_model("--env", name, "--task", task, "--episodes", 1, "--json"))
-    shown = http.post(f"/envs/{name}/reset", json={"task": task, "seed": 42, "prompt": True}).json()
+    reset = {"task": task, "seed": 42, "prompt": True, "split": result["split"]}
+    shown = http.post(f"/envs/{name}/reset", json=reset | {"tools": name == "service-desk"}).json()
     first = model.requests[0]
+    assert first.get("tools") == shown["metadata"].get("tools")
     assert first["messages"] == shown["metadata"]["messages"]
     assert (first["model"], first["temperature"], first["seed"]) == ("gpt-4o-mini", 0.2, 42)
     assert result["tasks"][0]["prompt_tokens"] == 100 * len(model.requests)
@@ -86,6 +101,94 @@ def test_an_api_failure_is_no_score_and_the_run_resumes_where_it_stopped(
     resumed = report(ask_model("--task", "HARD", "--episodes", 3, "--json"))
     assert (resumed["episodes"], resumed["already_done"], len(model.requests)) == (3, 1, 10)
     assert "another agent" in server.cli("eval", "--run", unique).stderr
+
+
+@pytest.mark.parametrize(
+    ("reply", "score", "reading"),
+    [
+        (completion([{"type": "text", "text": ANSWER}]), 1, None),
+        (calling({"tool": "triage", "arguments": {"priority": "HIGH"}}), 1, None),
+        (completion(None, function_call={"name": "triage", "arguments": ANSWER}), 1, None),
+        (completion("\U0001f4a5" * 300_000 + ANSWER, reasoning="\u00e9" * 300_000), 1, None),
+        (completion("{'priority': 'HIGH',}"), 1, "repaired"),
+        (completion(None, "length", reasoning_content="Hmm"), 0, "cut_off"),
+        (completion(ANSWER[:-2], "model_length"), 0, "cut_off"),
+        (completion("It is urgent."), 0, "unparsed"),
+        (completion(None, refusal="I can't help."), 0, "refused"),
+    ],
+    ids=range(9),
+)
+def test_each_shape_of_reply_is_read_and_counted(ask_model, model, server, reply, score, reading):
+    model.usual = reply
+    ran = ask_model(*ONE_EASY, "--json", "--url", server.url)
+    assert report(ran)["mean_score"] == score
+    assert [kind for kind, n in report(ran)["replies"].items() if n] == [reading] * bool(reading)
+    assert ("raise --max-tokens" in ran.stderr) == (reading == "cut_off")
+
+
+def test_a_model_plays_the_desk_by_function_calling(ask_model, model, server, unique):
+    signed = calling(FIX, reasoning_details=[{"data": "sealed"}], reasoning_content="The spooler.")
+    signature = {"google": {"thought_signature": "signed"}}
+    signed[1]["choices"][0]["message"]["tool_calls"][0]["extra_content"] = signature
+    misnamed = calling({"tool": "desk.look", "arguments": {}})
+    model.script = [completion(""), signed, misnamed, calling(CLOSE)]
+    table = ask_model(*ONE_FIX).stdout
+    assert "Mean score 1.000\nReplies: 0 cut off, 1 unparsed, 0 repaired, 0 refused." in table
+    sent = [request["messages"] for request in model.requests]
+    assert all(later[: len(earlier)] == earlier for earlier, later in itertools.pairwise(sent))
+    silent, fixing, looking = (each for each in sent[-1] if each["role"] == "assistant")
+    assert (silent["content"], fixing["content"]) == ("(no reply)", None)
+    assert fixing["reasoning_details"] == [{"data": "sealed"}]
+    assert fixing["tool_calls"][0]["extra_content"] == signature
+    assert looking["tool_calls"][0]["function"]["name"] == "desk_look"
+    kept = "SELECT reasoning, finish_reason FROM analytics.messages WHERE run = $1 AND step = 2"
+    assert server.sql(kept, unique) == [
+        {"reasoning": "The spooler.", "finish_reason": "tool_calls"}
+    ]
+
+
+@pytest.mark.parametrize("flag", ["--tools", "--no-tools"])
+def test_a_conversation_resumes_with_the_same_messages(ask_model, model, flag):
+    say = calling if flag == "--tools" else lambda action: completion(json.dumps(action))
+    model.script = [say(FIX), (401, TROUBLE), say(CLOSE)]
+    assert ask_model(*ONE_FIX, flag).returncode == 1
+    assert report(ask_model(*ONE_FIX, flag, "--json"))["mean_score"] == 1
+    assert model.requests[1] == model.requests[2]
+    assert ("tools" in model.requests[0]) == (flag == "--tools")
+
+
+def test_any_environment_can_be_played_with_tools(ask_model, model):
+    model.usual = calling({"tool": "triage", "arguments": {"priority": "HIGH"}})
+    assert report(ask_model(*ONE_EASY, "--tools", "--json"))["mean_score"] == 1
+    assert [tool["function"]["name"] for tool in model.requests[0]["tools"]] == ["triage"]
+
+
+def test_a_refused_episode_is_named_and_unscored_and_the_run_goes_on(ask_model, model):
+    too_long = (400, {"error": {"message": "Too long.", "code": "context_length_exceeded"}})
+    model.script = [model.usual, too_long, model.usual, too_long]
+    flags = ("--task", "EASY", "--episodes", 3)
+    assert re.search(r"1 refused\.\nRefused.*seed 43.*Too long", ask_model(*flags).stdout)
+    again = report(ask_model(*flags, "--json"))
+    assert (again["tasks"][0]["episodes"], len(again["refused_episodes"])) == (2, 1)
+
+
+def test_what_was_sent_is_recorded_and_a_run_with_no_steps_may_change_it(ask_model, model):
+    def only_its_own_temperature(request):
+        objection = (400, {"error": {"message": "Unsupported value.", "param": "temperature"}})
+        return objection if "temperature" in request else completion(ANSWER)
+
+    model.usual = only_its_own_temperature
+    assert "Unsupported value. (temperature)" in ask_model(*ONE_EASY, "--temperature", 0).stderr
+    flags = (*ONE_EASY, "--param", "effort=low", "--param", 'extra={"a": 1}', "--json")
+    sent = {"seed": 42, "effort": "low", "extra": {"a": 1}}
+    assert [report(ask_model(*flags))["sent"] for _ in range(2)] == [sent, sent]
+    assert model.requests[-1].items() >= sent.items()
+    assert "another params" in ask_model(*ONE_EASY).stderr
+
+
+@pytest.mark.parametrize("param", ["effort", "=1", "stream=true", "extra={broken"])
+def test_a_bad_param_is_refused(ask_model, param):
+    assert "Invalid value for '--param'" in ask_model("--param", param).stderr
 
 
 def test_repeats_give_pass_k(ask_model, model):

@@ -33,7 +33,9 @@ async def open_agent(
         # The API's library takes half a second to import, which a server's start can't spare.
         from app.agents.llm import open_llm_agent
 
-        async with open_llm_agent(endpoint or choose_endpoint(model), model) as agent:
+        endpoint = endpoint or choose_endpoint(model)
+        talks = gym.environment.presentation.conversational
+        async with open_llm_agent(endpoint, model, conversational=talks) as agent:
             yield agent
     else:
         known = ", ".join((*own, *_IN_EVERY_ENVIRONMENT))

@@ -15,7 +15,7 @@ from app.errors import AgentFailure, Invalid, TriageError
 from app.model_replies.text import READINGS
 from app.services.evaluation.gyms import Gym
 from app.services.evaluation.rollout import Outcome, Rollout
-from app.services.evaluation.run_service import RunRecord, RunStatus
+from app.services.evaluation.run_service import SENT, RunRecord, RunStatus
 from app.services.play.task_service import FIRST_SEED, TaskQuery
 from app.services.reports.statistics import clustered_mean, pass_power
 from triage_gym_sdk.data import Json
@@ -97,8 +97,12 @@ class Evaluation:
             cause = f"The model's API refused every episode: {outcomes[0].refusal}"
             await self._record(rollouts, "failed", cause, refused)
             raise AgentFailure(cause)
-        recorded = await self._record(rollouts, "finished", refused=refused)
-        return self._report(rollouts, outcomes) | {"exposure": recorded.get("exposure")}
+        sent = next((each.sent for each in reversed(outcomes) if each.sent), None)
+        recorded = await self._record(rollouts, "finished", refused=refused, sent=sent)
+        return self._report(rollouts, outcomes) | {
+            "exposure": recorded.get("exposure"),
+            "sent": recorded["plan"].get(SENT),
+        }
 
     async def _rollouts(self) -> list[Rollout]:
         plan, environment = self._plan, self._gym.environment
@@ -164,6 +168,7 @@ class Evaluation:
         status: RunStatus,
         error: str | None = None,
         refused: dict[str, str] | None = None,
+        sent: Json | None = None,
     ) -> Json:
         plan = {
             "environment": self._gym.environment.name,
@@ -172,6 +177,7 @@ class Evaluation:
             "profile": self._plan.profile,
             **({"faults": sorted(self._plan.faults)} if self._plan.faults else {}),
             **self._agent.settings,
+            **({SENT: sent} if sent else {}),
         }
         return await self._gym.record(
             RunRecord(

@@ -43,6 +43,8 @@ class Outcome(Struct, frozen=True, kw_only=True):
     was_already_done: bool
     refusal: str | None
     """Why the model's API would not go on with it. It is then unfinished, and has no score."""
+    sent: Json = {}
+    """The sampling parameters of its last request to a model, if it made one."""
 
 
 StepListener = Callable[[Json, Json], None]
@@ -85,6 +87,7 @@ async def play(
         replies=state.get("replies", {}),
         was_already_done=was_already_done,
         refusal=refusal,
+        sent=episode.sent,
         **state["usage"],
     )
 
@@ -94,6 +97,7 @@ class _Playing:
         self, gym: Gym, agent: Agent, rollout: Rollout, opening: Json, on_step: StepListener | None
     ) -> None:
         self.id: str = opening["episode_id"]
+        self.sent: Json = {}
         self._gym, self._agent, self._rollout = gym, agent, rollout
         self._opening, self._on_step = opening, on_step
         self._is_conversation = gym.environment.presentation.conversational
@@ -123,6 +127,7 @@ class _Playing:
             )
             began = perf_counter()
             move = await agent.act(turn)
+            self.sent = move.sent
             usage = move.usage | {"latency_ms": round((perf_counter() - began) * 1000, 3)}
             controls = {"episode_id": self.id, "request_id": turn.number, "usage": usage}
             reply = await self._gym.step(_body(move) | controls)
@@ -139,8 +144,7 @@ class _Playing:
     async def _next_messages(self, turn: Turn, move: Move, reply: Json) -> list[Json]:
         told: list[Json] = reply["metadata"].get("messages", [])
         if move.message is None:
-            said = {"role": "assistant", "content": move.completion or ""}
-            return [*turn.messages, said, *told[-1:]] if self._is_conversation and told else told
+            return told
         if self._is_conversation:
             return [
                 *turn.messages,

@@ -11,6 +11,10 @@ from triage_gym_sdk.data import Json
 
 RunStatus = Literal["open", "finished", "failed", "interrupted"]
 
+SENT = "sent"
+"""In a plan: the parameters that a model's API took. They are found out, not chosen."""
+_SAMPLING = frozenset(("temperature", "max_tokens", "params"))
+
 
 class RunRecord(Struct, frozen=True, kw_only=True):
     name: Name
@@ -38,9 +42,12 @@ class RunService:
     async def record(self, record: RunRecord, *, is_admin: bool) -> Json:
         """Create or update a run, and say how it then stands."""
         player = record.player
-        async with self._runs.editing(record.name) as (run, is_played):
+        async with self._runs.editing(record.name) as (run, is_played, has_steps):
+            earlier = run.plan or {}
             if run.agent is not None:
-                _check_same_plan(record, {"agent": run.agent, **(run.plan or {})})
+                is_unspoilt = run.status in ("failed", "interrupted") and not has_steps
+                free = _SAMPLING if is_unspoilt else frozenset()
+                _check_same_plan(record, {"agent": run.agent, **earlier}, free | {SENT})
             elif player is not None and is_played:
                 raise Conflict(
                     f"Run {record.name!r} already holds episodes that no evaluation played. "
@@ -49,7 +56,8 @@ class RunService:
                 )
             is_stranger = run.players is not None and player not in run.players
             if is_admin or not (is_stranger and run.status == "finished"):
-                run.agent, run.plan = record.agent, record.plan
+                kept = {SENT: earlier[SENT]} if SENT in earlier else {}
+                run.agent, run.plan = record.agent, kept | record.plan
                 run.status, run.error = record.status, record.error
                 run.refused = record.refused or None
                 if player is not None and player not in (run.players or ()):
@@ -60,9 +68,14 @@ class RunService:
         return stands | {"exposure": await self._runs.exposure(record.name) if is_over else None}
 
 
-def _check_same_plan(record: RunRecord, first: Json) -> None:
-    asked = {"agent": record.agent, **record.plan}
-    if differences := sorted(key for key in first | asked if first.get(key) != asked.get(key)):
+def _check_same_plan(record: RunRecord, first: Json, free: frozenset[str]) -> None:
+    # Release 1.0 recorded the limit under whichever name it sent.
+    first, asked = (
+        {key.replace("max_completion_tokens", "max_tokens"): it for key, it in plan.items()}
+        for plan in (first, {"agent": record.agent, **record.plan})
+    )
+    fixed = (first | asked).keys() - free
+    if differences := sorted(key for key in fixed if first.get(key) != asked.get(key)):
         raise Conflict(
             f"Run {record.name!r} was started with another {', '.join(differences)}. "
             "Resume it with the same ones, or choose a new name.",

@@ -1,0 +1,142 @@
+"""Each reply here is worded as the named provider words it."""
+
+import asyncio
+import time
+from email.utils import formatdate
+
+import pytest
+
+from app.agents import chat_api
+from app.agents.agent import Refused
+from app.agents.model_api import Endpoint, ModelOptions
+from app.errors import AgentFailure
+from harness.model_server import ModelServer, completion
+
+HELLO = [{"role": "user", "content": "Hello"}]
+
+
+def error(message, status=400, **more):
+    return status, {"error": {"message": message, **more}}
+
+
+OBJECTIONS = {
+    "seed": (400, [{"error": {"code": 400, "message": 'Unknown name "seed": Cannot find field.'}}]),
+    "temperature": error("Unsupported value: 'temperature' does not support 0.2 with this model."),
+    "max_tokens": error("Unsupported parameter: 'max_tokens' is not supported with this model."),
+}
+
+
+def choosy(request):
+    return next((it for name, it in OBJECTIONS.items() if name in request), completion("Hi"))
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as running:
+        yield running
+
+
+@pytest.fixture
+def ask(model):
+    async def run(path="", times=1, **options):
+        endpoint = Endpoint(model.url + path, "any", "sk-secret")
+        async with chat_api.open_chat_api(endpoint, ModelOptions(**options)) as api:
+            answers = await asyncio.gather(*(api.complete(HELLO) for _ in range(times)))
+            return answers[0], api.parameters
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("reply", "told"),
+    [
+        (completion('{"prio', "error"), "finish_reason 'error'"),
+        (completion("", "insufficient_system_resource"), "insufficient_system_resource"),
+        (error("Upstream is down, sk-secret", 200, code=502), "Upstream is down, <key>"),
+        ((200, {"choices": [{"error": {"message": "Dropped"}, "message": {}}]}), "Dropped"),
+        ((200, {"choices": None, "msg": "No balance"}), "No balance"),
+        ((200, {"choices": [{"message": None}]}), "no choices"),
+        ((200, "Welcome to nginx"), "Welcome to nginx"),
+        ((503, [{"error": {"message": "The model is overloaded."}}]), "503: The model is over"),
+        (error("Provider returned error", 429, metadata={"raw": "Slow down"}), "Slow down"),
+    ],
+)
+async def test_a_failure_is_retried_and_then_told_in_the_providers_words(ask, model, reply, told):
+    model.usual = reply
+    with pytest.raises(AgentFailure, match=told):
+        await ask(retries=2)
+    assert len(model.requests) == 3
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        error("Too many tokens.", code="context_length_exceeded"),
+        error("The response was filtered.", code="content_filter", param="prompt"),
+        error("the request exceeds the available context size, try increasing it"),
+        error("prompt is too long: 210000 tokens > 200000 maximum"),
+        error("'max_tokens' is too large. This model's maximum context length is 4096 tokens."),
+        error("This model requires moderation, and your input was flagged.", 403),
+        error("This endpoint's maximum context length is 8192 tokens.", 200),
+        (400, [{"error": {"message": "The input token count (9) exceeds the maximum (8)."}}]),
+        (413, "Request Entity Too Large"),
+        completion(None, "content_filter"),
+        completion("Half an ans", "SAFETY"),
+    ],
+)
+async def test_a_refusal_of_one_conversation_is_told_apart(ask, model, reply):
+    model.usual = reply
+    with pytest.raises(Refused):
+        await ask(max_tokens=5)
+    assert len(model.requests) == 1
+
+
+async def test_what_the_user_did_not_choose_gives_way_for_all_requests_at_once(ask, model):
+    model.usual = choosy
+    answer, sent = await ask(times=4, max_tokens=9, retries=0, params={"reasoning_effort": "low"})
+    assert answer.message["content"] == "Hi"
+    assert sent == {"max_completion_tokens": 9, "reasoning_effort": "low"}
+
+
+@pytest.mark.parametrize(
+    ("options", "reply"),
+    [
+        ({"temperature": 0.2}, OBJECTIONS["temperature"]),
+        ({"params": {"seed": 1}}, OBJECTIONS["seed"]),
+        ({"max_tokens": 99_999}, error("max_tokens is too large: 99999.")),
+    ],
+)
+async def test_what_the_user_chose_is_never_dropped(ask, model, options, reply):
+    model.usual = reply
+    with pytest.raises(AgentFailure, match="HTTP 400"):
+        await ask(**options)
+    assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize("path", ["", "/", "/chat/completions"])
+async def test_azure_gets_its_query_its_header_and_the_new_name_of_the_limit(ask, model, path):
+    await ask(f"{path}?api-version=2025-01-01", max_tokens=9)
+    assert model.addressed == [("/v1/chat/completions?api-version=2025-01-01", "sk-secret")]
+    assert model.requests[0]["max_completion_tokens"] == 9
+    model.script = [error("Unrecognized request argument supplied: max_completion_tokens")]
+    assert (await ask("?api-version=2023-05-15", max_tokens=9))[1]["max_tokens"] == 9
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+async def test_a_long_retry_after_is_obeyed_aloud(ask, model, monkeypatch, caplog, as_date):
+    waits = []
+
+    async def note(seconds):
+        waits.append(seconds)
+
+    monkeypatch.setattr(chat_api, "sleep", note)
+    header = formatdate(time.time() + 3600, usegmt=True) if as_date else "3600"
+    model.script = [(*error("Quota", 429), {"Retry-After": header})]
+    await ask()
+    assert waits == [pytest.approx(3600, abs=60)]
+    assert "as Retry-After asks. HTTP 429: Quota" in caplog.text
+
+
+async def test_a_call_that_the_provider_could_not_parse_is_the_models_answer(ask, model):
+    model.usual = error("Failed to call a function.", failed_generation="<function=wait>{")
+    assert (await ask())[0].message == {"content": "<function=wait>{"}
