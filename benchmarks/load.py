@@ -12,16 +12,8 @@ from urllib.parse import urlsplit
 import msgspec
 from picows import WSListener, WSMsgType, ws_connect
 
-ACTION = {
-    "priority": "LOW",
-    "category": "OTHER",
-    "assigned_team": "MANAGEMENT",
-    "resolution_suggestion": "Reset the credentials and read the audit logs.",
-    "similar_ticket_ids": ["TKT-011"],
-    "estimated_resolution_hours": 2,
-}
-RESET = {"task_type": "HARD"}
-STEPS = 3
+from benchmarks.traffic import ACTION, PLAIN, Traffic
+
 WARM_UP_SECONDS = 1
 
 encode = msgspec.json.encode
@@ -66,12 +58,11 @@ class Tally:
 
 
 class SocketPlayer(WSListener):
-    _reset = encode({"type": "reset", "data": RESET})
-    _step = encode({"type": "step", "data": ACTION})
     _decode = msgspec.json.Decoder(Message).decode
 
-    def __init__(self, tally: Tally, abandon: bool) -> None:
-        self.tally, self.abandon, self.playing = tally, abandon, True
+    def __init__(self, tally: Tally, abandon: bool, traffic: Traffic) -> None:
+        self.tally, self.abandon, self.traffic, self.playing = tally, abandon, traffic, True
+        self._reset = encode({"type": "reset", "data": traffic.reset})
 
     def begin(self, transport) -> None:
         self._send(transport, self._reset)
@@ -87,11 +78,14 @@ class SocketPlayer(WSListener):
         if reply.type != "observation":
             self.tally.errors += 1
             return
-        stepped = self.last is self._step
+        stepped = self.last is not self._reset
         if stepped:
             self.tally.count(self.sent)
         is_over = reply.data.done or (stepped and self.abandon)
-        self._send(transport, self._reset if is_over else self._step)
+        if is_over:
+            self.begin(transport)
+        else:
+            self._send(transport, b'{"type":"step","data":%b}' % self.traffic.step())
 
     def on_ws_disconnected(self, transport) -> None:
         self.tally.errors += self.playing
@@ -100,14 +94,17 @@ class SocketPlayer(WSListener):
 class Sockets:
     """`abandon` leaves every episode after its first step. `named` gives each a session id."""
 
-    def __init__(self, url: str, count: int, *, abandon: bool = False, named: bool = False) -> None:
-        self.url, self.count, self.abandon, self.named = url, count, abandon, named
+    def __init__(
+        self, url: str, count: int, traffic: Traffic = PLAIN, *, abandon=False, named=False
+    ) -> None:
+        self.url, self.count, self.traffic = url, count, traffic
+        self.abandon, self.named = abandon, named
         self.tally = Tally()
 
     async def __aenter__(self) -> Tally:
         self.players = [
             await ws_connect(
-                lambda: SocketPlayer(self.tally, self.abandon),
+                lambda: SocketPlayer(self.tally, self.abandon, self.traffic),
                 f"{self.url}/ws" + (f"?session_id=load-{number}" if self.named else ""),
             )
             for number in range(self.count)
@@ -161,23 +158,27 @@ async def stateless_steps(connection: Connection, tally: Tally) -> None:
 
 
 async def episodes(connection: Connection, tally: Tally) -> None:
-    reset, decode = encode(RESET), msgspec.json.Decoder(Result).decode
+    reset, decode = encode(PLAIN.reset), msgspec.json.Decoder(Result).decode
     while True:
         started = decode(await connection.post(b"/reset", reset))
         body = encode({"action": ACTION, "episode_id": started.episode_id})
-        for _ in range(STEPS):
+        for _ in range(PLAIN.steps):
             sent = time.perf_counter()
             decode(await connection.post(b"/step", body))
             tally.count(sent)
 
 
-async def batches(connection: Connection, tally: Tally, size: int = 128) -> None:
-    resets, decode = encode({"requests": [RESET] * size}), msgspec.json.Decoder(Batch).decode
+async def batches(connection: Connection, tally: Tally, traffic: Traffic = PLAIN, size=128) -> None:
+    resets = encode({"requests": [traffic.reset] * size})
+    decode = msgspec.json.Decoder(Batch).decode
     while True:
         started = decode(await connection.post(b"/batch/reset", resets)).results
-        steps = [{"action": ACTION, "episode_id": each.episode_id} for each in started]
+        steps = [
+            {"action": msgspec.Raw(traffic.step()), "episode_id": each.episode_id}
+            for each in started
+        ]
         body = encode({"requests": steps})
-        for _ in range(STEPS):
+        for _ in range(traffic.steps):
             sent = time.perf_counter()
             results = decode(await connection.post(b"/batch/step", body)).results
             failed = sum(result.error is not None for result in results)

@@ -7,6 +7,7 @@ import json
 import sys
 from collections import defaultdict
 from contextlib import ExitStack
+from functools import partial
 from statistics import median
 
 import click
@@ -15,6 +16,7 @@ import uvloop
 from app.cli.output import print_table
 from benchmarks.load import Connections, Sockets, batches, episodes, stateless_steps
 from benchmarks.service_desk import print_costs
+from benchmarks.traffic import TRAINING
 from benchmarks.usage import cpu_seconds
 from harness.stack import Postgres, Process, Server, free_port, scratch_postgres, variables
 
@@ -25,11 +27,17 @@ LOADS = {
     "http 64": lambda server: Connections(server.url, 64, episodes),
     "http 64, stateless": lambda server: Connections(server.url, 64, stateless_steps),
     "batch": lambda server: Connections(server.url, 4, batches),
+    "training, ws 256": lambda server: Sockets(server.ws_url, 256, TRAINING),
+    "training, batch": lambda server: Connections(
+        server.url, 4, partial(batches, traffic=TRAINING)
+    ),
 }
 CASES = [
     ("stock", "ws 256"),
     ("tuned", "ws 256"),
     ("ours", "ws 256"),
+    ("ours", "training, ws 256"),
+    ("ours", "training, batch"),
     ("ours", "batch"),
     ("ours", "ws 256, named sessions"),
     ("stock", "ws 1"),
@@ -39,6 +47,8 @@ CASES = [
 ]
 # What is compared: our load, the peer and its load, the figure, and the bounds of ours over theirs.
 TARGETS = [
+    ("training, ws 256", ("tuned", "ws 256"), "steps_per_s", "at least", 0.45),
+    ("training, batch", ("tuned", "ws 256"), "steps_per_s", "at least", 0.45),
     ("ws 256", ("tuned", "ws 256"), "steps_per_s", "at least", 1.25),
     ("ws 256", ("stock", "ws 256"), "steps_per_s", "at least", 3),
     ("ws 256", ("tuned", "ws 256"), "p99_ms", "under", 1),

@@ -34,7 +34,7 @@ class Item(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return {"ticket_id": self.id, **self.labels, **self.answer}
 
 
-class LabelSet(Struct, frozen=True, dict=True):
+class LabelSet(Struct, frozen=True, dict=True, cache_hash=True):
     values: tuple[str, ...]
     ordered: bool = False
     """If so, `values` run from lowest to highest."""

@@ -11,16 +11,20 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_number = int.from_bytes
+
 
 class Dice:
     def __init__(self, *key: str | int) -> None:
         self._key = "\x1f".join(map(str, key))
+        self._after_key = blake2b(f"{self._key}\x1e".encode(), digest_size=16).copy
         self._rolls = 0
 
     def below(self, limit: int) -> int:
-        self._rolls += 1
-        digest = blake2b(f"{self._key}\x1e{self._rolls}".encode(), digest_size=16).digest()
-        return int.from_bytes(digest) % limit
+        self._rolls = rolls = self._rolls + 1
+        hashed = self._after_key()
+        hashed.update(b"%d" % rolls)
+        return _number(hashed.digest()) % limit
 
     def chance(self, probability: float) -> bool:
         return self.below(1_000_000) < probability * 1_000_000

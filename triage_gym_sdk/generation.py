@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
+from functools import cache
 
 from triage_gym_sdk.data import GENERATED, SPLITS, Dataset, Item, LabelSet, Slot
 from triage_gym_sdk.dice import Dice
@@ -72,6 +73,7 @@ class Shuffle:
     def __init__(self, size: int, key: str) -> None:
         self._size, self._key = size, key
         self._side = int(size**0.5) + 1
+        self._mix = cache(self._mixed)
 
     def forward(self, position: int) -> int:
         while True:
@@ -89,7 +91,7 @@ class Shuffle:
             if (position := left * self._side + right) < self._size:
                 return position
 
-    def _mix(self, turn: int, half: int) -> int:
+    def _mixed(self, turn: int, half: int) -> int:
         return Dice(self._key, turn, half).below(self._side)
 
 

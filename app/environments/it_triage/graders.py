@@ -58,7 +58,7 @@ class Grader:
 
     def weights_for(self, item: Item) -> dict[str, float]:
         """The weights of the fields that this item has the truth of, rescaled to add up to 1."""
-        if self._labels.issubset(item.labels) and item.answer.keys() >= self._answers:
+        if item.labels.keys() >= self._labels and item.answer.keys() >= self._answers:
             return self.weights
         known = {
             field: weight

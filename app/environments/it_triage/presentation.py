@@ -1,6 +1,7 @@
 """What an agent sees of IT triage."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, ClassVar
 
 from msgspec import UNSET, Meta, Struct
@@ -9,6 +10,7 @@ from app.environments.it_triage.graders import GRADERS
 from app.environments.it_triage.rules import ACTION_FIELDS, TASKS, max_steps
 from triage_gym_sdk import (
     Json,
+    LabelSet,
     Omissible,
     Presentation,
     State,
@@ -97,6 +99,18 @@ class TriageObservation(Struct, frozen=True, kw_only=True):
     feedback: str
 
 
+# The same object at every step, which the server then need not compare or convert again.
+@lru_cache(maxsize=256)
+def _guide(required: tuple[str, ...], *labels: LabelSet | None) -> ActionGuide:
+    optional = [field for field in ACTION_FIELDS if field not in required]
+    return ActionGuide(list(required), optional, *[each.values if each else () for each in labels])
+
+
+@lru_cache(maxsize=256)
+def _described(task: str, policy: str) -> str:
+    return f"{task}\n\n{policy}".rstrip()
+
+
 class TriagePresentation(Presentation[None, TriageObservation]):
     observation = TriageObservation
     action = TriageAction
@@ -112,8 +126,7 @@ class TriagePresentation(Presentation[None, TriageObservation]):
 
     def observe(self, state: State[None]) -> TriageObservation:
         item, task, dataset = state.items[0], TASKS[state.setup.task], state.setup.dataset
-        required, shown = GRADERS[task.name].weights_for(item), item.context
-        labels = [dataset.labels.get(field) for field in (PRIORITY, CATEGORY, TEAM)]
+        required, shown, labels = GRADERS[task.name].weights_for(item), item.context, dataset.labels
         return TriageObservation(
             ticket_id=item.id,
             ticket_title=item.title,
@@ -122,16 +135,14 @@ class TriagePresentation(Presentation[None, TriageObservation]):
             user_department=shown.get("user_department", ""),
             submitted_at=shown.get("submitted_at", ""),
             task_type=task.name,
-            task_description=f"{task.description}\n\n{dataset.policy}".rstrip(),
+            task_description=_described(task.description, dataset.policy),
             step_count=state.step_count,
             max_steps=max_steps(state.setup),
             done=state.done,
             previous_actions=[only(action, ACTION_FIELDS) for action in state.actions],
             cumulative_reward=state.total_reward,
-            action_schema=ActionGuide(
-                list(required),
-                [field for field in ACTION_FIELDS if field not in required],
-                *[each.values if each else () for each in labels],
+            action_schema=_guide(
+                tuple(required), labels.get(PRIORITY), labels.get(CATEGORY), labels.get(TEAM)
             ),
             similar_tickets=shown.get("similar_tickets", ()) if SIMILAR in task.fields else (),
             feedback=state.feedback,

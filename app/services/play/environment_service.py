@@ -25,7 +25,7 @@ from app.services.play.live_episodes import (
     looks_like_episode_id,
     new_episode_id,
 )
-from app.services.play.observations import difference
+from app.services.play.observations import difference, observed
 from app.services.play.stepping import advance
 from app.services.play.transcript import transcript
 from app.services.play.wordings import Wordings
@@ -75,7 +75,7 @@ class EnvironmentService:
         environment = address.environment
         draw = await self._catalog.draw(environment, reset)
         state = environment.start(draw.setup, draw.items)
-        observation = environment.observe(state)
+        typed, observation = observed(environment, state, None, {})
         row = _new_episode(environment, state, draw.dataset_id, address.session, reset.run)
         row.wording_id, wording = await self._wordings.current(
             environment, draw.dataset_id, draw.setup, observation
@@ -100,6 +100,7 @@ class EnvironmentService:
             environment=environment,
             state=state,
             observation=observation,
+            typed=typed,
             wording=wording,
             alias=row.alias,
             prompt=row.prompt,

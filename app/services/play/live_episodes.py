@@ -50,6 +50,8 @@ class Episode(Struct, Generic[Standing], frozen=True, kw_only=True):
     environment: Environment
     state: Standing
     observation: Json
+    typed: Struct | None = None
+    """The observation as its presentation made it, unless it was read from the database."""
     wording: Wording
     alias: str | None = None
     prompt: bool = False

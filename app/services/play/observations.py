@@ -5,16 +5,41 @@ by its key or its index. A string points at something that is stored anyway: the
 `result` or `feedback`, or a part of an item, such as `0/body`.
 """
 
-from typing import Any
+from functools import cache
+from typing import Any, get_args
 
 import msgspec
+from msgspec import Struct, UnsetType
+from msgspec.structs import astuple, fields
 
-from triage_gym_sdk import Json, Progress
+from triage_gym_sdk import Environment, Json, Progress, State
 
 _SHORTEST_POINTED_AT = 24
 _ABSENT = object()
-_CONTAINERS = (dict, list, tuple)
+_NUMBERS = frozenset((int, float, bool))
+_LISTS = frozenset((list, tuple))
+_CONTAINERS = _LISTS | {dict}
 _encode = msgspec.json.Encoder().encode
+
+
+def observed(
+    environment: Environment, state: State[Any], before: Struct | None, shown: Json
+) -> tuple[Struct, Json]:
+    """The observation, typed and as JSON. Fields that are `before`'s own objects stay shared."""
+    now: Struct = environment.presentation.observe(state)
+    names, values = now.__struct_encode_fields__, astuple(now)
+    if type(before) is type(now) and len(names) == len(shown) and not _can_omit(type(now)):
+        assert before is not None
+        pairs = zip(names, astuple(before), values, strict=True)
+        changed = {name: value for name, old, value in pairs if value is not old}
+        return now, shown | msgspec.to_builtins(changed, str_keys=True)
+    return now, msgspec.to_builtins(now, str_keys=True)
+
+
+@cache
+def _can_omit(shape: type[Struct]) -> bool:
+    may_be_unset = any(UnsetType in get_args(field.type) for field in fields(shape))
+    return may_be_unset or shape.__struct_config__.omit_defaults
 
 
 def difference(old: Json, new: Json, progress: Progress) -> Any:
@@ -24,12 +49,14 @@ def difference(old: Json, new: Json, progress: Progress) -> Any:
 
 
 def _entries(old: Json, new: Json, progress: Progress) -> Json:
-    return {
-        key: change
-        for key, value in new.items()
-        if value is not (before := old.get(key, _ABSENT))
-        and (change := _difference(before, value, progress)) is not None
-    }
+    changes = {}
+    for key, value in new.items():
+        if value is not (before := old[key]):
+            if type(value) in _NUMBERS and value != before:
+                changes[key] = [value]
+            elif (change := _difference(before, value, progress)) is not None:
+                changes[key] = change
+    return changes
 
 
 def _difference(old: Any, new: Any, progress: Progress) -> Any:
@@ -38,24 +65,33 @@ def _difference(old: Any, new: Any, progress: Progress) -> Any:
     if kind not in _CONTAINERS:
         if type(old) is kind and old == new:
             return None
-        return (kind is str and len(new) >= _SHORTEST_POINTED_AT and _pointer(new, progress)) or [
-            new
-        ]
+        is_long = kind is str and len(new) >= _SHORTEST_POINTED_AT
+        return (is_long and _pointer(new, progress)) or [new]
     # As text, since Python holds 1 equal to true, and ignores the order of keys.
-    if type(old) in _CONTAINERS and _encode(old) == _encode(new):
+    if type(old) in _CONTAINERS and len(old) == len(new) and _encode(old) == _encode(new):
         return None
+    if kind is not dict and type(old) in _LISTS and 0 < len(old) <= len(new):
+        kept = len(old)
+        if _encode(old) == _encode(new[:kept]):
+            return _from(kept, (), new, progress)
     if new and (pointer := _pointer(new, progress)):
         return pointer
     if kind is dict:
         if type(old) is dict and list(old) == list(new):
             return _entries(old, new, progress)
-    elif type(old) in (list, tuple) and len(old) <= len(new):
-        return _entries(_by_index(old), _by_index(new), progress)
+    elif type(old) in _LISTS and len(old) <= len(new):
+        return _from(0, old, new, progress)
     return [new]
 
 
-def _by_index(entries: Any) -> Json:
-    return {str(at): entry for at, entry in enumerate(entries)}
+def _from(start: int, old: Any, new: Any, progress: Progress) -> Json:
+    """The entries of a list that changed, from an index on."""
+    changes = {}
+    for at in range(start, len(new)):
+        before = old[at] if at < len(old) else _ABSENT
+        if (change := _difference(before, new[at], progress)) is not None:
+            changes[str(at)] = change
+    return changes
 
 
 def _pointer(value: Any, progress: Progress) -> str | None:
@@ -69,9 +105,10 @@ def _pointer(value: Any, progress: Progress) -> str | None:
     for at, item in enumerate(progress.items):
         if value == item.body or value == item.title:
             return f"{at}/body" if value == item.body else f"{at}/title"
-        for key, known in item.context.items():
-            if value == known and _encode(value) == _encode(known):
-                return f"{at}/context/{key}"
+        if value in item.context.values():
+            for key, known in item.context.items():
+                if value is known or (value == known and _encode(value) == _encode(known)):
+                    return f"{at}/context/{key}"
     return None
 
 
@@ -81,7 +118,9 @@ def patched(old: Any, change: Any, progress: Progress) -> Any:
         return change[0]
     if isinstance(change, str):
         return _pointed_at(change, progress)
-    entries = dict(old) if isinstance(old, dict) else _by_index(old)
+    entries = (
+        dict(old) if isinstance(old, dict) else {str(at): entry for at, entry in enumerate(old)}
+    )
     for key, inner in change.items():
         entries[key] = patched(entries.get(key), inner, progress)
     return entries if isinstance(old, dict) else list(entries.values())

@@ -11,7 +11,7 @@ from app.repositories.episode_writer import NewStep
 from app.services.play.commands import Step
 from app.services.play.live_episodes import STEP_WEIGHT, Answered, Episode
 from app.services.play.moves import moves_in
-from app.services.play.observations import difference
+from app.services.play.observations import difference, observed
 from triage_gym_sdk import Json, State
 
 Live = Episode[State[Any]]
@@ -48,7 +48,8 @@ def _take(episode: Live, action: Json) -> tuple[Live, NewStep]:
     environment = episode.environment
     outcome = environment.rules.decide(episode.state, action, {})
     state = environment.apply(episode.state, action, outcome)
-    observation, encoded = environment.observe(state), _encode(action)
+    typed, observation = observed(environment, state, episode.typed, episode.observation)
+    encoded = _encode(action)
     row = NewStep(
         episode_id=episode.id,
         number=state.step_count,
@@ -69,7 +70,9 @@ def _take(episode: Live, action: Json) -> tuple[Live, NewStep]:
         shown=difference(episode.observation, observation, state),
     )
     weight = episode.weight + STEP_WEIGHT + 3 * len(encoded)
-    return replace(episode, state=state, observation=observation, weight=weight, answered=()), row
+    return replace(
+        episode, state=state, observation=observation, typed=typed, weight=weight, answered=()
+    ), row
 
 
 def _take_reply(episode: Live, step: Step) -> tuple[Live, list[NewStep]]:
