@@ -1,6 +1,7 @@
 import json
 import secrets
 import subprocess
+import sys
 import threading
 from contextlib import suppress
 
@@ -22,9 +23,7 @@ class Cluster:
         # With stats off, the head still asks the cloud's metadata addresses unless this file
         # exists, and still reports that stats are off.
         (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
-        self._env = variables(
-            HOME=str(home), RAY_USAGE_STATS_REPORT_URL=report_url, **RAY_VARIABLES
-        )
+        self.env = variables(HOME=str(home), RAY_USAGE_STATS_REPORT_URL=report_url, **RAY_VARIABLES)
         self.home, self._port, self._nodes = home, free_port(), []
         self.address = f"{NODE_IP}:{self._port}"
 
@@ -35,7 +34,7 @@ class Cluster:
         size = ["--num-cpus=1", "--object-store-memory=100000000"]
         node = psutil.Popen(
             ["ray", "start", "--block", f"--node-ip-address={NODE_IP}", *size, *role],
-            env=self._env | {"PYTHONUNBUFFERED": "1"},
+            env=self.env | {"PYTHONUNBUFFERED": "1"},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -142,6 +141,29 @@ def test_a_workers_error_reaches_the_user_as_it_does_without_ray(cluster, server
     assert (failed.returncode, "Traceback" in failed.stderr) == (1, False)
     assert "Error: The API at 127.0.0.1 failed" in failed.stderr
     assert "To resume it" in failed.stderr
+
+
+HOLD_EVERY_CPU = """
+import ray, sys
+ray.init(sys.argv[1])
+trainer = ray.remote(num_cpus=1)(type("Trainer", (), {"ready": lambda self: True})).remote()
+print(ray.get(trainer.ready.remote()), flush=True)
+input()
+"""
+
+
+def test_it_plays_beside_a_trainer_that_holds_every_cpu(cluster, server):
+    cluster.add_node()
+    with subprocess.Popen(
+        [sys.executable, "-c", HOLD_EVERY_CPU, cluster.address],
+        env=cluster.env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as trainer:
+        assert trainer.stdout.readline() == "True\n"
+        flags = ("--ray", cluster.address, "--url", server.url, "--episodes", 2, "--json")
+        assert json.loads(server.cli("eval", *flags, **RAY_VARIABLES).stdout)["episodes"] == 6
 
 
 @pytest.mark.parametrize("address", ["127.0.0.1:{}", "127.0.0.1", "local"])

@@ -238,3 +238,19 @@ def test_the_baseline_route_spends_a_key_only_for_the_admin(start_server, model)
     model.usual = (401, TROUBLE)
     failed = httpx.post(route, headers=ADMIN, timeout=60)
     assert (failed.status_code, "sk-secret" in failed.text) == (502, False)
+
+
+def test_the_command_the_console_and_sql_count_replies_alike(
+    ask_model, model, server, admin, unique
+):
+    readings = [completion("", "length")] + [completion("Urgent")] * 2
+    readings += [completion("{'priority': 'HIGH'}")] * 3 + [completion(None, refusal="No.")] * 3
+    model.script = [*readings, completion(None, "content_filter")]
+    ran = report(ask_model("--task", "EASY", "--episodes", 10, "--json"))
+    assert ran["replies"] == {"cut_off": 1, "unparsed": 2, "repaired": 3, "refused": 4}
+    (row,) = server.sql("SELECT * FROM analytics.run_replies WHERE run = $1", unique)
+    assert row.items() >= ran["replies"].items()
+    assert json.loads(row["sent"]) == {"temperature": 0.2, "seed": 42}
+    assert list(json.loads(row["refused_episodes"])) == [ran["refused_episodes"][0]["episode_id"]]
+    page = admin.get("/console/run", params={"run": unique}).text
+    assert "1 cut off · 2 unparsed · 3 repaired · 4 refused" in page

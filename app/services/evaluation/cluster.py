@@ -59,14 +59,16 @@ class RolloutWorker:
 class Cluster:
     def __init__(self, ray: Any, job: Job, concurrency: int) -> None:
         self._errors = ray.exceptions
+        free = int(ray.available_resources().get("CPU", 0))
+        count = max(1, min(concurrency, free))
         worker = ray.remote(
-            num_cpus=_CPU_SHARE,
+            # With no CPU free, a worker that asked for some would wait for ever.
+            num_cpus=_CPU_SHARE if free >= 1 else 0,
             scheduling_strategy="SPREAD",
             max_concurrency=concurrency,
             max_restarts=_RESTARTS,
             max_task_retries=_RESTARTS,
         )(RolloutWorker)
-        count = max(1, min(concurrency, int(ray.cluster_resources().get("CPU", 0))))
         self._workers = [worker.remote(job) for _ in range(count)]
         self._in_play = [0] * count
 
