@@ -8,7 +8,8 @@ import pytest
 
 from app.registry import ENVIRONMENTS
 from harness.model_server import ModelServer, calling, completion
-from harness.stack import ADMIN
+from harness.stack import ADMIN, ADMIN_TOKEN
+from tests.console.test_access import Visitor
 from tests.service_desk.desk import by_oracle, start
 
 TROUBLE = {"error": {"message": "Trouble with sk-secret."}}
@@ -240,9 +241,7 @@ def test_the_baseline_route_spends_a_key_only_for_the_admin(start_server, model)
     assert (failed.status_code, "sk-secret" in failed.text) == (502, False)
 
 
-def test_the_command_the_console_and_sql_count_replies_alike(
-    ask_model, model, server, admin, unique
-):
+def test_the_command_the_console_and_sql_count_replies_alike(ask_model, model, server, unique):
     readings = [completion("", "length")] + [completion("Urgent")] * 2
     readings += [completion("{'priority': 'HIGH'}")] * 3 + [completion(None, refusal="No.")] * 3
     model.script = [*readings, completion(None, "content_filter")]
@@ -252,5 +251,7 @@ def test_the_command_the_console_and_sql_count_replies_alike(
     assert row.items() >= ran["replies"].items()
     assert json.loads(row["sent"]) == {"temperature": 0.2, "seed": 42}
     assert list(json.loads(row["refused_episodes"])) == [ran["refused_episodes"][0]["episode_id"]]
-    page = admin.get("/console/run", params={"run": unique}).text
+    with Visitor(server) as visitor:
+        visitor.submit("/sign-in", token=ADMIN_TOKEN)
+        page = visitor.get("/console/run", params={"run": unique}).text
     assert "1 cut off · 2 unparsed · 3 repaired · 4 refused" in page
