@@ -28,6 +28,18 @@ class TooLarge(TriageError):
     status = 413
 
 
+class TooOften(TriageError):
+    status = 429
+
+    def __init__(self, message: str, wait_seconds: int) -> None:
+        super().__init__(message)
+        self.headers = {"Retry-After": str(wait_seconds)}
+
+
+class HeadersTooLarge(TriageError):
+    status = 431
+
+
 class AgentFailure(TriageError):
     """A model's API gave no answer. That says nothing of the model, so it is never a score."""
 

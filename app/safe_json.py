@@ -13,9 +13,10 @@ from typing import Any
 import msgspec
 
 from app.errors import Invalid, Malformed, TooLarge
-from app.limits import MAX_NESTING, MAX_TEXT_LENGTH
+from app.limits import MAX_JSON_VALUES, MAX_NESTING, MAX_TEXT_LENGTH
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_STRING_OR_END = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|\Z', re.S)
 _decode = msgspec.json.Decoder().decode
 
 
@@ -72,6 +73,8 @@ def read_lenient(text: str) -> Any:
 def _read(raw: bytes | str, slow: json.JSONDecoder) -> Any:
     try:
         text = raw if isinstance(raw, str) else raw.decode().removeprefix("\ufeff")
+        if len(text) > MAX_JSON_VALUES:
+            _check_count(text)
         # msgspec is several times as fast, and refuses all else that needs cleaning.
         if "\\u0000" not in text:
             with suppress(msgspec.DecodeError, UnicodeError):
@@ -83,6 +86,18 @@ def _read(raw: bytes | str, slow: json.JSONDecoder) -> Any:
         raise Malformed(f"The body is not valid JSON: {error}.") from None
     except RecursionError:
         raise _too_deep() from None
+
+
+def _check_count(text: str) -> None:
+    """A parser holds the whole process, and its memory grows with the values, so count first."""
+    if sum(map(text.count, ",[{")) <= MAX_JSON_VALUES:
+        return
+    count, at = 0, 0
+    for strings, string in enumerate(_STRING_OR_END.finditer(text)):
+        count += sum([text.count(mark, at, string.start()) for mark in ",[{"])
+        at = string.end()
+        if max(count, strings // 2) > MAX_JSON_VALUES:
+            raise TooLarge(f"The JSON holds more than the limit of {MAX_JSON_VALUES:,} values.")
 
 
 def _is_plain(value: Any) -> bool:

@@ -7,7 +7,6 @@ from statistics import median
 
 import click
 import uvloop
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from app.cli.main import main as triage_gym
@@ -20,7 +19,6 @@ from harness.stack import Server, scratch_postgres
 # The load that each serves, and the attribute whose plain value takes it away.
 SHORTCUTS = {
     "ASGI route": ("http 64", shortcut, "_CALLS", {}),
-    "one write": ("http 64", workers, "OneWriteProtocol", HttpToolsProtocol),
     "whole frames": ("ws 256", workers, "TurnTakingProtocol", WebSocketsSansIOProtocol),
 }
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from litestar import Controller, get, post
 from litestar.params import FromPath, QueryParameter
 
-from app.controllers.context import AnyRequest, checked_name, token_in
+from app.controllers.context import AnyRequest, Connection, checked_name, services_of, token_in
 from app.controllers.dependencies import Injected
 from app.controllers.guards import players_only
 from app.services.administration.access import Access
@@ -21,10 +21,16 @@ AgentName = Annotated[
 ]
 
 
+def _rationed(connection: Connection, _: object) -> None:
+    services = services_of(connection)
+    if not services.access.is_admin(token_in(connection.scope)):
+        services.baselines.admit_a_guest()
+
+
 class BaselineController(Controller):
     guards = (players_only,)
 
-    @post("/baseline/run", status_code=200)
+    @post("/baseline/run", status_code=200, guards=[_rationed])
     async def run(
         self,
         request: AnyRequest,
@@ -42,14 +48,14 @@ class BaselineController(Controller):
         tasks = [task for task in ",".join(task_types or ()).split(",") if task.strip()]
         return await baselines.run(environment, agent, tasks)
 
-    @get("/baseline")
+    @get("/baseline", guards=[_rationed])
     async def keyword_baseline(
         self, environment: Injected[Environment], baselines: Injected[BaselineService]
     ) -> Json:
         """Run the keyword agent on every task"""
         return await baselines.run(environment)
 
-    @get("/grade/{task_id:str}")
+    @get("/grade/{task_id:str}", guards=[_rationed])
     async def grade_task(
         self,
         task_id: FromPath[str],
@@ -59,7 +65,7 @@ class BaselineController(Controller):
         """Run the keyword agent on one task"""
         return await baselines.grade(environment, task_id)
 
-    @get("/validate")
+    @get("/validate", guards=[_rationed])
     async def validate(
         self, environment: Injected[Environment], baselines: Injected[BaselineService]
     ) -> Json:

@@ -14,6 +14,7 @@ from app.registry import ENVIRONMENTS, environment_named
 from app.safe_json import read_json
 from app.services.container import Services
 from app.services.play.commands import DEFAULT_SESSION, Address
+from app.services.sharing import LARGE_BODY, in_a_thread
 from triage_gym_sdk import Environment
 
 Connection = ASGIConnection[Any, Any, Any, Any]
@@ -90,6 +91,8 @@ def body_too_large(limit: int | None) -> TooLarge:
     return TooLarge(f"The body is over the limit of {limit:,} bytes.")
 
 
-def parse_body(raw: bytes) -> Any:
+async def parse_body(raw: bytes) -> Any:
     """The body as JSON, whatever its content type claims, or None if there is none."""
-    return read_json(raw) if raw and not raw.isspace() else None
+    if not raw or raw.isspace():
+        return None
+    return read_json(raw) if len(raw) < LARGE_BODY else await in_a_thread(read_json, raw)

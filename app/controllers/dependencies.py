@@ -68,7 +68,7 @@ def _private_dataset(
 
 async def _payload(request: AnyRequest) -> Any:
     """Litestar's own `data` goes by the content type, and refuses JSON as models write it."""
-    return parse_body(await raw_body(request))
+    return await parse_body(await raw_body(request))
 
 
 def dependencies() -> dict[str, Provide]:

@@ -1,6 +1,5 @@
 """Reset, step and state over HTTP, one at a time or in batches."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, TypeAlias
@@ -19,6 +18,7 @@ from app.safe_json import storable
 from app.services.play.commands import Address, read_reset, read_step
 from app.services.play.environment_service import EnvironmentService
 from app.services.play.replies import http_reply, state_reply
+from app.services.sharing import take_turns
 from triage_gym_sdk.data import Json
 
 Play: TypeAlias = Injected[EnvironmentService]
@@ -120,7 +120,5 @@ async def _answer_each(
             except Exception as error:
                 results[at] = Raw(encode({"error": problem(error)}))
 
-    start = asyncio.get_running_loop().create_task
-    for task in [start(answer(queue)) for queue in queues]:
-        await task
+    await take_turns([answer(queue) for queue in queues])
     return {"results": results}

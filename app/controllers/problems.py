@@ -57,13 +57,18 @@ def problem_response(_: AnyRequest, error: Exception) -> Reply:
     )
 
 
+def headers_of(status: int, body: bytes) -> list[tuple[bytes, bytes]]:
+    fields = {"Content-Type": MEDIA_TYPE, "Content-Length": str(len(body))}
+    return [
+        (key.encode(), text.encode()) for key, text in (fields | _HEADERS.get(status, {})).items()
+    ]
+
+
 async def send_problem(send: Any, error: Exception) -> None:
     """The same, from in front of Litestar."""
     document = problem(error)
     status, body = document["status"], encode(document)
-    fields = {"Content-Type": MEDIA_TYPE, "Content-Length": str(len(body))} | _HEADERS.get(
-        status, {}
+    await send(
+        {"type": "http.response.start", "status": status, "headers": headers_of(status, body)}
     )
-    headers = [(name.encode(), value.encode()) for name, value in fields.items()]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

@@ -58,7 +58,7 @@ class Shortcut:
                 if len(raw) > MAX_BODY_BYTES:
                     raise body_too_large(MAX_BODY_BYTES)
             content = encode(
-                await call(services.play, address_of(scope, services), parse_body(raw))
+                await call(services.play, address_of(scope, services), await parse_body(raw))
             )
         except Exception as error:
             await send_problem(send, error)

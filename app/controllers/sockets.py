@@ -19,6 +19,7 @@ from app.services.container import Services
 from app.services.play.commands import Address, read_reset, read_step
 from app.services.play.live_episodes import Episode
 from app.services.play.replies import socket_reply, state_reply
+from app.services.sharing import LARGE_BODY, in_a_thread
 from triage_gym_sdk import Progress
 from triage_gym_sdk.data import Json
 
@@ -66,7 +67,7 @@ class Conversation(McpConversation):
         """The reply to a message, or None if it asks to close."""
         if len(raw) > MAX_BODY_BYTES:
             raise TooLarge(f"The message is over the limit of {MAX_BODY_BYTES:,} bytes.")
-        message = read_json(raw)
+        message = read_json(raw) if len(raw) < LARGE_BODY else await in_a_thread(read_json, raw)
         if not isinstance(message, dict):
             raise Invalid('A message is a JSON object, such as {"type": "reset"}.')
         kind, data, play = message.get("type"), message.get("data"), self.services.play
@@ -140,7 +141,7 @@ async def _serve(socket: AnySocket, conversation: Conversation) -> None:
         if event["type"] != "websocket.receive":
             return
         try:
-            answer = await conversation.answer(event.get("text") or event.get("bytes") or "")
+            answer = await conversation.answer(event.get("bytes") or event.get("text") or "")
         except Exception as error:
             answer = _error_message(error)
         if answer is None:

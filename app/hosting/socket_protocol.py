@@ -2,6 +2,7 @@
 
 Such a client's message nearly always arrives as one whole text frame in one read. That case, and a
 plain text reply, skip the general parser and writer, which cost as much as grading the step.
+Everything else is metered, and is not read while the client leaves its replies unread.
 """
 
 import asyncio
@@ -12,11 +13,15 @@ from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIO
 from websockets.frames import apply_mask  # type: ignore[attr-defined]
 from websockets.protocol import State
 
+from app.errors import Overloaded
+from app.hosting.intake import Intake
+
 # RFC 6455, section 5.2.
 _WHOLE_TEXT = 0x81
 _MASKED = 0x80
 _TWO_BYTE_LENGTH = 126
 _MASK_BYTES = 4
+_TRY_AGAIN_LATER = 1013
 
 
 def _payload_start(data: bytes) -> int | None:
@@ -61,6 +66,7 @@ class _Mailbox:
 
 class TurnTakingProtocol(WebSocketsSansIOProtocol):
     queue: Any
+    frames: list[Any]
     _must_close = False
     _reads_are_frames = True
     """Until one read is anything but a frame. From then on the general parser takes them all."""
@@ -69,27 +75,76 @@ class TurnTakingProtocol(WebSocketsSansIOProtocol):
         super().__init__(*arguments, **options)
         self.queue = _Mailbox(self.loop)
 
+    def connection_made(self, transport: Any) -> None:
+        super().connection_made(transport)
+        self._intake = Intake(transport, super().data_received, self._is_ready, self._refuse)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._intake.close()
+        super().connection_lost(exc)
+
     def data_received(self, data: bytes) -> None:
-        if not self.handshake_complete:
+        if not self.handshake_initiated:
             super().data_received(data)
-            self._reads_are_frames &= data.find(b"\r\n\r\n") == len(data) - 4
             return
         start = _payload_start(data) if self._reads_are_frames else None
         self._reads_are_frames = start is not None
         is_its_turn = self.queue.reader is not None and self.conn.state is State.OPEN
-        if start and is_its_turn and data[0] == _WHOLE_TEXT and not self.frames:
+        is_next = not (self.frames or self._intake.rest)
+        if start and is_its_turn and is_next and data[0] == _WHOLE_TEXT:
             payload = apply_mask(data[start:], data[start - _MASK_BYTES : start])
             # As bytes: the app decodes them, and names the fault if they are not UTF-8.
             self.queue.put_nowait({"type": "websocket.receive", "bytes": payload})
         else:
-            super().data_received(data)
+            self._intake.take(data)
 
-    async def receive(self) -> Any:
+    def _is_ready(self) -> bool:
+        return self.writable.is_set() and (self.queue.empty() or self.close_sent)
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        self._intake.wake()
+
+    def handle_cont(self, event: Any) -> None:
+        # One buffer, as a fragment of a byte would take forty as an object.
+        if type(self.frames[0]) is bytes:
+            self.frames[0] = bytearray(self.frames[0])
+        self.frames[0] += event.data
+        if event.fin:
+            self.send_receive_event_to_app()
+
+    def send_receive_event_to_app(self) -> None:
+        message, self.frames = bytes(self.frames[0]), []
+        self._intake.message_ended()
+        if not self.close_sent:
+            self.queue.put_nowait({"type": "websocket.receive", "bytes": message})
+
+    def handle_ping(self) -> None:
+        super().handle_ping()
+        self._control_frame_ended()
+
+    def handle_pong(self, event: Any) -> None:
+        super().handle_pong(event)
+        self._control_frame_ended()
+
+    def _control_frame_ended(self) -> None:
+        if not self.frames:
+            self._intake.message_ended()
+
+    def _refuse(self, error: Overloaded) -> None:
+        self.conn.fail(_TRY_AGAIN_LATER, str(error))
+        self.transport.write(b"".join(self.conn.data_to_send()))
+        self.close_sent, self.frames = True, []
+        self.transport.close()
+
+    def receive(self) -> Any:
         if self._must_close:
             self._must_close = False
+            self.queue = _Mailbox(self.loop)
             super().shutdown()
-            return {"type": "websocket.disconnect", "code": 1012}
-        return await super().receive()
+        elif self._intake.is_paused:
+            self._intake.wake()
+        return self.queue.get()
 
     async def send(self, message: Any) -> None:
         is_flowing = self.conn.state is State.OPEN and self.writable.is_set()
@@ -100,6 +155,7 @@ class TurnTakingProtocol(WebSocketsSansIOProtocol):
                 self.transport.write(b"%c%c%b%b" % (_WHOLE_TEXT, _TWO_BYTE_LENGTH, length, payload))
                 return
         await super().send(message)
+        self._intake.wake()
 
     def shutdown(self) -> None:
         """Uvicorn would close at once, and lose the reply to a step that is being committed."""

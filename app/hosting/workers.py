@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import resource
 import socket
+import sys
 import threading
 from contextlib import suppress
 from functools import partial
@@ -13,7 +14,7 @@ from litestar.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from app.errors import Unavailable
-from app.hosting.http_protocol import OneWriteProtocol
+from app.hosting.http_protocol import BoundedProtocol
 from app.hosting.socket_protocol import TurnTakingProtocol
 from app.limits import MAX_BATCH_BYTES
 from app.main import create_app
@@ -31,7 +32,7 @@ def run_workers(settings: Settings, listener: socket.socket, database_url: str) 
         lifespan="on",
         workers=settings.workers,
         loop="uvloop",
-        http=OneWriteProtocol,
+        http=BoundedProtocol,
         ws=TurnTakingProtocol,
         # Past this the socket is closed. Below it, an oversized message gets a reply that says so.
         ws_max_size=MAX_BATCH_BYTES,
@@ -67,6 +68,8 @@ def _raise_open_file_limit() -> None:
 
 def _load_app(settings: Settings, database_url: str) -> ASGIApp:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # The event loop waits this long for its turn whenever a thread works on a large input.
+    sys.setswitchinterval(0.001)
     return create_app(settings, database_url)
 
 

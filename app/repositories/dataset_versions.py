@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import delete, func, select
 
 from app.errors import Conflict
 from app.repositories.database import Database
 from app.repositories.datasets import lock_dataset_name
-from app.repositories.episodes import delete_episodes
-from app.repositories.tables import DatasetRow, EpisodeRow, RunRow, TicketRow
+from app.repositories.episodes import delete_emptied_runs, delete_episodes, delete_in_pages
+from app.repositories.tables import DatasetRow, EpisodeRow, TicketRow
 
 
 class DatasetVersionRepository:
@@ -51,6 +51,7 @@ class DatasetVersionRepository:
         """Returns how many episodes went with the versions."""
         played, doomed = EpisodeRow.dataset_id.in_(dataset_ids), DatasetRow.id.in_(dataset_ids)
         unsynchronised = {"synchronize_session": False}
+        deleted = await delete_in_pages(self._database, played) if with_episodes else 0
         async with self._database.transaction(patient=True) as session:
 
             async def clear_episodes() -> int:
@@ -66,8 +67,7 @@ class DatasetVersionRepository:
                     await session.scalars(select(EpisodeRow.run).where(played).distinct())
                 ).all()
                 count = await delete_episodes(session, played)
-                emptied = ~exists().where(EpisodeRow.run == RunRow.name)
-                await session.execute(delete(RunRow).where(RunRow.name.in_(runs), emptied))
+                await delete_emptied_runs(session, runs)
                 return count
 
             await lock_dataset_name(session, environment, name)
@@ -79,7 +79,8 @@ class DatasetVersionRepository:
                 execution_options=unsynchronised,
             )
             await session.execute(select(DatasetRow.id).where(doomed).with_for_update())
-            deleted = await clear_episodes()
+            # Those that began in the meantime.
+            deleted += await clear_episodes()
             await session.execute(
                 delete(DatasetRow).where(doomed), execution_options=unsynchronised
             )

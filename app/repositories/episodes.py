@@ -1,6 +1,6 @@
 """Work on stored episodes that is off the play path."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -17,7 +17,7 @@ from triage_gym_sdk.data import Json
 from triage_gym_sdk.episode import Progress
 
 _PAGE = 500
-_PRUNE_PAGE = 5_000
+_DELETED_AT_ONCE = 500
 
 
 async def delete_episodes(session: AsyncSession, condition: ColumnElement[bool]) -> int:
@@ -33,6 +33,30 @@ async def delete_episodes(session: AsyncSession, condition: ColumnElement[bool])
             delete(EpisodeRow).where(condition), execution_options={"synchronize_session": False}
         )
     return count or 0
+
+
+async def delete_in_pages(database: Database, *conditions: ColumnElement[bool]) -> int:
+    """A page to a transaction: a step that waits for a lock holds up all that share its commit."""
+    deleted, last = 0, UUID(int=0)
+    page = select(EpisodeRow.id, EpisodeRow.run).where(*conditions).order_by(EpisodeRow.id)
+    while True:
+        async with database.transaction(patient=True) as session:
+            # Found first and locked after, as the search may be long.
+            found = page.where(EpisodeRow.id > last).limit(_DELETED_AT_ONCE)
+            rows = (await session.execute(found)).all()
+            if not rows:
+                return deleted
+            last = rows[-1].id
+            listed = EpisodeRow.id.in_([row.id for row in rows])
+            locked = select(EpisodeRow.id).where(listed, *conditions).order_by(EpisodeRow.id)
+            ids = (await session.scalars(locked.with_for_update())).all()
+            deleted += await delete_episodes(session, EpisodeRow.id.in_(ids))
+            await delete_emptied_runs(session, {row.run for row in rows})
+
+
+async def delete_emptied_runs(session: AsyncSession, names: Iterable[str | None]) -> None:
+    emptied = ~exists().where(EpisodeRow.run == RunRow.name)
+    await session.execute(delete(RunRow).where(RunRow.name.in_(names), emptied))
 
 
 class EpisodeRepository:
@@ -125,28 +149,15 @@ class EpisodeRepository:
         self, *, idle_since: datetime | None, run: str | None, unfinished: bool, dry_run: bool
     ) -> int:
         """Delete the episodes that meet every condition given, a page to a transaction."""
-        matching = select(EpisodeRow.id)
+        conditions: list[ColumnElement[bool]] = []
         if idle_since is not None:
-            matching = matching.where(EpisodeRow.updated_at < idle_since)
+            conditions.append(EpisodeRow.updated_at < idle_since)
         if run is not None:
-            matching = matching.where(EpisodeRow.run == run)
+            conditions.append(EpisodeRow.run == run)
         if unfinished:
-            matching = matching.where(~EpisodeRow.done)
-        if dry_run:
-            async with self._database.transaction(patient=True) as session:
-                count = select(func.count()).select_from(matching.subquery())
-                return await session.scalar(count) or 0
-        pruned, last = 0, UUID(int=0)
-        page = matching.add_columns(EpisodeRow.run).order_by(EpisodeRow.id).limit(_PRUNE_PAGE)
-        while True:
-            async with self._database.transaction(patient=True) as session:
-                locked = page.where(EpisodeRow.id > last).with_for_update()
-                rows = (await session.execute(locked)).all()
-                if not rows:
-                    return pruned
-                last = rows[-1].id
-                pruned += await delete_episodes(session, EpisodeRow.id.in_(r.id for r in rows))
-                emptied = ~exists().where(EpisodeRow.run == RunRow.name)
-                await session.execute(
-                    delete(RunRow).where(RunRow.name.in_({row.run for row in rows}), emptied)
-                )
+            conditions.append(~EpisodeRow.done)
+        if not dry_run:
+            return await delete_in_pages(self._database, *conditions)
+        async with self._database.transaction(patient=True) as session:
+            count = select(func.count()).select_from(EpisodeRow).where(*conditions)
+            return await session.scalar(count) or 0

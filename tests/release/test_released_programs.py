@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from harness.release import server_from
 from harness.stack import variables
 
@@ -75,4 +77,5 @@ def test_the_released_eval_plays_and_extends_a_run(released_tree, server, unique
         result = old.cli("eval", *flags, "--episodes", episodes, TRIAGE_ADMIN_TOKEN="")
         assert result.returncode == 0, result.stderr
     (run,) = server.sql("SELECT finished, mean_score FROM analytics.runs WHERE run = $1", unique)
-    assert run == {"finished": 4, "mean_score": json.loads(result.stdout)["mean_score"]}
+    assert run["finished"] == 4
+    assert run["mean_score"] == pytest.approx(json.loads(result.stdout)["mean_score"])

@@ -37,6 +37,8 @@ from triage_gym_sdk import (
 )
 from triage_gym_sdk.briefing import briefing
 
+LONGEST_NOTE_SHOWN = 2_000
+
 REPLY = f"the reply, {SHORTEST_RESPONSE} characters or more"
 NOTE = f"the note, {SHORTEST_NOTE} characters or more"
 
@@ -169,8 +171,14 @@ def shown(item: Item, ticket: TicketState) -> WorkflowTicket:
         priority=ticket.labels.get(PRIORITY),
         has_response=ticket.response is not None,
         escalated=ticket.escalated,
-        notes=list(ticket.notes),
+        notes=[_shortened(note) for note in ticket.notes],
     )
+
+
+def _shortened(note: str) -> str:
+    """Every later reply repeats it. The whole note is stored."""
+    left_out = len(note) - LONGEST_NOTE_SHOWN
+    return f"{note[:LONGEST_NOTE_SHOWN]} [{left_out:,} more characters]" if left_out > 0 else note
 
 
 class WorkflowPresentation(Presentation[None, WorkflowObservation]):

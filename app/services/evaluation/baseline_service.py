@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from app.agents.model_api import ModelOptions
+from app.errors import TooOften
+from app.limits import MAX_BASELINES_AN_HOUR
+from app.services.allowance import Allowance
 from app.services.datasets.dataset_service import DatasetService
 from app.services.evaluation.agents import open_agent
 from app.services.evaluation.evaluation import Evaluation, Plan, side_by_side
@@ -36,6 +39,16 @@ class BaselineService:
         datasets: DatasetService,
     ) -> None:
         self._services = (play, tasks, runs, datasets)
+        self._allowance = Allowance(MAX_BASELINES_AN_HOUR)
+
+    def admit_a_guest(self) -> None:
+        """Each call stores a run, so a caller in a loop would fill the disk."""
+        if wait := self._allowance.take():
+            raise TooOften(
+                f"The limit of {MAX_BASELINES_AN_HOUR} baseline runs an hour is reached. Wait "
+                f"{wait:,} seconds, or send the admin token.",
+                wait,
+            )
 
     def gym(self, environment: Environment) -> LocalGym:
         return LocalGym(environment, *self._services)

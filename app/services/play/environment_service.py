@@ -29,6 +29,7 @@ from app.services.play.observations import difference, observed
 from app.services.play.stepping import advance
 from app.services.play.transcript import transcript
 from app.services.play.wordings import Wordings
+from app.services.sharing import LARGE_STEP, in_a_thread
 from triage_gym_sdk import Environment, Json, Progress, State
 
 # Each lost race means that another caller's step was stored, so only a crowd on one episode
@@ -126,7 +127,10 @@ class EnvironmentService:
                 if first := _first_applied(stored, step, key):
                     return await self._loader.first_reply(stored, first)
                 episode = await self._loader.resume(stored)
-            moved, row, size = advance(episode, step, key)
+            if len(_encode(step)) < LARGE_STEP:
+                moved, row, size = advance(episode, step, key)
+            else:
+                moved, row, size = await in_a_thread(advance, episode, step, key)
             try:
                 if await self._writer.write(row, size) is Written.WHOLE:
                     self._cache.put(moved)

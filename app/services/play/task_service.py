@@ -7,12 +7,13 @@ from msgspec.structs import asdict
 
 from app.errors import Invalid, NotFound, Unauthorized
 from app.limits import MAX_TASKS_LISTED
-from app.services.play.catalog import Catalog, setup_for, splits_of
-from app.services.play.commands import Name, Reset, ResetBody, decode, read_step
+from app.services.play.catalog import Catalog, Draw, setup_for, splits_of
+from app.services.play.commands import Name, Reset, ResetBody, Step, decode, read_step
 from app.services.play.moves import moves_in
 from app.services.play.wordings import wording_of
+from app.services.sharing import in_a_thread
 from app.version import VERSION
-from triage_gym_sdk import Environment, Tool, schema_of
+from triage_gym_sdk import Environment, Grade, Progress, Tool, schema_of
 from triage_gym_sdk.data import BUILTIN, Json
 
 FIRST_SEED = 42
@@ -158,11 +159,7 @@ class TaskService:
         draw = await self._catalog.draw(environment, Reset(**asdict(reset)))
         if not (is_admin or draw.setup.truth_is_public):
             raise refusal
-        action = step.action
-        if step.is_a_models:
-            wording = wording_of(environment, draw.setup.dataset, {})
-            action = moves_in(step, environment.presentation, wording)[-1].action
-        state, grade = environment.step(environment.start(draw.setup, draw.items), action)
+        state, grade = await in_a_thread(_graded, environment, draw, step)
         return environment.compatibility.info(state) | {
             "task_id": draw.setup.task,
             **{key: body[key] for key in _TICKET_ID_FIELDS if key in body},
@@ -171,6 +168,14 @@ class TaskService:
             "feedback": grade.feedback,
             "reward_breakdown": grade,
         }
+
+
+def _graded(environment: Environment, draw: Draw, step: Step) -> tuple[Progress, Grade]:
+    action = step.action
+    if step.is_a_models:
+        wording = wording_of(environment, draw.setup.dataset, {})
+        action = moves_in(step, environment.presentation, wording)[-1].action
+    return environment.step(environment.start(draw.setup, draw.items), action)
 
 
 def _entry(counts: list[tuple[Json, int]], index: int) -> Json:

@@ -19,6 +19,7 @@ from app.services.reports.exporting.training import (
 )
 from app.services.reports.queries import TASK_KEYS, ExportQuery
 from app.services.reports.runs import RunReports
+from app.services.sharing import Pauses
 from triage_gym_sdk.data import Json
 
 
@@ -98,10 +99,9 @@ class ExportService:
             status="done" if query.format in ("chat", "conversation") else None,
             **{key: getattr(query, key) for key in TASK_KEYS},
         )
-        by_tickets = query.format == "preference"
+        by_tickets, pauses = query.format == "preference", Pauses()
         async with aclosing(self._episodes.id_pages(wanted, by_tickets=by_tickets)) as pages:
             async for ids in pages:
                 for stored in await asyncio.gather(*map(self._loader.stored, ids)):
                     yield await self._loader.history(stored)
-                    # Players' steps share this event loop.
-                    await asyncio.sleep(0)
+                    await pauses.if_due()
