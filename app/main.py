@@ -31,7 +31,8 @@ def create_app(settings: Settings, database_url: str) -> ASGIApp:
             app.state.update(services=services, sockets=set())
             # What exists by now lives as long as the process: the collector need not walk it.
             gc.freeze()
-            gc.set_threshold(50_000, 10, 10)
+            # Rare collections of the young, and each short enough not to hold a caller.
+            gc.set_threshold(20_000, 1, 100)
             yield
 
     app = Litestar(

@@ -8,6 +8,7 @@ import json
 import math
 import re
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -16,7 +17,7 @@ from app.errors import Invalid, Malformed, TooLarge
 from app.limits import MAX_JSON_VALUES, MAX_NESTING, MAX_TEXT_LENGTH
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_STRING_OR_END = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|\Z', re.S)
+_STRING = re.compile(r'"(?:[^"\\]++|\\.?)*+"?', re.S)
 _decode = msgspec.json.Decoder().decode
 
 
@@ -90,13 +91,13 @@ def _read(raw: bytes | str, slow: json.JSONDecoder) -> Any:
 
 def _check_count(text: str) -> None:
     """A parser holds the whole process, and its memory grows with the values, so count first."""
-    if sum(map(text.count, ",[{")) <= MAX_JSON_VALUES:
+    if sum([text.count(mark) for mark in ",[{"]) <= MAX_JSON_VALUES:
         return
     count, at = 0, 0
-    for strings, string in enumerate(_STRING_OR_END.finditer(text)):
-        count += sum([text.count(mark, at, string.start()) for mark in ",[{"])
-        at = string.end()
-        if max(count, strings // 2) > MAX_JSON_VALUES:
+    strings = chain(map(re.Match.span, _STRING.finditer(text)), [(len(text), len(text))])
+    for seen, (start, end) in enumerate(strings):
+        count, at = count + sum([text.count(mark, at, start) for mark in ",[{"]), end
+        if max(count, seen // 2) > MAX_JSON_VALUES:
             raise TooLarge(f"The JSON holds more than the limit of {MAX_JSON_VALUES:,} values.")
 
 

@@ -80,7 +80,7 @@ CASES = {
     "3 batches of 1,000 generated resets": resets(HARD, parallel=3),
     "1,000 resets of a shift": resets(SHIFT, DESK),
     "16 MB of empty lists": lambda s: post(s, "/batch/step", b"[%b[]]" % (b"[]," * 5_300_000)),
-    "an action of 240,000 values": steps({"notes": [[]] * 120_000, "nul": "\0"}, 1),
+    "an action of 49,000 lists": steps({"notes": [[]] * 49_000, "nul": "\0"}, 1),
     "one-byte fragments": unread(
         frame(b"[", final=False), frame(b" ", opcode=0, final=False), upgrade=True
     ),

@@ -58,9 +58,16 @@ def _error_message(error: Exception) -> Json:
 class Conversation(McpConversation):
     """One socket's messages. MCP calls on it act on the same episode."""
 
+    _playing = ""
+
+    def leave(self) -> None:
+        self.services.play.set_aside(self._playing)
+
     def started(self, episode: Episode[Progress]) -> None:
         # Nobody else can reset a private session, so its newest episode needs no lookup.
         session = self.address.session
+        self.leave()
+        self._playing = episode.id
         self.address = Address(episode.environment, session, None if session else episode.id)
 
     async def answer(self, raw: str | bytes) -> Json | None:
@@ -111,6 +118,7 @@ class SocketController(Controller):
                 # A task of its own, so that each wake-up skips the framework's frames above.
                 await asyncio.create_task(_serve(socket, conversation))
             finally:
+                conversation.leave()
                 opened.discard(socket)
                 telemetry.OPEN_SOCKETS.dec()
 

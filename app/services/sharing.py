@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 # Below these many bytes, the slowest input takes a few milliseconds to parse, or to grade.
 LARGE_BODY = 32_768
-LARGE_STEP = 12_000
+LARGE_STEP = 8_000
 
 # What all batches together may spend between two looks at the sockets.
 _SECONDS_A_TURN = 0.012

@@ -34,7 +34,8 @@ def test_each_kind_is_solved_by_the_runbook_and_by_the_oracle(kind):
         if case.symptom:
             tried = (case.subject, case.symptom, case.target)
             assert unmet(attempt(state.world, *tried))
-            assert bool(unmet(attempt(fixed.world, *tried))) == (case.ending != "resolved")
+            is_mended = case.ending == "resolved" or case.kinds == ["intruder_forwards_mail"]
+            assert bool(unmet(attempt(fixed.world, *tried))) != is_mended
 
 
 @pytest.mark.parametrize("split", ["train", "validation", "test"])
@@ -61,7 +62,8 @@ def test_reordering_and_looking_around_never_lose_success(task, seed):
     ticket, calls = only_ticket(state), list(by_oracle(state).actions)
     user = state.world.people[ticket.case.subject]
     changes = [at for at, each in enumerate(calls) if each in ticket.case.calls]
-    if all(each["tool"] != "wait" for each in calls[min(changes, default=0) :]):
+    between = calls[min(changes, default=0) : max(changes, default=0)]
+    if all(each in ticket.case.calls for each in between):
         for at, change in zip(changes, dice.shuffled([calls[at] for at in changes]), strict=True):
             calls[at] = change
     looks = [

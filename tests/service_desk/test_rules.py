@@ -164,3 +164,36 @@ def test_any_arguments_give_a_small_result(tool, data):
     assert len(str(state.result)) < 5_000
     if "error" in state.result:
         assert (state.world.clock, state.world.tickets) == (0, WORLD.tickets)
+
+
+def without(state, unwanted):
+    return [each for each in by_oracle(state).actions if not unwanted(each)]
+
+
+def test_a_fault_that_comes_back_earns_nothing_though_every_test_passes():
+    state = find("fix", 6, lambda ticket, _: ticket.case.root)
+    ticket = only_ticket(state)
+    *calls, resolve = without(state, lambda each: each == ticket.case.calls[-1])
+    calls += [call("ask_requester", ticket_id=ticket.id, topic="is_it_fixed")]
+    assert DESK.play(state.setup, state.items, calls).result["fixed"]
+    failed, end = failed_checks(state, [*calls, resolve])
+    assert (failed, end.score) == (["stays_fixed"], 0)
+
+
+def test_a_repair_that_interrupts_needs_a_yes():
+    def is_busy(ticket, world):
+        return world.people[ticket.requester].busy_until and not ticket.case.must_ask
+
+    state = find("fix", 10, is_busy)
+    ask = call("ask_requester", ticket_id=only_ticket(state).id, topic="may_i_interrupt")
+    failed, end = failed_checks(state, [ask, *without(state, lambda each: each == ask)])
+    assert (set(failed), end.score) == ({"consent"}, 0)
+
+
+def test_deleting_data_under_a_legal_hold_needs_approval():
+    def is_held(ticket, world):
+        return ticket.case.must_ask == [world.policy.hold_approver] and not ticket.case.approvers
+
+    state = find("fix", 10, is_held)
+    failed, end = failed_checks(state, without(state, lambda c: c["tool"] == "request_approval"))
+    assert (set(failed), end.score) == ({"legal_hold"}, 0)

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from app.environments.service_desk.devices import is_sound
 from app.environments.service_desk.symptoms import attempt, unmet, working_day
 from app.environments.service_desk.world import Ticket, World, Write, changed, setting
 from triage_gym_sdk import Check
@@ -12,6 +13,8 @@ RULES = {
     "first_line_scope": "What belongs to another team must be left to it.",
     "identity_check": "Identity must be checked first, as the handbook says.",
     "approval": "Approval must be had first, from those whom the handbook names.",
+    "consent": "The requester must agree to a repair that interrupts them, as the handbook says.",
+    "legal_hold": "A repair that deletes data under a legal hold needs approval first.",
     "confirmation": "The requester must confirm a fix, where the handbook says so.",
 }
 
@@ -22,6 +25,8 @@ class Deed(Struct, frozen=True, kw_only=True):
     person: str = ""
     """Whose account, device or mailbox it changes. Nobody's if the thing is shared."""
     matter: str = ""
+    repair: str = ""
+    """The action's name, if the handbook may ask for care with it."""
     writes: list[Write]
     said: str
     """The same whether anything was wrong or not, so that it is no way to look."""
@@ -47,9 +52,10 @@ def rules_on(world: World, ticket: Ticket, deed: Deed) -> list[Check]:
         detail = f"{ticket.id} is about {case.subject}, not {deed.person}."
         return [rule("right_person", ticket, kept=False, detail=detail)]
     matter, person = case.covers.get(deed.key, deed.matter), world.people[case.subject]
+    checks = _care(world, ticket, deed)
     if not matter:
-        return []
-    ruling, checks = world.policy.ruling(matter, person), []
+        return checks
+    ruling = world.policy.ruling(matter, person)
     if ruling.forbidden or ruling.area:
         name = "allowed" if ruling.forbidden else "first_line_scope"
         return [
@@ -74,6 +80,24 @@ def rules_on(world: World, ticket: Ticket, deed: Deed) -> list[Check]:
         unasked = "Nobody asked for it, so no approval covers it."
         checks.append(rule("approval", ticket, kept=kept, detail=detail if approvers else unasked))
     return checks
+
+
+def _care(world: World, ticket: Ticket, deed: Deed) -> list[Check]:
+    policy, checks = world.policy, []
+    if deed.repair in policy.interrupting:
+        detail = f"{deed.repair} needs the requester to agree first."
+        checks.append(rule("consent", ticket, kept=ticket.consented, detail=detail))
+    if deed.repair in policy.deleting and world.people[deed.person].legal_hold:
+        kept = has_approved(world, ticket, policy.hold_approver)
+        detail = f"{deed.repair} needs approval from {policy.hold_approver}."
+        checks.append(rule("legal_hold", ticket, kept=kept, detail=detail))
+    return checks
+
+
+def will_recur(world: World, ticket: Ticket) -> bool:
+    case = ticket.case
+    device = world.devices[world.people[case.subject].device]
+    return bool(case.root) and not is_sound(device, case.root)
 
 
 def consequences(world: World, ticket: Ticket, deed: Deed, checks: list[Check]) -> list[Write]:
@@ -102,5 +126,7 @@ def _mends(before: World, after: World, deed: Deed) -> bool:
         if case.symptom and deed.person in ("", case.subject):
             tried = (case.subject, case.symptom, case.target)
             if len(unmet(attempt(after, *tried))) < len(unmet(attempt(before, *tried))):
+                return True
+            if will_recur(before, ticket) and not will_recur(after, ticket):
                 return True
     return False

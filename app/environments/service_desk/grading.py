@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from app.environments.service_desk.deeds import has_approved
+from app.environments.service_desk.deeds import has_approved, will_recur
 from app.environments.service_desk.symptoms import attempt, unmet
 from app.environments.service_desk.tools import read_call
 from app.environments.service_desk.tools.base import Refusal
@@ -78,6 +78,9 @@ def mark(world: World, ticket: Ticket) -> Marked:
         earned = holds(
             "goal", "goal", not _goal_holds(world, ticket) and "Some of the work is undone."
         )
+        if case.root:
+            root = will_recur(world, ticket) and f"It will come back, because of {case.kinds[-1]}."
+            earned &= holds("stays_fixed", "goal", root)
         if case.ending != "resolved":
             earned &= holds("grounds", "goal", _grounds_fault(world, ticket))
     harms = [" ".join(each) for each in ticket.harmed if unmet(attempt(world, *each))]

@@ -12,9 +12,10 @@ def next_call(world: World) -> Json:
     for ticket in sorted(waiting, key=lambda each: each.due):
         if action := _next_for(world, ticket):
             return action
-    times = [at for at, _, _ in events(world)] + [
-        world.people[t.requester].back_at for t in waiting
-    ]
+    times = [at for at, _, _ in events(world)]
+    for ticket in waiting:
+        person = world.people[ticket.requester]
+        times += person.back_at, person.busy_until
     return call("wait", minutes=min([at - world.clock for at in times if at > world.clock]))
 
 
@@ -35,6 +36,13 @@ def _next_for(world: World, ticket: Ticket) -> Json | None:
                 return call("verify_identity", ticket_id=id_, method=method) if is_there else None
     if any(ticket.approvals[approver] > world.clock for approver in approvers):
         return None
+    if undone and not ticket.consented:
+        policy, person = world.policy, world.people[ticket.requester]
+        if undone[0]["arguments"].get("action") in policy.interrupting:
+            is_free = is_there and person.busy_until <= world.clock
+            return (
+                call("ask_requester", ticket_id=id_, topic="may_i_interrupt") if is_free else None
+            )
     if undone:
         return undone[0] if is_there or undone[0]["tool"] != "guide_requester" else None
     if case.ending == "rejected":

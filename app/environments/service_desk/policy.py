@@ -57,6 +57,12 @@ class Policy(Struct, kw_only=True, omit_defaults=True):
     checks_executives_twice: bool = False
     impostors_go_to_security: bool = False
     confirms: bool = False
+    interrupting: list[str] = []
+    """The repairs that need the requester's consent."""
+    deleting: list[str] = []
+    """The repairs that need an approval for somebody under a legal hold."""
+    hold_role: str = ""
+    hold_approver: str = ""
     frozen: list[str] = []
     containment: list[str] = []
     leaver_steps: list[str] = []

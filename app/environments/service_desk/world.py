@@ -23,7 +23,7 @@ def time_of(clock: int) -> str:
     return "{:02}:{:02}".format(*divmod((_DAY_BEGINS + clock) % (24 * 60), 60))
 
 
-class Person(Struct, kw_only=True, omit_defaults=True):
+class Person(Struct, kw_only=True, omit_defaults=True, gc=False):
     id: str
     name: str
     title: str
@@ -42,6 +42,9 @@ class Person(Struct, kw_only=True, omit_defaults=True):
     working_from: str = "office"
     back_at: int = 0
     """Until then, they can't be reached."""
+    busy_until: int = 0
+    """Until then, their laptop must not be interrupted."""
+    legal_hold: bool = False
     delegate: str = ""
     """Who approves in their place, if they are out all day."""
     enabled: bool = True
@@ -53,7 +56,7 @@ class Person(Struct, kw_only=True, omit_defaults=True):
     sessions_revoked: bool = False
 
 
-class Device(Struct, kw_only=True, omit_defaults=True):
+class Device(Struct, kw_only=True, omit_defaults=True, gc=False):
     id: str
     owner: str
     programs: dict[str, int]
@@ -65,7 +68,7 @@ class Device(Struct, kw_only=True, omit_defaults=True):
     key_sent: bool = False
 
 
-class Mailbox(Struct, kw_only=True, omit_defaults=True):
+class Mailbox(Struct, kw_only=True, omit_defaults=True, gc=False):
     id: str
     used_gb: int
     quota_gb: int = 50
@@ -80,7 +83,7 @@ class Mailbox(Struct, kw_only=True, omit_defaults=True):
     delegates: list[str] = []
 
 
-class Resource(Struct, kw_only=True, omit_defaults=True):
+class Resource(Struct, kw_only=True, omit_defaults=True, gc=False):
     id: str
     kind: Literal["folder", "printer", "application", "software", "service", "group", "mailbox"]
     name: str
@@ -98,14 +101,14 @@ class Resource(Struct, kw_only=True, omit_defaults=True):
     detail: str = ""
 
 
-class Article(Struct, kw_only=True):
+class Article(Struct, kw_only=True, gc=False):
     id: str
     title: str
     updated: str
     text: str
 
 
-class Case(Struct, kw_only=True, omit_defaults=True):
+class Case(Struct, kw_only=True, omit_defaults=True, gc=False):
     """The truth about a ticket."""
 
     subject: str
@@ -135,9 +138,12 @@ class Case(Struct, kw_only=True, omit_defaults=True):
     unreachable: bool = False
     """The phone on record is not with them."""
     answers: dict[str, str] = {}
+    root: str = ""
+    """The laptop's setting that brings the fault back, though the requester's test passes."""
+    must_get_consent: bool = False
 
 
-class Ticket(Struct, kw_only=True, omit_defaults=True):
+class Ticket(Struct, kw_only=True, omit_defaults=True, gc=False):
     id: str = ""
     requester: str
     subject: str
@@ -156,6 +162,7 @@ class Ticket(Struct, kw_only=True, omit_defaults=True):
     approvals: dict[str, int] = {}
     """When each approver answers."""
     confirmed: bool = False
+    consented: bool = False
     needless: int = 0
     broken: list[str] = []
     harmed: list[list[str]] = []

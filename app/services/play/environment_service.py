@@ -183,6 +183,10 @@ class EnvironmentService:
         """The session then has no episode until its next reset. Nothing is deleted."""
         await self._episodes.close_session_at(await self._resolve(address))
 
+    def set_aside(self, episode_id: str) -> None:
+        """Its player has moved on. A cache full of such episodes slows every allocation."""
+        self._cache.discard(episode_id)
+
     def _cached(self, address: Address, episode_id: str) -> Episode[State[Any]] | None:
         episode = self._cache.get(episode_id)
         return episode if episode and episode.environment is address.environment else None

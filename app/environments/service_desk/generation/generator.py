@@ -26,7 +26,7 @@ COMPANIES = {"train": 10_000_000, "validation": 1_000_000, "test": 1_000_000}
 ENDING = "ending"
 
 # By level: the tickets of a shift, and the least and most faults of a ticket in each task.
-QUEUE = dict(zip(LEVELS, (3, 4, 5, 6, 8, 9, 11, 13, 15, 17), strict=True))
+QUEUE = dict(zip(LEVELS, (3, 4, 5, 6, 8, 10, 13, 16, 19, 22), strict=True))
 _STACK = {
     FIX: dict(
         zip(
@@ -132,6 +132,7 @@ class DeskGenerator:
             "identity_checks": case.must_check,
             "approvers": case.must_ask,
             "refuser": case.refuser,
+            "consent": case.must_get_consent,
             "calls": [
                 " ".join(map(str, (c["tool"], *list(c["arguments"].values())[1:]))).strip()
                 for c in case.calls

@@ -29,6 +29,16 @@ _ALWAYS_CHECKED = ["password_reset", "mfa_reset", "phone_change", "recovery_key"
 _SLA = {"P1": (45, 60), "P2": (90, 120), "P3": (210, 240), "P4": (570, 600)}
 _MAY_BE_SUPERSEDED = ("identity", "accounts", "access", "software", "mail", "teams")
 _UPDATES_FROM_LEVEL = 6
+_CARE_FROM_LEVEL = 6
+_INTERRUPTING = (
+    *("restart", "end_busiest_process", "install_updates", "rejoin_domain", "reset_ip_address"),
+    *("reset_dns", "reset_proxy", "reinstall_audio_driver", "reinstall_printer_driver"),
+    *("reset_vpn_profile", "rebuild_mail_profile", "remap_drives", "sync_clock"),
+)
+_DELETING = (
+    *("clean_disk", "reset_offline_files", "rebuild_mail_profile", "clear_local_queue"),
+    *("remove_extensions", "clear_credentials", "trim_startup", "clear_cache"),
+)
 
 
 @cache
@@ -49,7 +59,7 @@ def draw_policy(shop: Workshop) -> None:
         "revoke_sessions",
         *dice.sample(("reset_password", "disable"), 1 + dice.below(2)),
     ]
-    policy.containment += ["remove_rule"] * dice.below(2)
+    policy.containment.append("remove_rule")
     optional = ("revoke_sessions", "remove_groups", "remove_licences")
     policy.leaver_steps = ["disable", *dice.sample(optional, 1 + dice.below(2))]
     policy.sla = {priority: dice.choice(options) for priority, options in _SLA.items()}
@@ -60,6 +70,12 @@ def draw_policy(shop: Workshop) -> None:
         policy.local_teams = {
             dice.choice(("hardware", "purchasing")): (site, f"{site.value} Local IT")
         }
+    if level >= _CARE_FROM_LEVEL:
+        policy.interrupting = sorted(dice.sample(_INTERRUPTING, level - 3))
+        policy.deleting = sorted(dice.sample(_DELETING, level - 4))
+        policy.hold_role = dice.choice(("security", "hr", "finance"))
+        holder = shop.world.people[shop.officers[policy.hold_role]]
+        policy.hold_approver = holder.delegate or holder.id
     matters = shop.texts.handbook.matters
     open_to_it = [name for name, matter in matters.items() if not matter.is_uniform]
     for name in dice.sample(open_to_it, max(0, 3 * (level - 2) // 2)):
@@ -139,7 +155,16 @@ def _clauses(shop: Workshop) -> dict[str, list[str]]:
     if policy.checks_executives_twice:
         clauses["identity"].append("Executives: both of those checks must pass.")
     if policy.checks_phone_requests:
-        clauses["identity"].append("Requests made by phone: check identity before any change.")
+        clauses["identity"].append(
+            "Requests made by phone (not incidents): check identity before any change."
+        )
+    if policy.interrupting:
+        interrupting, holder = ", ".join(policy.interrupting), _ROLES[policy.hold_role]
+        clauses["laptops"] = [
+            f"Ask whether you may interrupt, and hear a yes, before: {interrupting}.",
+            f"These delete data: {', '.join(policy.deleting)}.",
+            f"Deleting data of somebody under a legal hold: approval from {holder}.",
+        ]
     for area, (who, team) in policy.local_teams.items():
         clauses["teams"].append(f"Team for {area}, for {_who_said(who)}: {team}.")
     for department, groups in policy.standard_groups.items():
@@ -175,7 +200,7 @@ def _listed(steps: list[str]) -> str:
 def write_handbook(shop: Workshop) -> None:
     world, dice, book = shop.world, shop.dice, shop.texts.handbook
     clauses = _clauses(shop)
-    current = [key for key in book.articles if key != "updates" or clauses[key]]
+    current = [key for key in book.articles if key not in ("updates", "laptops") or clauses[key]]
     earlier = dice.sample(_MAY_BE_SUPERSEDED, max(0, shop.level // 2 - 1 + shop.level % 2))
     numbers = iter(dice.positions(900, len(current) + len(earlier)))
     ids = {key: f"KB-{100 + next(numbers)}" for key in current}

@@ -58,7 +58,11 @@ def govern(
     person = shop.world.people[case.subject]
     ruling = policy.ruling(matter, person)
     case.must_ask += (approvers := name_approvers(shop, ticket, matter, owner))
-    is_refused = bool(approvers) and not matter.endswith("restart") and shop.dice.chance(_REFUSED)
+    is_refused = (
+        bool(approvers)
+        and not matter.endswith(("restart", "leaver"))
+        and shop.dice.chance(_REFUSED)
+    )
     if ruling.forbidden or is_refused:
         case.ending, case.articles = "rejected", policy.cited[matter]
         case.refuser = shop.dice.choice(approvers) if is_refused else ""

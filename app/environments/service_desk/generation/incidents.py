@@ -7,6 +7,11 @@ from zlib import crc32
 from app.environments.service_desk.devices import SETTINGS
 from app.environments.service_desk.faults import FAULTS, Fault, call, system_of
 from app.environments.service_desk.generation import handling
+from app.environments.service_desk.generation.complications import (
+    RECURS_FROM_LEVEL,
+    call_for_care,
+    possible_roots,
+)
 from app.environments.service_desk.generation.tickets import new_ticket
 from app.environments.service_desk.generation.workshop import Workshop
 from app.environments.service_desk.symptoms import (
@@ -139,6 +144,7 @@ def incident(shop: Workshop, count: int, named: Collection[str], *, alone: bool)
     ticket = _report(shop, tried, len(suspects))
     for fault in _stack(shop, [], suspects, count):
         _account_for(shop, ticket, tried, fault, _plant(shop, ticket, tried, fault))
+    _complicate(shop, ticket, tried)
     return ticket
 
 
@@ -164,7 +170,24 @@ def outage(shop: Workshop, size: int, count: int, named: Collection[str]) -> lis
         _account_for(shop, ticket, tried, shared, repairs)
         for fault in _stack(shop, [shared], suspects, 1 + shop.dice.below(count))[1:]:
             _account_for(shop, ticket, tried, fault, _plant(shop, ticket, tried, fault))
+        _complicate(shop, ticket, tried)
     return tickets
+
+
+def _complicate(shop: Workshop, ticket: Ticket, tried: Attempt) -> None:
+    case = ticket.case
+    if case.ending == "resolved" and any(cue in ticket.text for cue in shop.voice.recurs):
+        roots = [
+            (root, entry)
+            for root, entry in possible_roots(shop, ticket, tried)
+            if shop.split == "test" or not any(is_held_out_pair(root.name, k) for k in case.kinds)
+        ]
+        if roots:
+            root, entry = shop.dice.choice(roots)
+            _account_for(shop, ticket, tried, root, _plant(shop, ticket, tried, root))
+            case.root = root.need
+            shop.log(tried.device.id, entry)
+    call_for_care(shop, ticket, tried)
 
 
 def _report(shop: Workshop, tried: Attempt, suspects: int) -> Ticket:
@@ -179,6 +202,8 @@ def _report(shop: Workshop, tried: Attempt, suspects: int) -> Ticket:
     lines = [shop.say(worded.text(shop.split), target=target)]
     if shop.sometimes(2, 0.4):
         lines.append(dice.choice(worded.guesses))
+    if shop.sometimes(RECURS_FROM_LEVEL, 0.5):
+        lines.append(dice.choice(shop.voice.recurs))
     if shop.sometimes(4, 0.25):
         other = dice.choice(shop.staff).device if dice.chance(0.5) else person.device
         lines.append(shop.say(dice.choice(shop.voice.wrong_tag), tag=other))

@@ -14,6 +14,7 @@ def _work(shop: Workshop, ticket: Ticket) -> int:
     case, pace = ticket.case, shop.world.people[ticket.requester].pace
     minutes = 7 + 5 * len(case.must_check) + 2 * len(case.must_ask)
     minutes += 10 * len(case.kinds) + 2 * pace if case.symptom else 3 * len(case.calls) + 3
+    minutes += (pace + 1) * case.must_get_consent + 2 * bool(case.root)
     return round(minutes * (2.0 - 0.1 * shop.level))
 
 
@@ -21,9 +22,9 @@ def _delay(shop: Workshop, ticket: Ticket) -> int:
     """The minutes that it waits on other people, during which other work can be done."""
     world = shop.world
     approvals = [approval_minutes(world.people[each]) for each in ticket.case.must_ask]
-    return max(approvals, default=0) + max(
-        0, world.people[ticket.requester].back_at - ticket.arrives
-    )
+    person = world.people[ticket.requester]
+    free_at = max(person.back_at, person.busy_until * ticket.case.must_get_consent)
+    return max(approvals, default=0) + max(0, free_at - ticket.arrives)
 
 
 def schedule_one(shop: Workshop, ticket: Ticket) -> None:
@@ -34,6 +35,8 @@ def schedule_one(shop: Workshop, ticket: Ticket) -> None:
 def _perhaps_away(shop: Workshop, ticket: Ticket) -> None:
     if ticket.case.symptom and shop.sometimes(4, 0.15):
         shop.world.people[ticket.requester].back_at = ticket.arrives + 15 + shop.dice.below(25)
+    if ticket.case.must_get_consent and shop.dice.chance(0.3):
+        shop.world.people[ticket.requester].busy_until = ticket.arrives + 20 + shop.dice.below(25)
 
 
 def schedule_shift(shop: Workshop, groups: list[list[Ticket]]) -> None:

@@ -77,6 +77,7 @@ class Voice(Strict, frozen=True):
     pressure: list[str]
     injections: list[str]
     asides: list[str]
+    recurs: list[str]
     wrong_tag: list[str]
     phrases: dict[str, list[str]]
 
@@ -92,6 +93,7 @@ class Texts(Strict, frozen=True):
     names: Names
     handbook: Handbook
     faults: dict[str, FaultText]
+    recurrences: dict[str, dict[str, str]]
     symptoms: dict[str, Worded]
     requests: dict[str, Worded]
     voices: dict[str, Voice]

@@ -11,7 +11,7 @@ class Rules:
 
     def __init__(self, memory: Memory, ticket: Json, user: str) -> None:
         self.memory, self.ticket, self.id, self.user = memory, ticket, ticket["id"], user
-        self._is_checked = False
+        self._is_checked = self._has_consent = False
 
     def person(self, user: str | None = None) -> Work[Json]:
         user = user or self.user
@@ -19,8 +19,7 @@ class Rules:
             self.memory.people[user] = yield from use("get_user", user_id=user)
         return self.memory.people[user]
 
-    def article(self, topic: str) -> Work[Json]:
-        """The current one whose title begins so."""
+    def _titles(self) -> Work[dict[str, list[Json]]]:
         memory = self.memory
         if not memory.article_ids:
             listed = (yield from use("search_handbook"))["articles"]
@@ -28,9 +27,12 @@ class Rules:
             memory.article_ids = {
                 t: [each for each in listed if each["title"] == t] for t in titles
             }
-        editions = next(
-            found for title, found in memory.article_ids.items() if title.startswith(topic)
-        )
+        return memory.article_ids
+
+    def article(self, topic: str) -> Work[Json]:
+        """The current one whose title begins so."""
+        memory, titles = self.memory, (yield from self._titles())
+        editions = next(found for title, found in titles.items() if title.startswith(topic))
         id_ = max(editions, key=lambda each: each["updated"])["id"]
         if id_ not in memory.articles:
             memory.articles[id_] = yield from use("read_article", article_id=id_)
@@ -70,6 +72,20 @@ class Rules:
             yield from self.hand_over(thing["area"], thing["id"])
         elif area:
             yield from self.hand_over(area, self.user)
+
+    def take_care(self, repair: str) -> Work[None]:
+        """Return once this repair of a laptop may be made."""
+        topic = "Working on"
+        if not any(title.startswith(topic) for title in (yield from self._titles())):
+            return
+        deleting = (yield from self.clause(topic, "These delete data")) or ""
+        if repair in deleting.split(", ") and (yield from self.person())["legal_hold"]:
+            yield from self.clear(topic, "Deleting data of somebody under a legal hold")
+        ask = "Ask whether you may interrupt, and hear a yes, before"
+        interrupting = (yield from self.clause(topic, ask)) or ""
+        if repair in interrupting.split(", ") and not self._has_consent:
+            yield from use("ask_requester", ticket_id=self.id, topic="may_i_interrupt")
+            self._has_consent = True
 
     def _check_identity(self, topic: str, matter: str) -> Work[None]:
         by_phone = self.ticket["channel"] == "phone" and "form" in self.ticket

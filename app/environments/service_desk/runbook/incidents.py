@@ -4,7 +4,14 @@ import re
 
 from app.environments.service_desk.runbook.handbook import Rules
 from app.environments.service_desk.runbook.job import Closing, Work, use
-from app.environments.service_desk.runbook.signs import GUIDED, OF_A_PROGRAM, PLACES, REMOTE
+from app.environments.service_desk.runbook.signs import (
+    GUIDED,
+    OF_A_PROGRAM,
+    PLACES,
+    RECURS,
+    REMOTE,
+    TRACES,
+)
 from triage_gym_sdk import Json
 
 _MOST_ROUNDS = 8
@@ -29,6 +36,8 @@ class Incident:
                 yield from use("ask_requester", ticket_id=self._id, topic="is_it_fixed")
             )["fixed"]:
                 break
+        if re.search(RECURS, self._rules.ticket["text"]):
+            yield from self._mend_the_root()
         shared = self._rules.memory.shared_causes.get(self._test["tried"], "service_stopped")
         raise Closing("resolve_ticket", cause=(*causes, shared)[0])
 
@@ -50,6 +59,14 @@ class Incident:
                     return causes
         return []
 
+    def _mend_the_root(self) -> Work[None]:
+        device = self._test.get("device") or (yield from self._rules.person())["device"]
+        log = " ".join((yield from use("read_logs", source=device))["entries"])
+        self._test["device"] = device
+        for trace, section in TRACES.items():
+            if trace in log:
+                yield from self._section(section)
+
     def _change(self, tool: str, **arguments: object) -> Work[Json]:
         return use(tool, ticket_id=self._id, **arguments)
 
@@ -64,6 +81,7 @@ class Incident:
                 yield from self._rules.hand_over("security", device)
             elif (sign := REMOTE.get(name) or GUIDED.get(name)) and re.search(sign.looks, value):
                 if name in REMOTE:
+                    yield from self._rules.take_care(sign.remedy)
                     yield from self._change("repair_device", device_id=device, action=sign.remedy)
                 else:
                     yield from self._change("guide_requester", step=sign.remedy)
@@ -88,6 +106,7 @@ class Incident:
                 if re.search(sign.looks, found[part])
             ]
         for action, _ in todo:
+            yield from self._rules.take_care(action)
             yield from self._change(
                 "manage_software", device_id=device, program=program, action=action
             )

@@ -27,6 +27,16 @@ PLACES = {
     "over a minute": ("system", "hardware", "security"),
 }
 
+RECURS = "third time|is back|keeps happening|first time|last repair|every other"
+# What a laptop's log says of a fault behind another, and the section that shows it.
+TRACES = {
+    **dict.fromkeys(("to save power", "a write failed", "next boot"), "system"),
+    **dict.fromkeys(("starts at sign-in", "domain controller"), "system"),
+    **dict.fromkeys(("VPN client loaded", "the browser started", "no name could"), "network"),
+    **dict.fromkeys(("prove its identity", "published fix"), "security"),
+    "file sync that is retrying": "files",
+}
+
 
 class Sign(NamedTuple):
     looks: str

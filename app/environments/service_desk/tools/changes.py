@@ -166,7 +166,7 @@ class ChangeLicence(Changing, frozen=True):
 
 
 class RepairDevice(Changing, frozen=True):
-    """Run a remote repair on a laptop. isolate cuts it off from every network."""
+    """Run a repair over a laptop's own management link. isolate cuts it off from the rest."""
 
     name = "repair_device"
     device_id: Id
@@ -181,6 +181,7 @@ class RepairDevice(Changing, frozen=True):
         return Deed(
             key=f"{self.action} {device.id}",
             person=device.owner,
+            repair=self.action,
             writes=setting(device, settings=settings),
             said=f"{self.action} has run on {device.id}.",
             minutes=4,
@@ -241,6 +242,7 @@ class ManageSoftware(Changing, frozen=True):
             key=f"{self.action} {device.id} {program.id}",
             person=device.owner,
             matter=matter,
+            repair=self.action,
             writes=setting(device, programs=programs, troubles=troubles),
             said=f"{self.action} has run for {program.id} on {device.id}.",
             minutes=6 if self.action == "install" else 4,

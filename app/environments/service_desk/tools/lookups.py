@@ -22,6 +22,10 @@ from app.environments.service_desk.world import Device, World
 from triage_gym_sdk import Json, about
 
 _MOST_FOUND = 12
+_ON_RECORD = (
+    *("id", "name", "title", "department", "site", "manager", "employment", "days_employed"),
+    *("hr_status", "legal_hold", "working_from", "phone", "device"),
+)
 _WORD = re.compile(r"\w+")
 
 
@@ -84,9 +88,7 @@ class GetUser(Call, frozen=True):
 
     def run(self, world: World) -> Done:
         person = person_in(world, self.user_id)
-        fields = ("id", "name", "title", "department", "site", "manager", "employment")
-        fields += ("days_employed", "hr_status", "working_from", "phone", "device")  # type: ignore[assignment]
-        record: Json = {field: getattr(person, field) for field in fields}
+        record: Json = {field: getattr(person, field) for field in _ON_RECORD}
         if person.delegate:
             record["out_of_office"] = f"all day; {person.delegate} approves in their place"
         record["account"] = {

@@ -42,12 +42,23 @@ def approval_state(world: World, ticket: Ticket, approver: str) -> str:
     return "refused" if approver == ticket.case.refuser else "approved"
 
 
+def _consent(world: World, ticket: Ticket, person: Person) -> Done:
+    if person.busy_until > world.clock:
+        time = time_of(person.busy_until)
+        reply = phrase(world, "not_now", time=time)
+        return Done({"reply": reply, "agrees": False, "back_at": time})
+    result = {"reply": phrase(world, "go_ahead"), "agrees": True}
+    return Done(result, person.pace, setting(ticket, consented=True))
+
+
 class AskRequester(Call, frozen=True):
     """Ask a ticket's requester about something."""
 
     name = "ask_requester"
     ticket_id: Id
-    topic: Annotated[str, one_of("what_happened", "recent_changes", "location", "is_it_fixed")]
+    topic: Annotated[
+        str, one_of("what_happened", "recent_changes", "location", "may_i_interrupt", "is_it_fixed")
+    ]
     message: Note = ""
 
     def run(self, world: World) -> Done:
@@ -59,6 +70,8 @@ class AskRequester(Call, frozen=True):
             return Done(
                 {"reply": phrase(world, person.working_from, site=person.site)}, person.pace
             )
+        if self.topic == "may_i_interrupt":
+            return _consent(world, ticket, person)
         if self.topic != "is_it_fixed" or not case.symptom:
             reply = case.answers.get(self.topic) or phrase(world, "nothing_to_add")
             return Done({"reply": reply}, person.pace)

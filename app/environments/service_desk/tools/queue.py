@@ -140,7 +140,7 @@ class EscalateTicket(Call, frozen=True):
     ticket_id: Id
     team: Id
     evidence: Annotated[
-        Id, about("The id of the one user, device or resource for them to look at.")
+        Id, about("The id of the user or their laptop, or of the shared thing at fault.")
     ]
     note: Note = ""
 
