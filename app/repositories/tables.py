@@ -219,6 +219,18 @@ class RegradeRow(Base):
     rewards: Mapped[list[float]]
     done: Mapped[bool]
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    judge: Mapped[str | None]
+
+
+class VerdictRow(Base):
+    """A cache. The verdicts that a step was paid by are in its outcome."""
+
+    __tablename__ = "verdicts"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    """Of the judge and all that it was sent."""
+    verdict: Mapped[bool]
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
 
 class SecretRow(Base):
