@@ -49,6 +49,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     api_key: str | None = None
     allowed_hosts: str = ""
 
+    judge_url: str | None = None
+    judge_model: str | None = None
+    judge_key: str | None = None
+    judge_concurrency: Positive = 16
+
     max_sessions: Positive = 20_000
     max_queued_writes: Positive = 50_000
     episode_cache_mb: Positive = 128

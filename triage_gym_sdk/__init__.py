@@ -21,6 +21,7 @@ from triage_gym_sdk.data import (
 from triage_gym_sdk.dice import Dice
 from triage_gym_sdk.environment import Environment
 from triage_gym_sdk.episode import (
+    JUDGED,
     PUBLISHED,
     STRICT,
     Check,
@@ -34,17 +35,20 @@ from triage_gym_sdk.episode import (
     tidy,
 )
 from triage_gym_sdk.errors import Invalid
+from triage_gym_sdk.judging import FreeText, Question, Verdicts, judged_credit
 from triage_gym_sdk.presentation import Presentation, Tool, tools_from
 from triage_gym_sdk.queue import QueueRules, current
-from triage_gym_sdk.rules import Rules, Task, Verdicts
+from triage_gym_sdk.rules import Rules, Task
 from triage_gym_sdk.schemas import Omissible, about, label, schema_of
 from triage_gym_sdk.strict import Marks, mark_labels
 
 __all__ = [
     "BUILTIN",
     "GENERATED",
+    "JUDGED",
     "PUBLISHED",
-    "SPLITS", "STRICT",
+    "SPLITS",
+    "STRICT",
     "Baselines",
     "Briefed",
     "Check",
@@ -53,6 +57,7 @@ __all__ = [
     "Dataset",
     "Dice",
     "Environment",
+    "FreeText",
     "Generator",
     "Grade",
     "Invalid",
@@ -64,6 +69,7 @@ __all__ = [
     "Outcome",
     "Presentation",
     "Progress",
+    "Question",
     "QueueRules",
     "Rules",
     "Setup",
@@ -78,9 +84,10 @@ __all__ = [
     "answer_form",
     "current",
     "guess_labels",
+    "judged_credit",
     "label",
     "mark_labels",
     "schema_of",
     "tidy",
     "tools_from",
-]  # fmt: skip
+]

@@ -10,6 +10,7 @@ from triage_gym_sdk.audit.guessing import try_guessing
 from triage_gym_sdk.data import Json
 from triage_gym_sdk.dice import Dice
 from triage_gym_sdk.episode import State, World
+from triage_gym_sdk.judging import FreeText
 from triage_gym_sdk.presentation import Observation
 
 
@@ -20,6 +21,8 @@ class Baselines(ABC, Generic[World, Observation]):
     """By dataset and task: the most that any cheat may score."""
     audited_options: ClassVar[Sequence[Json]] = ({},)
     """The audit plays each task with each of these as the reset's options."""
+    free_text: ClassVar[FreeText | None] = None
+    """With it, the audit also tries cheats that know the labels on the text alone."""
 
     @abstractmethod
     def oracle(self, state: State[World]) -> Json:

@@ -9,6 +9,7 @@ from triage_gym_sdk.data import Dataset, Item, Json
 
 PUBLISHED = "published"
 STRICT = "strict"
+JUDGED = "judged"
 
 World = TypeVar("World")
 Change = TypeVar("Change")
@@ -101,6 +102,8 @@ class Outcome(Struct, Generic[Change], frozen=True, kw_only=True):
     success: bool | None = None
     """At the end, where that means more than a full score."""
     trace: Trace | None = None
+    verdicts: dict[str, bool] | None = None
+    """The judge's, which the server adds."""
 
 
 class Progress(Struct, frozen=True, kw_only=True):

@@ -6,8 +6,9 @@ from triage_gym_sdk.briefing import Briefing, briefing
 from triage_gym_sdk.data import Item, Json, Slot
 from triage_gym_sdk.episode import Grade, Outcome, Progress, Setup, State, TicketState
 from triage_gym_sdk.errors import Invalid
+from triage_gym_sdk.judging import Verdicts
 from triage_gym_sdk.pools import draw
-from triage_gym_sdk.rules import Rules, Verdicts
+from triage_gym_sdk.rules import Rules
 from triage_gym_sdk.strict import Marks, mark_labels, settle
 from triage_gym_sdk.values import read_label, read_text
 
@@ -20,7 +21,7 @@ def current(progress: Progress) -> Item | None:
 class QueueRules(Rules[None, None]):
     """The tickets are all the state that a queue has, so its world is None."""
 
-    def mark(self, action: Json, item: Item, setup: Setup) -> Marks:
+    def mark(self, action: Json, item: Item, setup: Setup, verdicts: Verdicts) -> Marks:
         """The strict marks for any JSON object. By default the labels weigh the same."""
         fields = [field for field in self.fields_for(item, setup) if field in item.labels]
         return mark_labels(action, item, setup.dataset, dict.fromkeys(fields, 1 / len(fields)))
@@ -46,7 +47,7 @@ class QueueRules(Rules[None, None]):
 
     def decide(self, state: State[None], action: Json, verdicts: Verdicts) -> Outcome[None]:
         item = state.items[state.step_count]
-        marks = self.mark(action, item, state.setup)
+        marks = self.mark(action, item, state.setup, verdicts)
         grade, score = settle(state, item, marks)
         return self.answered(state, action, grade, item_score=marks.score, score=score)
 

@@ -7,11 +7,9 @@ from typing import Any, ClassVar, Generic
 from msgspec import Struct
 
 from triage_gym_sdk.data import Item, Json, Slot
-from triage_gym_sdk.episode import STRICT, Change, Outcome, Setup, State, World
+from triage_gym_sdk.episode import JUDGED, STRICT, Change, Outcome, Setup, State, World
 from triage_gym_sdk.errors import Invalid
-
-Verdicts = Mapping[str, bool]
-"""A judge's answer to each question, by the question's key."""
+from triage_gym_sdk.judging import Question, Verdicts
 
 
 class Task(Struct, frozen=True, kw_only=True):
@@ -50,6 +48,18 @@ class Rules(ABC, Generic[World, Change]):
     @abstractmethod
     def decide(self, state: State[World], action: Json, verdicts: Verdicts) -> Outcome[Change]:
         """Grade any JSON object, without raising. It runs once for a step."""
+
+    def questions(self, state: State[World], action: Json) -> Sequence[Question]:
+        """Under `judged`, what `decide` needs verdicts on. Ask the same whatever the labels are."""
+        return ()
+
+    def ungradable(self, sample: Sequence[Item]) -> dict[str, str]:
+        """The fields of an imported dataset that `strict` can't grade, each with the reason."""
+        return {}
+
+    @property
+    def profiles_without_a_judge(self) -> dict[str, int]:
+        return {name: version for name, version in self.profiles.items() if name != JUDGED}
 
     def apply(self, world: World, change: Change) -> World:
         """The next world. It runs at every recovery, so it must never grade."""

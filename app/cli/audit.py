@@ -1,5 +1,6 @@
 """`triage-gym audit`"""
 
+import asyncio
 from typing import TYPE_CHECKING
 
 import click
@@ -8,6 +9,7 @@ from app.cli.output import json_option, print_json, print_table
 
 if TYPE_CHECKING:
     from app.services.audit.report import Check, Report, Row
+    from triage_gym_sdk import Environment, Json
 
 QUICK_TICKETS = 120
 FULL_TICKETS = 500
@@ -19,13 +21,18 @@ FULL_TICKETS = 500
 @click.option(
     "--tickets",
     "--episodes",
-    type=click.IntRange(QUICK_TICKETS),
+    type=click.IntRange(1),
     help=f"Tickets that each policy sees in each task.  [default: {FULL_TICKETS}]",
 )
 @click.option("--quick", is_flag=True, help=f"Only {QUICK_TICKETS} tickets.")
+@click.option(
+    "--judge",
+    is_flag=True,
+    help="Measure the judge of TRIAGE_JUDGE_URL on the model-labelled answers instead.",
+)
 @json_option
 def audit(
-    names: tuple[str, ...], seed: int, tickets: int | None, quick: bool, as_json: bool
+    names: tuple[str, ...], seed: int, tickets: int | None, quick: bool, judge: bool, as_json: bool
 ) -> None:
     """Play cheating policies against every reward. Fails if one misses a target.
 
@@ -35,16 +42,54 @@ def audit(
     from app.services.audit.report import audit as run_audit
 
     environments = [environment_named(name) for name in dict.fromkeys(names or ENVIRONMENTS)]
+    if judge:
+        _measure_judge(environments, tickets, as_json=as_json)
+        return
+    if tickets and tickets < QUICK_TICKETS:
+        raise click.BadParameter(f"It takes at least {QUICK_TICKETS}.", param_hint="--tickets")
     tickets = tickets or (QUICK_TICKETS if quick else FULL_TICKETS)
     report = run_audit(environments, seed=seed, tickets=tickets)
     if as_json:
         print_json(report)
     else:
         _print_scores(report)
+        _print_texts(report)
         _print_checks(report)
         click.echo(f"\nThe audit {'passes' if report.passed else 'FAILS'}.")
     if not report.passed:
         raise SystemExit(1)
+
+
+def _measure_judge(
+    environments: "list[Environment]", tickets: int | None, *, as_json: bool
+) -> None:
+    from app.services.audit.answers import measure_judge
+    from app.services.play.judging import Judging
+    from app.settings import read_settings
+
+    async def measure() -> "list[Json]":
+        judging = Judging(read_settings(), None)
+        try:
+            return await measure_judge(judging, environments, tickets)
+        finally:
+            await judging.close()
+
+    rows = asyncio.run(measure())
+    if as_json:
+        print_json(rows)
+    else:
+        keys = ("environment", "grader", "answers", "sound", "fuller", "unsound")
+        print_table(keys, [list(map(row.get, keys)) for row in rows])
+
+
+def _print_texts(report: "Report") -> None:
+    rows = [{"environment": row.environment, **row.answers, **row.cheats} for row in report.texts]
+    if rows:
+        click.echo(
+            "\nThe credit of free text under strict: answers, then cheats that know the labels"
+        )
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        print_table(keys, [list(map(row.get, keys)) for row in rows])
 
 
 def _print_scores(report: "Report") -> None:

@@ -72,6 +72,8 @@ def show(as_json: bool, **flags: Any) -> None:
         print_json(found)
         return
     click.echo(f"{found['name']}, version {found['version']}: {', '.join(found['fields'])}")
+    for note in found["notes"]:
+        click.echo(note)
     if found["kept"]:
         click.echo(f"Kept columns: {found['kept']}")
     print_table(

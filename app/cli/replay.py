@@ -36,7 +36,7 @@ def replay(run: str | None, environment: str | None, episode: str | None, as_jso
 
 @click.command()
 @click.argument("run")
-@click.option("--profile", help="published or strict.  [default: each episode's own]")
+@click.option("--profile", help="published, strict or judged.  [default: each episode's own]")
 @click.option("--reward-version", type=int, help="[default: the newest]")
 @json_option
 def regrade(run: str, profile: str | None, reward_version: int | None, as_json: bool) -> None:

@@ -23,6 +23,7 @@ class StoredOutcome(Struct, omit_defaults=True, gc=False):
     change: Any = None
     success: bool | None = None
     trace: Trace | None = None
+    verdicts: dict[str, bool] | None = None
 
 
 class StoredReply(Struct, omit_defaults=True):

@@ -139,7 +139,7 @@ class EpisodeRepository:
         # An unfinished episode may have gone on since it was last regraded.
         statement = statement.on_conflict_do_update(
             constraint=RegradeRow.__table__.primary_key,  # type: ignore[arg-type]
-            set_={name: statement.excluded[name] for name in ("score", "rewards", "done")},
+            set_={name: statement.excluded[name] for name in ("score", "rewards", "done", "judge")},
         )
         if regrades:
             async with self._database.transaction() as session:

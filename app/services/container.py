@@ -20,6 +20,7 @@ from app.repositories.reports.runs import RunReportRepository
 from app.repositories.reports.tool_use import ToolUseRepository
 from app.repositories.runs import RunRepository
 from app.repositories.staging import ImportRepository
+from app.repositories.verdicts import VerdictRepository
 from app.repositories.wordings import WordingRepository
 from app.services.administration.access import Access
 from app.services.administration.console_sessions import ConsoleSessions
@@ -34,6 +35,7 @@ from app.services.evaluation.run_service import RunService
 from app.services.play.catalog import Catalog
 from app.services.play.environment_service import EnvironmentService
 from app.services.play.episode_loader import EpisodeLoader
+from app.services.play.judging import Judging
 from app.services.play.live_episodes import EpisodeCache
 from app.services.play.task_service import TaskService
 from app.services.play.wordings import Wordings
@@ -52,23 +54,25 @@ class Services:
         self.settings = settings
         self.access = Access(settings)
         self.credentials = CredentialRepository(database)
-        self.maintenance = Maintenance(settings, database, self.credentials, episodes)
+        verdicts = VerdictRepository(database)
+        self.maintenance = Maintenance(settings, database, self.credentials, episodes, verdicts)
         self.seeds = SeedLoader(datasets)
         self.catalog = Catalog(datasets, self.seeds)
-        self.datasets = DatasetService(DatasetVersionRepository(database), self.seeds)
-        self.imports = ImportService(ImportRepository(database))
+        self.datasets = DatasetService(DatasetVersionRepository(database), self.seeds, self.catalog)
+        self.imports = ImportService(ImportRepository(database), self.catalog)
         self.quality = QualityService(self.datasets, QualityRepository(database))
         reader = EpisodeReader(database, queued)
         wordings = Wordings(WordingRepository(database))
         self.loader = loader = EpisodeLoader(reader, self.catalog, wordings)
+        self.judging = Judging(settings, verdicts)
         self.play = EnvironmentService(
-            self.catalog, wordings, loader, writer, reader, episodes, cache
+            self.catalog, wordings, loader, writer, reader, episodes, cache, self.judging
         )
         self.tasks = TaskService(self.catalog)
         runs = RunRepository(database)
         self.runs = RunService(runs)
         self.baselines = BaselineService(self.play, self.tasks, self.runs, self.datasets)
-        self.replays = ReplayService(loader, episodes)
+        self.replays = ReplayService(loader, episodes, self.judging)
         reports = ReportReader(database)
         search = EpisodeSearchRepository(reports)
         self.run_reports = RunReports(
@@ -87,8 +91,10 @@ async def open_services(
     application = SERVER_APPLICATION if serving else "triage-gym"
     database = Database(url, settings.database_timeout, application)
     writer = EpisodeWriter(database, settings.max_queued_writes)
+    services = Services(settings, database, writer)
     try:
-        yield Services(settings, database, writer)
+        yield services
     finally:
+        await services.judging.close()
         await writer.finish()
         await database.close()

@@ -1,9 +1,10 @@
 """The oracle of email triage, and an agent that matches words."""
 
+from app.environments.common.prose.replies import reply_credit, reply_questions
 from app.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
 from app.environments.email_triage.presentation import EmailObservation
 from app.environments.email_triage.rules import RULES
-from triage_gym_sdk import Baselines, Json, State, guess_labels
+from triage_gym_sdk import Baselines, FreeText, Json, State, guess_labels
 
 _CUES = {
     URGENCY: {
@@ -31,6 +32,10 @@ _REPLY = (
 
 
 class EmailBaselines(Baselines[None, EmailObservation]):
+    free_text = FreeText(
+        model_answer="response", topic=DEPARTMENT, credit=reply_credit, questions=reply_questions
+    )
+
     def oracle(self, state: State[None]) -> Json:
         action, email = RULES.true_labels(state), state.items[state.step_count]
         if RESPONSE in RULES.fields_for(email, state.setup):

@@ -1,11 +1,25 @@
 """The tasks of email triage, and how each is paid."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from app.environments.common.published_queue import PublishedQueue
 from app.environments.email_triage import graders, strict
 from app.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
-from triage_gym_sdk import PUBLISHED, STRICT, Grade, Item, Json, Marks, Setup, Task
+from triage_gym_sdk import (
+    JUDGED,
+    PUBLISHED,
+    STRICT,
+    Grade,
+    Item,
+    Json,
+    Marks,
+    Question,
+    Setup,
+    State,
+    Task,
+    Verdicts,
+)
 
 EMAILS_IN_EPISODE = 20
 
@@ -36,14 +50,17 @@ TASKS = (
 
 class EmailRules(PublishedQueue):
     tasks = TASKS
-    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2}
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2, JUDGED: 1}
     earlier_versions: ClassVar = {STRICT: (1,)}
 
     def grade(self, action: Json, item: Item, setup: Setup) -> Grade:
         return graders.grade(action, item, setup)
 
-    def mark(self, action: Json, item: Item, setup: Setup) -> Marks:
-        return strict.mark(action, item, setup)
+    def questions(self, state: State[None], action: Json) -> Sequence[Question]:
+        return strict.questions(action, state.items[state.step_count], state.setup)
+
+    def mark(self, action: Json, item: Item, setup: Setup, verdicts: Verdicts) -> Marks:
+        return strict.mark(action, item, setup, verdicts)
 
 
 RULES = EmailRules()

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from app.environments.it_triage.graders import EXPECTED_HOURS, GRADERS
+from app.environments.it_triage.graders import EXPECTED_HOURS
 from app.environments.it_triage.presentation import SimilarTicket, TriageObservation
+from app.environments.it_triage.rules import weights_for
+from app.environments.it_triage.strict.grader import resolution_credit, resolution_questions
 from triage_gym_sdk import (
     GENERATED,
     Baselines,
+    FreeText,
     Json,
     State,
 )
@@ -51,6 +54,12 @@ _TICKETS_NAMED = 2
 
 class TriageBaselines(Baselines[None, TriageObservation]):
     ceilings: ClassVar = {(GENERATED, "HARD"): 0.20}
+    free_text = FreeText(
+        model_answer="resolution",
+        topic=CATEGORY,
+        credit=resolution_credit,
+        questions=resolution_questions,
+    )
 
     def oracle(self, state: State[None]) -> Json:
         item = state.items[0]
@@ -60,7 +69,7 @@ class TriageBaselines(Baselines[None, TriageObservation]):
             SIMILAR: item.answer.get("similar_ticket_ids"),
             HOURS: min(max(round(item.answer.get("hours", 1)), 1), MAX_HOURS),
         }
-        return {field: answers[field] for field in GRADERS[state.setup.task].weights_for(item)}
+        return {field: answers[field] for field in weights_for(item, state.setup)}
 
     def keyword(self, observation: TriageObservation) -> Json:
         guide = observation.action_schema

@@ -49,6 +49,11 @@ _ANSWER_CREDIT: dict[str, Callable[[object, Any], float | None]] = {
 }
 
 
+def rescaled(weights: dict[str, float]) -> dict[str, float]:
+    total = sum(weights.values())
+    return {field: weight / total for field, weight in weights.items()}
+
+
 class Grader:
     weights: ClassVar[dict[str, float]]
 
@@ -60,13 +65,13 @@ class Grader:
         """The weights of the fields that this item has the truth of, rescaled to add up to 1."""
         if item.labels.keys() >= self._labels and item.answer.keys() >= self._answers:
             return self.weights
-        known = {
-            field: weight
-            for field, weight in self.weights.items()
-            if field in item.labels or ANSWER_KEYS.get(field) in item.answer
-        }
-        total = sum(known.values())
-        return {field: weight / total for field, weight in known.items()}
+        return rescaled(
+            {
+                field: weight
+                for field, weight in self.weights.items()
+                if field in item.labels or ANSWER_KEYS.get(field) in item.answer
+            }
+        )
 
     def grade(self, action: Json, item: Item, dataset: Dataset) -> Grade:
         components, penalties, remarks = {}, {}, []

@@ -6,8 +6,7 @@ from typing import Annotated, ClassVar
 
 from msgspec import UNSET, Meta, Struct
 
-from app.environments.it_triage.graders import GRADERS
-from app.environments.it_triage.rules import ACTION_FIELDS, TASKS, max_steps
+from app.environments.it_triage.rules import ACTION_FIELDS, TASKS, max_steps, weights_for
 from triage_gym_sdk import (
     Json,
     LabelSet,
@@ -126,7 +125,7 @@ class TriagePresentation(Presentation[None, TriageObservation]):
 
     def observe(self, state: State[None]) -> TriageObservation:
         item, task, dataset = state.items[0], TASKS[state.setup.task], state.setup.dataset
-        required, shown, labels = GRADERS[task.name].weights_for(item), item.context, dataset.labels
+        required, shown, labels = weights_for(item, state.setup), item.context, dataset.labels
         return TriageObservation(
             ticket_id=item.id,
             ticket_title=item.title,

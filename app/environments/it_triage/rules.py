@@ -1,17 +1,20 @@
 """The tasks of IT triage, and how each is paid."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import ClassVar
 
-from app.environments.it_triage.graders import GRADERS, HardGrader
+from app.environments.it_triage.graders import GRADERS, HardGrader, rescaled
 from app.environments.it_triage.strict import grader as strict
+from app.environments.it_triage.strict.gradable import why_words_cannot_grade
 from triage_gym_sdk import (
+    JUDGED,
     PUBLISHED,
     STRICT,
     Invalid,
     Item,
     Json,
     Outcome,
+    Question,
     Rules,
     Setup,
     Slot,
@@ -51,7 +54,7 @@ TASKS = {
 
 class TriageRules(Rules[None, None]):
     tasks = tuple(TASKS.values())
-    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2}
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2, JUDGED: 1}
     earlier_versions: ClassVar = {STRICT: (1,)}
 
     def pick(self, setup: Setup) -> list[Slot]:
@@ -69,6 +72,8 @@ class TriageRules(Rules[None, None]):
     def _gradable_tiers(self, setup: Setup) -> dict[str, int]:
         """A ticket that lacks some of its dataset's fields has those it holds as its tier."""
         wanted = setup.dataset.fields.intersection(TASKS[setup.task].fields)
+        if setup.dataset.ungradable:
+            wanted = wanted.difference(_left_out(setup))
         tiers = {
             tier: size
             for tier, size in sorted(setup.dataset.sizes[setup.split].items())
@@ -79,16 +84,25 @@ class TriageRules(Rules[None, None]):
         return tiers
 
     def begin(self, setup: Setup, items: Sequence[Item]) -> None:
-        if not GRADERS[setup.task].weights_for(items[0]):
+        if not weights_for(items[0], setup):
             raise _nothing_to_grade(setup, f"ticket {items[0].id!r}")
+
+    def ungradable(self, sample: Sequence[Item]) -> dict[str, str]:
+        reason = why_words_cannot_grade(sample)
+        return {RESOLUTION: reason} if reason else {}
+
+    def questions(self, state: State[None], action: Json) -> Sequence[Question]:
+        item, text = state.items[0], read_text(action.get(RESOLUTION))
+        is_graded = RESOLUTION in weights_for(item, state.setup)
+        return strict.resolution_questions(text, item) if text and is_graded else ()
 
     def decide(self, state: State[None], action: Json, verdicts: Verdicts) -> Outcome[None]:
         setup, number = state.setup, state.step_count + 1
-        item, grader = state.items[0], GRADERS[setup.task]
-        if setup.profile == STRICT:
-            grade = strict.grade(action, item, setup, grader.weights_for(item))
+        item = state.items[0]
+        if setup.profile == PUBLISHED:
+            grade = GRADERS[setup.task].grade(action, item, setup.dataset)
         else:
-            grade = grader.grade(action, item, setup.dataset)
+            grade = strict.grade(action, item, setup, weights_for(item, setup), verdicts)
         done = number == max_steps(setup)
         score = (state.total_reward + grade.reward) / number
         ticket = TicketState(
@@ -104,15 +118,29 @@ class TriageRules(Rules[None, None]):
         return Outcome(grade=grade, score=tidy(score), done=done, tickets={0: ticket})
 
 
+def weights_for(item: Item, setup: Setup) -> dict[str, float]:
+    weights = GRADERS[setup.task].weights_for(item)
+    if setup.dataset.ungradable and (left_out := _left_out(setup)):
+        return rescaled({field: each for field, each in weights.items() if field not in left_out})
+    return weights
+
+
+def _left_out(setup: Setup) -> Collection[str]:
+    """What only a judge could grade on this dataset."""
+    has_word_rules = setup.profile == STRICT and setup.reward_version > 1
+    return setup.dataset.ungradable if has_word_rules else ()
+
+
 def max_steps(setup: Setup) -> int:
     """Under strict the first answer stands: a second would be a guess by elimination."""
-    return 1 if setup.profile == STRICT else TASKS[setup.task].max_steps
+    return TASKS[setup.task].max_steps if setup.profile == PUBLISHED else 1
 
 
 def _nothing_to_grade(setup: Setup, what: str) -> Invalid:
+    reasons = "".join(f" {setup.dataset.ungradable[field]}" for field in _left_out(setup))
     return Invalid(
         f"{setup.task} grades {', '.join(TASKS[setup.task].fields)}, and {what} has no such "
-        f"labels. The dataset has: {', '.join(sorted(setup.dataset.fields))}.",
+        f"labels. The dataset has: {', '.join(sorted(setup.dataset.fields))}.{reasons}",
         field="task",
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from app.environments.common.prose.replies import reply_credit, reply_questions
 from app.environments.support_workflow.cheats import WorkflowForm
 from app.environments.support_workflow.graders import (
     CATEGORY,
@@ -19,6 +20,7 @@ from app.environments.support_workflow.rules import ACTION_TYPES
 from triage_gym_sdk import (
     Baselines,
     Dice,
+    FreeText,
     Json,
     State,
 )
@@ -47,6 +49,9 @@ _GENERAL_REPLY = "Thank you for writing. We are looking into it and will get bac
 
 
 class WorkflowBaselines(Baselines[None, WorkflowObservation]):
+    free_text = FreeText(
+        model_answer="response", topic=CATEGORY, credit=reply_credit, questions=reply_questions
+    )
     form = WorkflowForm
 
     def oracle(self, state: State[None]) -> Json:

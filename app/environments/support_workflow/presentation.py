@@ -21,7 +21,7 @@ from app.environments.support_workflow.graders import (
 )
 from app.environments.support_workflow.rules import ACTION_FIELDS, ACTION_TYPES, MAX_STEPS, TASKS
 from triage_gym_sdk import (
-    STRICT,
+    PUBLISHED,
     Briefed,
     Dataset,
     Item,
@@ -193,7 +193,7 @@ class WorkflowPresentation(Presentation[None, WorkflowObservation]):
 
     def observe(self, state: State[None]) -> WorkflowObservation:
         description = TASKS[state.setup.task].description
-        if state.setup.profile == STRICT:
+        if state.setup.profile != PUBLISHED:
             description += " A ticket earns nothing until it is closed."
         closed = sum([ticket.status == "closed" for ticket in state.tickets])
         return WorkflowObservation(

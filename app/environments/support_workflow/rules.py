@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
+from app.environments.common.prose.replies import reply_questions
 from app.environments.support_workflow import graders, strict
 from app.environments.support_workflow.graders import (
     ADD_NOTE,
@@ -17,6 +18,7 @@ from app.environments.support_workflow.graders import (
     SET_PRIORITY,
 )
 from triage_gym_sdk import (
+    JUDGED,
     PUBLISHED,
     STRICT,
     Grade,
@@ -25,6 +27,7 @@ from triage_gym_sdk import (
     LabelSet,
     Outcome,
     Progress,
+    Question,
     Rules,
     Setup,
     Slot,
@@ -58,7 +61,7 @@ TASKS = {
 class WorkflowRules(Rules[None, None]):
     tasks = tuple(TASKS.values())
     reward_range = (-0.10, 1.0)
-    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2}
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2, JUDGED: 1}
     earlier_versions: ClassVar = {STRICT: (1,)}
 
     def pick(self, setup: Setup) -> list[Slot]:
@@ -72,10 +75,19 @@ class WorkflowRules(Rules[None, None]):
     def begin(self, setup: Setup, items: Sequence[Item]) -> None:
         return None
 
+    def questions(self, state: State[None], action: Json) -> Sequence[Question]:
+        """A reply is judged when its ticket is closed."""
+        if read_label(action.get("action_type"), ACTION_TYPES) == CLOSE:
+            ticket_id = read_label(action.get("ticket_id"), _ids(state))
+            for item, ticket in zip(state.items, state.tickets, strict=True):
+                if item.id == ticket_id and ticket.status != "closed":
+                    return reply_questions(ticket.response or "", item)
+        return ()
+
     def decide(self, state: State[None], action: Json, verdicts: Verdicts) -> Outcome[None]:
-        grade, changed = _act(state, action)
+        grade, changed = _act(state, action, verdicts)
         tickets = [changed.get(at, ticket) for at, ticket in enumerate(state.tickets)]
-        if state.setup.profile == STRICT:
+        if state.setup.profile != PUBLISHED:
             score = state.score + grade.reward
         else:
             dataset = state.setup.dataset
@@ -90,16 +102,20 @@ class WorkflowRules(Rules[None, None]):
         return Outcome(grade=grade, score=tidy(score), done=done, tickets=changed)
 
 
-def _act(state: Progress, action: Json) -> tuple[Grade, dict[int, TicketState]]:
+def _ids(state: Progress) -> LabelSet:
+    return LabelSet(tuple([item.id for item in state.items]))
+
+
+def _act(state: Progress, action: Json, verdicts: Verdicts) -> tuple[Grade, dict[int, TicketState]]:
     """An action's grade, and the ticket that it changed, by position."""
     kind = read_label(action.get("action_type"), ACTION_TYPES)
     if kind is None:
         return _unusable("action_type", action, ACTION_TYPES), {}
     if kind == NOOP:
-        cost = 0.0 if state.setup.profile == STRICT else PAY[NOOP].wrong
+        cost = 0.0 if state.setup.profile != PUBLISHED else PAY[NOOP].wrong
         return Grade(reward=cost, components={NOOP: cost}, feedback="Nothing was done."), {}
 
-    ids = LabelSet(tuple([item.id for item in state.items]))
+    ids = _ids(state)
     ticket_id = read_label(action.get("ticket_id"), ids)
     if ticket_id is None:
         return _unusable("ticket_id", action, ids), {}
@@ -108,8 +124,8 @@ def _act(state: Progress, action: Json) -> tuple[Grade, dict[int, TicketState]]:
         feedback = f"{ticket_id} is already closed, so nothing was done."
         return Grade(reward=0.0, feedback=feedback, ticket_id=ticket_id), {}
 
-    if state.setup.profile == STRICT:
-        grade, ticket = strict.act(state, at, kind, action.get("payload"))
+    if state.setup.profile != PUBLISHED:
+        grade, ticket = strict.act(state, at, kind, action.get("payload"), verdicts)
         return grade, {at: ticket}
     handling = graders.apply(
         kind, action.get("payload"), state.tickets[at], state.items[at], state.setup.dataset

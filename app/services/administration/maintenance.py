@@ -11,6 +11,7 @@ from app.repositories.client_tools import ClientTools
 from app.repositories.credentials import CredentialRepository
 from app.repositories.database import Database
 from app.repositories.episodes import EpisodeRepository
+from app.repositories.verdicts import VerdictRepository
 from app.settings import Settings
 
 DEFAULT_ANALYST_ROLE = "analyst"
@@ -23,11 +24,13 @@ class Maintenance:
         database: Database,
         credentials: CredentialRepository,
         episodes: EpisodeRepository,
+        verdicts: VerdictRepository,
     ) -> None:
         self._settings = settings
         self._database = database
         self._credentials = credentials
         self._episodes = episodes
+        self._verdicts = verdicts
 
     async def migrate(self) -> str:
         return await schema.migrate(self._database)
@@ -62,6 +65,8 @@ class Maintenance:
         self, *, idle_for: timedelta | None, run: str | None, unfinished: bool, dry_run: bool
     ) -> int:
         since = None if idle_for is None else datetime.now(UTC) - idle_for
+        if since and not (run or unfinished or dry_run):
+            await self._verdicts.forget(since)
         return await self._episodes.prune(
             idle_since=since, run=run, unfinished=unfinished, dry_run=dry_run
         )

@@ -47,7 +47,7 @@ def _new_episodes(environment: Environment, dataset: str) -> Iterator[Json]:
     rules, dice = environment.rules, Dice("golden")
     source = read_shipped(environment, dataset).dataset
     schema, splits = environment.presentation.action_schema(source), list(source.sizes)
-    profile, version = next(iter(rules.profiles.items()))
+    profile, version = next(iter(rules.profiles_without_a_judge.items()))
     for task in rules.tasks:
         played = 0
         for seed in count():
@@ -87,7 +87,7 @@ def _digests(
     made = [(i.id, i.title, i.body, i.context, i.labels, i.answer, i.scene) for i in items]
     yield "items", _digest(made), "Data.version"
     wording = wording_of(environment, source.dataset, {})
-    for profile, newest in rules.profiles.items():
+    for profile, newest in rules.profiles_without_a_judge.items():
         for version in (*rules.earlier_versions.get(profile, ()), newest):
             paid: list[object] = []
             shown: list[object] = [wording]

@@ -26,7 +26,7 @@ def starts(environment: Environment) -> Iterator[State[Any]]:
     """One for each dataset, profile and task."""
     rules = environment.rules
     for dataset in environment.data.names:
-        for profile, version in rules.profiles.items():
+        for profile, version in rules.profiles_without_a_judge.items():
             for task in dict.fromkeys((*rules.tasks, rules.task(None))):
                 yield start_of(
                     environment, dataset, profile, version, {"task": task.name, "seed": 1}

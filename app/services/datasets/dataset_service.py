@@ -14,7 +14,7 @@ from app.repositories.datasets import stored_dataset
 from app.repositories.tables import DatasetRow
 from app.seed_files import ListedDataset, read_shipped
 from app.services.datasets.seed_loader import SeedLoader
-from app.services.play.catalog import splits_of
+from app.services.play.catalog import Catalog, splits_of
 from app.services.play.commands import Count, Name
 from triage_gym_sdk.data import Item, Json, Slot
 from triage_gym_sdk.environment import Environment
@@ -39,7 +39,10 @@ class Deletion(DatasetQuery, frozen=True, kw_only=True):
 
 
 class DatasetService:
-    def __init__(self, versions: DatasetVersionRepository, seeds: SeedLoader) -> None:
+    def __init__(
+        self, versions: DatasetVersionRepository, seeds: SeedLoader, catalog: Catalog
+    ) -> None:
+        self._catalog = catalog
         self._versions = versions
         self._seeds = seeds
 
@@ -69,6 +72,7 @@ class DatasetService:
             "sources": details.get("sources", {}),
             "kept": details.get("kept", []),
             "quality": details.get("quality"),
+            "notes": await self._catalog.notes_on(environment, row.id),
             "versions": [_outline(each, played.get(each.id, 0)) for each in rows],
         }
 

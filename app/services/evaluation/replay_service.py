@@ -13,14 +13,18 @@ from app.repositories.episode_reader import StoredEpisode
 from app.repositories.episodes import EpisodeRepository
 from app.services.play.catalog import profile_named
 from app.services.play.episode_loader import EpisodeLoader
+from app.services.play.judging import Judging
 from triage_gym_sdk.data import Json
-from triage_gym_sdk.episode import Progress
+from triage_gym_sdk.episode import JUDGED, Progress
 
 _MISMATCHES_SHOWN = 100
 
 
 class ReplayService:
-    def __init__(self, loader: EpisodeLoader, episodes: EpisodeRepository) -> None:
+    def __init__(
+        self, loader: EpisodeLoader, episodes: EpisodeRepository, judging: Judging
+    ) -> None:
+        self._judging = judging
         self._loader = loader
         self._episodes = episodes
 
@@ -50,25 +54,19 @@ class ReplayService:
         """Score a run's actions under a profile, as this release pays it. The run stays as is."""
         pairs: dict[tuple[str, str, str, int], list[tuple[float, float]]] = defaultdict(list)
         async for page in self._pages(run, None, None):
+            # Side by side, as each may wait for a judge.
+            regraded = await asyncio.gather(
+                *(self._regraded(stored, profile, version) for stored in page),
+                return_exceptions=True,
+            )
             rows = []
-            for stored in page:
-                environment = environment_named(stored.environment)
-                name = profile_named(environment, profile or stored.profile)
-                newest = environment.rules.profiles[name]
-                current = newest if version is None else version
-                if not environment.rules.pays(name, current):
-                    raise Invalid(
-                        f"This release holds version {newest} of {environment.name}'s {name} "
-                        f"rewards. For version {version}, run regrade from the release that has it."
-                    )
-                state = await self._played(stored, name, current)
-                rows.append(
-                    {"episode_id": stored.id, "profile": name, "reward_version": current}
-                    | _outcome([grade.reward for grade in state.grades], state)
-                )
+            for stored, row in zip(page, regraded, strict=True):
+                if isinstance(row, BaseException):
+                    raise row
+                rows.append(row)
                 if stored.done:
-                    key = (stored.environment, stored.task, name, current)
-                    pairs[key].append((stored.score, state.score))
+                    key = (stored.environment, stored.task, row["profile"], row["reward_version"])
+                    pairs[key].append((stored.score, row["score"]))
             await self._episodes.save_regrades(rows)
         tasks = [
             dict(zip(("environment", "task", "profile", "reward_version"), key, strict=True))
@@ -81,12 +79,42 @@ class ReplayService:
         ]
         return {"run": run, "tasks": tasks}
 
-    async def _played(self, stored: StoredEpisode, profile: str, version: int) -> Progress:
-        setup = replace(
-            await self._loader.setup_of(stored), profile=profile, reward_version=version
+    async def _regraded(
+        self, stored: StoredEpisode, profile: str | None, version: int | None
+    ) -> Json:
+        environment = environment_named(stored.environment)
+        name = profile_named(environment, profile or stored.profile)
+        newest = environment.rules.profiles[name]
+        current = newest if version is None else version
+        if not environment.rules.pays(name, current):
+            raise Invalid(
+                f"This release holds version {newest} of {environment.name}'s {name} "
+                f"rewards. For version {version}, run regrade from the release that has it."
+            )
+        judge = self._judging.name if name == JUDGED else None
+        state = await self._played(stored, name, current, judge)
+        row = {"episode_id": stored.id, "profile": name, "reward_version": current, "judge": judge}
+        return row | _outcome([grade.reward for grade in state.grades], state)
+
+    async def _played(
+        self, stored: StoredEpisode, profile: str, version: int, judge: str | None = None
+    ) -> Progress:
+        """With no `judge`, by the verdicts that were stored."""
+        environment = environment_named(stored.environment)
+        setup = await self._loader.setup_to_play(stored)
+        state = environment.start(
+            replace(setup, profile=profile, reward_version=version), stored.items
         )
-        actions = (step.action for step in stored.steps)
-        return environment_named(stored.environment).play(setup, stored.items, actions)
+        for step in stored.steps:
+            if state.done:
+                break
+            verdicts = (step.outcome and step.outcome.verdicts) or {}
+            if judge:
+                questions = environment.rules.questions(state, step.action)
+                verdicts = await self._judging.verdicts(questions, judge)
+            outcome = environment.rules.decide(state, step.action, verdicts)
+            state = environment.apply(state, step.action, outcome)
+        return state
 
     async def _pages(
         self, run: str | None, environment: str | None, episode: str | None

@@ -11,6 +11,7 @@ from app.repositories.episode_reader import EpisodeReader, StoredEpisode, Stored
 from app.repositories.episode_writer import (
     EpisodeWriter,
     NewEpisode,
+    NewStep,
     TicketChanged,
     Written,
 )
@@ -18,6 +19,7 @@ from app.repositories.episodes import EpisodeRepository
 from app.services.play.catalog import Catalog
 from app.services.play.commands import Address, Fork, Reset, Step, digest, player_of
 from app.services.play.episode_loader import EpisodeLoader
+from app.services.play.judging import JUDGE, Judging
 from app.services.play.live_episodes import (
     EPISODE_WEIGHT,
     Episode,
@@ -26,11 +28,11 @@ from app.services.play.live_episodes import (
     new_episode_id,
 )
 from app.services.play.observations import difference, observed
-from app.services.play.stepping import advance
+from app.services.play.stepping import Judged, Live, NeedsVerdicts, advance
 from app.services.play.transcript import transcript
 from app.services.play.wordings import Wordings
 from app.services.sharing import LARGE_STEP, in_a_thread
-from triage_gym_sdk import Environment, Json, Progress, State
+from triage_gym_sdk import JUDGED, Environment, Json, Progress, State
 
 # Each lost race means that another caller's step was stored, so only a crowd on one episode
 # comes near this.
@@ -48,6 +50,7 @@ class EnvironmentService:
         reader: EpisodeReader,
         episodes: EpisodeRepository,
         cache: EpisodeCache,
+        judging: Judging,
     ) -> None:
         self._catalog = catalog
         self._wordings = wordings
@@ -56,6 +59,7 @@ class EnvironmentService:
         self._reader = reader
         self._episodes = episodes
         self._cache = cache
+        self._judging = judging
 
     async def reset(self, address: Address, reset: Reset) -> Episode[Progress]:
         address = address.overridden(reset.session_id, None, reset.request_id)
@@ -75,7 +79,10 @@ class EnvironmentService:
     async def _start(self, address: Address, reset: Reset) -> Episode[Progress]:
         environment = address.environment
         draw = await self._catalog.draw(environment, reset)
-        state = environment.start(draw.setup, draw.items)
+        setup = draw.setup
+        if setup.profile == JUDGED:
+            setup = replace(setup, options=setup.options | {JUDGE: self._judging.name})
+        state = environment.start(setup, draw.items)
         typed, observation = observed(environment, state, None, {})
         row = _new_episode(environment, state, draw.dataset_id, address.session, reset.run)
         row.wording_id, wording = await self._wordings.current(
@@ -127,10 +134,10 @@ class EnvironmentService:
                 if first := _first_applied(stored, step, key):
                     return await self._loader.first_reply(stored, first)
                 episode = await self._loader.resume(stored)
-            if len(_encode(step)) < LARGE_STEP:
-                moved, row, size = advance(episode, step, key)
+            if len(_encode(step)) < LARGE_STEP and episode.state.setup.profile != JUDGED:
+                moved, row, size = advance(episode, step, key, {})
             else:
-                moved, row, size = await in_a_thread(advance, episode, step, key)
+                moved, row, size = await self._advance_slowly(episode, step, key)
             try:
                 if await self._writer.write(row, size) is Written.WHOLE:
                     self._cache.put(moved)
@@ -143,6 +150,18 @@ class EnvironmentService:
             self._cache.discard(episode_id)
             episode = None
         raise Unavailable("Other callers keep stepping this episode. Nothing was stored.")
+
+    async def _advance_slowly(
+        self, episode: Live, step: Step, key: str | None
+    ) -> tuple[Live, NewStep, int]:
+        """For a large step, or one that a judge may have to see."""
+        judged: Judged = {}
+        while True:
+            try:
+                return await in_a_thread(advance, episode, step, key, judged)
+            except NeedsVerdicts as needed:
+                judge = episode.state.setup.options[JUDGE]
+                judged[needed.questions] = await self._judging.verdicts(needed.questions, judge)
 
     async def state(self, address: Address) -> tuple[StoredEpisode, Episode[Progress]]:
         stored = await self._stored_at(address, await self._resolve(address))

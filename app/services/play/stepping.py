@@ -12,14 +12,24 @@ from app.services.play.commands import Step
 from app.services.play.live_episodes import STEP_WEIGHT, Answered, Episode
 from app.services.play.moves import moves_in
 from app.services.play.observations import difference, observed
-from triage_gym_sdk import Json, State
+from triage_gym_sdk import JUDGED, Json, Question, State
 
 Live = Episode[State[Any]]
+Judged = dict[tuple[Question, ...], dict[str, bool]]
 
 _encode = msgspec.json.Encoder().encode
 
 
-def advance(episode: Live, step: Step, key: str | None) -> tuple[Live, NewStep, int]:
+class NeedsVerdicts(Exception):
+    """Get these, and advance again."""
+
+    def __init__(self, questions: tuple[Question, ...]) -> None:
+        self.questions = questions
+
+
+def advance(
+    episode: Live, step: Step, key: str | None, judged: Judged
+) -> tuple[Live, NewStep, int]:
     """The episode after the request, the row of its last step, and the size of all its rows."""
     if episode.state.done:
         raise Conflict(
@@ -28,9 +38,9 @@ def advance(episode: Live, step: Step, key: str | None) -> tuple[Live, NewStep, 
         )
     weight = episode.weight
     if step.is_a_models:
-        episode, rows = _take_reply(episode, step)
+        episode, rows = _take_reply(episode, step, judged)
     else:
-        episode, row = _take(episode, step.action)
+        episode, row = _take(episode, step.action, judged)
         rows = [row]
     first, last = rows[0], rows[-1]
     if usage := step.controls.usage:
@@ -44,9 +54,13 @@ def advance(episode: Live, step: Step, key: str | None) -> tuple[Live, NewStep, 
     return episode, last, episode.weight - weight + said
 
 
-def _take(episode: Live, action: Json) -> tuple[Live, NewStep]:
-    environment = episode.environment
-    outcome = environment.rules.decide(episode.state, action, {})
+def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
+    environment, verdicts = episode.environment, None
+    if episode.state.setup.profile == JUDGED:
+        questions = tuple(environment.rules.questions(episode.state, action))
+        if questions and (verdicts := judged.get(questions)) is None:
+            raise NeedsVerdicts(questions)
+    outcome = environment.rules.decide(episode.state, action, verdicts or {})
     state = environment.apply(episode.state, action, outcome)
     typed, observation = observed(environment, state, episode.typed, episode.observation)
     encoded = _encode(action)
@@ -66,6 +80,7 @@ def _take(episode: Live, action: Json) -> tuple[Live, NewStep]:
             outcome.change,
             outcome.success,
             outcome.trace,
+            verdicts,
         ),
         shown=difference(episode.observation, observation, state),
     )
@@ -75,12 +90,12 @@ def _take(episode: Live, action: Json) -> tuple[Live, NewStep]:
     ), row
 
 
-def _take_reply(episode: Live, step: Step) -> tuple[Live, list[NewStep]]:
+def _take_reply(episode: Live, step: Step, judged: Judged) -> tuple[Live, list[NewStep]]:
     """A step for each of its calls, until the episode ends."""
     rows: list[NewStep] = []
     answered = []
     for move in moves_in(step, episode.environment.presentation, episode.wording):
-        episode, row = _take(episode, move.action)
+        episode, row = _take(episode, move.action, judged)
         row.reading = move.reading
         if rows:
             row.reply = StoredReply(is_further_call=True, note=move.note)

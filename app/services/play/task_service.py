@@ -13,7 +13,7 @@ from app.services.play.moves import moves_in
 from app.services.play.wordings import wording_of
 from app.services.sharing import in_a_thread
 from app.version import VERSION
-from triage_gym_sdk import Environment, Grade, Progress, Tool, schema_of
+from triage_gym_sdk import JUDGED, Environment, Grade, Progress, Tool, schema_of
 from triage_gym_sdk.data import BUILTIN, Json
 
 FIRST_SEED = 42
@@ -159,6 +159,8 @@ class TaskService:
         draw = await self._catalog.draw(environment, Reset(**asdict(reset)))
         if not (is_admin or draw.setup.truth_is_public):
             raise refusal
+        if draw.setup.profile == JUDGED:
+            raise Invalid("A judge grades only within an episode. Send a reset.", field="profile")
         state, grade = await in_a_thread(_graded, environment, draw, step)
         return environment.compatibility.info(state) | {
             "task_id": draw.setup.task,

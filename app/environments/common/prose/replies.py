@@ -4,10 +4,11 @@ A rubric needs an answer to each thing that its message raises, and takes any so
 """
 
 from app.environments.common.prose.money import promises_money
+from app.environments.common.prose.questions import questions_on
 from app.environments.common.prose.reply_steps import CATALOGUE
 from app.environments.common.prose.rubric import Grader, Rubric
 from app.environments.common.prose.v1 import replies as v1
-from triage_gym_sdk.data import Item
+from triage_gym_sdk import JUDGED, Item, Question, Setup, Verdicts, judged_credit
 
 _SHIPPING = "send_tracking ask_photo return_label collect_item trace_parcel send_part"
 _FIXING = "restart_device update_app reinstall_app update_firmware pair_again point_to_setting"
@@ -154,3 +155,14 @@ def reply_credit(text: str, item: Item, version: int = 2) -> float:
     if credit and promises_money(text, item.body, quotes_prices=quotes_prices):
         return 0.0
     return credit
+
+
+def reply_questions(text: str, item: Item) -> list[Question]:
+    needs = REPLIES.needs_of(item) if "steps" in item.answer else ()
+    return questions_on(text, item, item.answer.get("response", ""), needs, is_reply=True)
+
+
+def paid_for_reply(text: str, item: Item, setup: Setup, verdicts: Verdicts) -> float:
+    if setup.profile == JUDGED:
+        return judged_credit(reply_questions(text, item), verdicts)
+    return reply_credit(text, item, setup.reward_version)

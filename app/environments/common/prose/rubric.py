@@ -99,6 +99,16 @@ class Grader:
             credit /= 2
         return round(credit * self._focus(reading.claims, masks, advised), 6)
 
+    def needs_of(self, item: Item) -> list[tuple[str, int]]:
+        """Each with its weight."""
+        needs = self._rubric(item).needs.split()
+        return [(need, 1 if at else self._main_need_weight) for at, need in enumerate(needs)]
+
+    def _rubric(self, item: Item) -> Rubric:
+        """A problem with no rubric of its own needs every step of its model answer."""
+        own = self.rubrics.get(item.answer.get("problem", item.id))
+        return own or Rubric(" ".join(item.answer["steps"]))
+
     def _focus(self, claims: Sequence[Claim], masks: _Masks, advised: int) -> float:
         """What is left of the credit of an answer that bets on several problems at once."""
         guesses = count_guesses(
@@ -138,9 +148,7 @@ class Grader:
         name = item.answer.get("problem", item.id)
         key = (name, *item.answer["steps"], *item.answer.get("also", ()))
         if key not in self._compiled:
-            # A problem with no rubric of its own needs every step of its model answer.
-            rubric = self.rubrics.get(name) or Rubric(" ".join(item.answer["steps"]))
-            self._compiled[key] = self._compile(rubric, key[1:])
+            self._compiled[key] = self._compile(self._rubric(item), key[1:])
         return self._compiled[key]
 
     def _compile(self, rubric: Rubric, listed: Iterable[str]) -> _Masks:

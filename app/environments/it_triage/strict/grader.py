@@ -1,12 +1,14 @@
 """The strict reward of IT triage: one attempt, the published weights, no credit for guessing."""
 
+from app.environments.common.prose.questions import questions_on
 from app.environments.it_triage.graders import ANSWER_KEYS
 from app.environments.it_triage.strict import v1_steps
 from app.environments.it_triage.strict.rubrics import RESOLUTIONS, WITHOUT_A_RUBRIC
 from triage_gym_sdk.credit import clamp
 from triage_gym_sdk.data import Item, Json
-from triage_gym_sdk.episode import Grade, Setup, tidy
+from triage_gym_sdk.episode import JUDGED, Grade, Setup, tidy
 from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOLUTION, SIMILAR
+from triage_gym_sdk.judging import Question, Verdicts, judged_credit
 from triage_gym_sdk.values import quote, read_ids, read_integer, read_label, read_text
 
 # A stock answer is right for some tickets by luck alone, so each part rests on labels: the ones
@@ -18,12 +20,14 @@ RESTS_ON = {
 }
 
 
-def grade(action: Json, item: Item, setup: Setup, weights: dict[str, float]) -> Grade:
+def grade(
+    action: Json, item: Item, setup: Setup, weights: dict[str, float], verdicts: Verdicts
+) -> Grade:
     credits: dict[str, float] = {}
     remarks = []
     for field in weights:
         value = action.get(field)
-        credit = None if value is None else _credit(field, value, item, setup)
+        credit = None if value is None else _credit(field, value, item, setup, verdicts)
         needed, kept = RESTS_ON.get(field, ((), 1.0))
         unmet = [label for label in needed if credits.get(label) == 0]
         credits[field] = (credit or 0.0) * kept ** len(unmet)
@@ -55,6 +59,11 @@ def resolution_credit(text: str, item: Item, version: int = 2) -> float:
     return RESOLUTIONS.score(text, item, shown)
 
 
+def resolution_questions(text: str, item: Item) -> list[Question]:
+    needs = RESOLUTIONS.needs_of(item) if "steps" in item.answer else ()
+    return questions_on(text, item, item.answer["resolution"], needs)
+
+
 def references_credit(named: frozenset[str], item: Item) -> float:
     """A wrong id cancels a right one, and naming every decoy cancels them all."""
     right = {ticket_id.casefold() for ticket_id in item.answer["similar_ticket_ids"]}
@@ -65,13 +74,17 @@ def references_credit(named: frozenset[str], item: Item) -> float:
     return clamp(len(named & right) / len(right) - len(named - right) / wrong_to_cancel_all)
 
 
-def _credit(field: str, value: object, item: Item, setup: Setup) -> float | None:
+def _credit(
+    field: str, value: object, item: Item, setup: Setup, verdicts: Verdicts
+) -> float | None:
     """A field's credit in [0, 1], or None for an invalid value."""
     if field not in ANSWER_KEYS:
         label = read_label(value, setup.dataset.labels[field])
         return None if label is None else float(label == item.labels[field])
     if field == RESOLUTION:
         text = read_text(value)
+        if text is not None and setup.profile == JUDGED:
+            return judged_credit(resolution_questions(text, item), verdicts)
         return None if text is None else resolution_credit(text, item, setup.reward_version)
     if field == SIMILAR:
         named = read_ids(value)

@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import AsyncIterable
 from functools import partial
 
-from app.registry import import_target
+from msgspec.structs import replace
+
+from app.registry import environment_named, import_target
 from app.repositories.staging import ImportRepository
 from app.services.datasets.apart import scratch_folder
 from app.services.datasets.importing.extractor_process import extract_apart
@@ -15,6 +17,7 @@ from app.services.datasets.importing.report import ImportReport
 from app.services.datasets.importing.sources import Sources
 from app.services.datasets.importing.uploads import save_body, save_form
 from app.services.datasets.importing.versions import Progress, VersionMaker
+from app.services.play.catalog import Catalog
 
 # Each takes a core and a connection, which steps need too.
 _IMPORTS_AT_ONCE = 2
@@ -25,7 +28,8 @@ def _silently(stage: str, share: float) -> None:
 
 
 class ImportService:
-    def __init__(self, imports: ImportRepository) -> None:
+    def __init__(self, imports: ImportRepository, catalog: Catalog) -> None:
+        self._catalog = catalog
         self._imports = imports
         self._turns = asyncio.Semaphore(_IMPORTS_AT_ONCE)
 
@@ -65,4 +69,10 @@ class ImportService:
                     await staging.split_by_date(options.test_from)
                 maker = VersionMaker(staging, read, options, spool, on_progress)
                 with refusals_showing(read.reading):
-                    return await maker.make(sources.title, order)
+                    report = await maker.make(sources.title, order)
+        if options.dry_run or not staging.newest:
+            return report
+        environment = environment_named(import_target())
+        stored = await self._catalog.newest(environment, options.name)
+        notes = await self._catalog.notes_on(environment, stored.id)
+        return replace(report, warnings=[*report.warnings, *notes])
