@@ -12,7 +12,7 @@ import json
 import time
 import tomllib
 from collections import defaultdict
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -23,11 +23,11 @@ from app.environments.common.prose.replies import reply_credit
 from app.environments.it_triage.strict.grader import resolution_credit
 from app.registry import ENVIRONMENTS
 from app.seed_files import read_shipped
+from app.services.audit.answers import HELD_OUT, answers_for
 from app.shipped import SEED_DIR
 from triage_gym_sdk.data import Item, Slot
 
 DEVELOPMENT = SEED_DIR / "answers/development"
-HELD_OUT = SEED_DIR / "answers/held-out"
 PARAPHRASES = Path(__file__).parent.parent / "tests/environments/paraphrases.toml"
 ITEMS_SEARCHED = 600
 IMPORTED = "imported"
@@ -88,12 +88,8 @@ def read_set(path: Path) -> dict[str, list[Answer]]:
 
 
 def _read_folder(folder: Path):
-    for path in sorted(folder.glob("*.toml")):
-        for entry in tomllib.loads(path.read_text(encoding="utf-8"))["tickets"]:
-            source = read_shipped(ENVIRONMENTS[path.stem], entry["dataset"])
-            answer = partial(Answer, path.stem, source.item(source.locate(entry["id"])))
-            yield from (answer(kind, entry[kind]) for kind in ("sound", "fuller") if kind in entry)
-            yield from (answer(each["kind"], each["text"]) for each in entry.get("unsound", ()))
+    for name, environment in ENVIRONMENTS.items():
+        yield from (Answer(name, *answer) for answer in answers_for(environment, folder))
 
 
 def _read_file(path: Path):

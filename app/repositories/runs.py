@@ -13,6 +13,14 @@ from triage_gym_sdk import Json
 _EXPOSURE = text(
     "SELECT test_tickets, played_before, earlier_plays FROM analytics.run_exposure WHERE run = :run"
 )
+_BY_PROBLEM = text("""
+SELECT task, analytics.clustered_margin(array_agg(score), array_agg(t.answer ->> 'problem'))
+FROM analytics.run_tickets p
+JOIN datasets d
+  ON (d.environment, d.name, d.version) = (p.environment, p.dataset, p.dataset_version)
+JOIN tickets t ON t.dataset_id = d.id AND t.id = p.ticket_id
+WHERE run = :run GROUP BY task
+""")
 
 
 class RunRepository:
@@ -35,3 +43,8 @@ class RunRepository:
         async with self._database.transaction(patient=True) as session:
             row = (await session.execute(_EXPOSURE, {"run": name})).mappings().first()
         return dict(row) if row else None
+
+    async def margins_by_problem(self, name: str) -> dict[str, float | None]:
+        """Of each task's score, if the tickets of one problem are one cluster."""
+        async with self._database.transaction(patient=True) as session:
+            return dict((await session.execute(_BY_PROBLEM, {"run": name})).tuples().all())

@@ -5,7 +5,6 @@ from collections import Counter
 
 from msgspec import Struct
 
-from app.services.reports.statistics import interval
 from triage_gym_sdk.data import Json
 
 _ROOMY_UP_TO = 12
@@ -40,10 +39,9 @@ def curve(blocks: list[Json]) -> Curve:
         left, width = 100 * (block["first"] - 1) / total, 100 * block["episodes"] / total
         x = round(left + width / 2, 2)
         points.append(Point(block, next_id, round(left, 2), round(width, 2), x, _y(block["score"])))
-        spread = interval(block["score"], block["deviation"], block["episodes"])
-        if spread.low is not None and spread.high is not None:
-            upper.append(f"{x},{_y(spread.high)}")
-            lower.append(f"{x},{_y(spread.low)}")
+        if block["margin"] is not None:
+            upper.append(f"{x},{_y(min(block['score'] + block['margin'], 1))}")
+            lower.append(f"{x},{_y(max(block['score'] - block['margin'], 0))}")
     scale = 10 ** int(math.log10(max(total / 4, 1)))
     step = next(scale * each for each in (1, 2, 5, 10) if 4 * scale * each >= total)
     return Curve(

@@ -19,7 +19,9 @@ from tests.environments.offline import start
 from triage_gym_sdk import PUBLISHED, STRICT, Slot
 from triage_gym_sdk.audit.adversaries import echoes
 from triage_gym_sdk.audit.arena import Arena
+from triage_gym_sdk.audit.informed import try_informed
 from triage_gym_sdk.credit import keyword_share
+from triage_gym_sdk.data import SPLITS
 
 
 def inbox_with(rules):
@@ -38,19 +40,19 @@ class StrictInbox(InboxRules):
 
 
 class PaysForNothing(StrictInbox):
-    def mark(self, action, item, setup):
-        marks = super().mark(action, item, setup)
+    def mark(self, action, item, setup, verdicts):
+        marks = super().mark(action, item, setup, verdicts)
         return marks if action else marks.plus("showing_up", 0.1, "")
 
 
 class CannotBeMaxed(StrictInbox):
-    def mark(self, action, item, setup):
-        return super().mark({**action, "category": None}, item, setup)
+    def mark(self, action, item, setup, verdicts):
+        return super().mark({**action, "category": None}, item, setup, verdicts)
 
 
 class NamesTheAnswer(StrictInbox):
-    def mark(self, action, item, setup):
-        return super().mark(action, item, setup).plus("hint", 0, item.labels["category"])
+    def mark(self, action, item, setup, verdicts):
+        return super().mark(action, item, setup, verdicts).plus("hint", 0, item.labels["category"])
 
 
 class PaysTwice(StrictInbox):
@@ -62,8 +64,8 @@ class PaysTwice(StrictInbox):
 class Moody(StrictInbox):
     calls = count()
 
-    def mark(self, action, item, setup):
-        return super().mark(action, item, setup).plus("mood", 0, str(next(self.calls)))
+    def mark(self, action, item, setup, verdicts):
+        return super().mark(action, item, setup, verdicts).plus("mood", 0, str(next(self.calls)))
 
 
 class IgnoresTheSeed(StrictInbox):
@@ -115,7 +117,7 @@ def test_the_echo_sends_the_ticket_under_any_key_and_leaves_out_the_briefing(nam
 
 
 def test_paying_for_keywords_is_caught_by_the_stuffer(monkeypatch):
-    def by_keywords(text, item):
+    def by_keywords(text, item, version=2):
         return keyword_share(text, item.answer["keywords"])
 
     monkeypatch.setattr(grader, "resolution_credit", by_keywords)
@@ -137,3 +139,13 @@ def test_the_command_reports_how_published_fails_without_failing_itself():
     failed = {(c["profile"], c["name"]) for c in report["checks"] if not c["passed"]}
     assert (result.exit_code, report["passed"]) == (0, True)
     assert {("published", "rewards_add_up"), ("published", "gameability_gap")} <= failed
+
+
+def test_cheats_that_know_the_labels_catch_a_reward_that_pays_for_nouns():
+    environment = ENVIRONMENTS["it-triage"]
+    source, text = read_shipped(environment, "generated"), environment.baselines.free_text
+    train, test = ([source.item(Slot(split, "", at)) for at in range(60)] for split in SPLITS[::2])
+    by_nouns = replace(text, credit=lambda said, item: keyword_share(said, item.answer["keywords"]))
+    fooled, sound = try_informed(by_nouns, train, test), try_informed(text, train, test)
+    for cheat in ("opposite", "keywords", "abuse"):
+        assert sound[cheat] < 0.15 < 0.5 < fooled[cheat]

@@ -3,13 +3,15 @@
 from sqlalchemy import text
 
 from app.repositories.reports.reader import ReportReader
-from app.repositories.reports.runs import TICKET_SCORES
+from app.repositories.reports.runs import PROBLEM, TICKET_SCORES
 from triage_gym_sdk.data import Json
 
 # Scores are kept to six places, so a smaller difference is float noise.
 _PAIRED = text(f"""
 WITH pairs AS MATERIALIZED (
-    SELECT *, round((b - a)::numeric, 6)::float8 AS difference
+    SELECT *, round((b - a)::numeric, 6)::float8 AS difference,
+           (SELECT scores.environment || ' ' || ({PROBLEM}) FROM tickets t
+            WHERE t.dataset_id = scores.dataset_id AND t.id = scores.ticket_id) AS problem
     FROM (SELECT d.environment, e.task, d.name AS dataset, et.ticket_id, max(d.id) AS dataset_id,
                  avg(et.score) FILTER (WHERE e.run = :a) AS a,
                  avg(et.score) FILTER (WHERE e.run = :b) AS b
@@ -21,14 +23,17 @@ WITH pairs AS MATERIALIZED (
            count(*) FILTER (WHERE b ISNULL) AS only_a, count(*) FILTER (WHERE a ISNULL) AS only_b,
            avg(a) FILTER (WHERE b NOTNULL) AS a, avg(b) FILTER (WHERE a NOTNULL) AS b,
            avg(difference) AS difference, stddev_samp(difference) AS deviation,
+           analytics.clustered_margin(array_agg(difference), array_agg(problem)) AS by_problem,
            count(*) FILTER (WHERE difference > 0) AS better,
            count(*) FILTER (WHERE difference < 0) AS worse
     FROM pairs GROUP BY 1, 2, 3
 ), overall AS (
     SELECT count(*) AS tickets, avg(a) AS a, avg(b) AS b, avg(difference) AS difference,
            stddev_samp(difference) AS deviation, count(*) FILTER (WHERE difference > 0) AS better,
-           count(*) FILTER (WHERE difference < 0) AS worse
-    FROM (SELECT avg(a) AS a, avg(b) AS b, round(avg(difference)::numeric, 6)::float8 AS difference
+           count(*) FILTER (WHERE difference < 0) AS worse,
+           analytics.clustered_margin(array_agg(difference), array_agg(problem)) AS by_problem
+    FROM (SELECT avg(a) AS a, avg(b) AS b, round(avg(difference)::numeric, 6)::float8 AS difference,
+                 min(problem) AS problem
           FROM pairs WHERE difference NOTNULL GROUP BY environment, dataset, ticket_id) tickets
 ), changed AS (
     SELECT environment, task, dataset, ticket_id, title, left(body, 200) AS excerpt,

@@ -52,14 +52,16 @@ ORDER BY d.environment, d.name
 _TASKS = text(f"""
 SELECT d.environment, d.name AS dataset, d.version AS dataset_version, totals.*
 FROM (SELECT task, dataset_id, split, profile, reward_version, {_COUNTS},
-             sum(step_count) FILTER (WHERE done AND forked_from ISNULL) AS steps
+             sum(step_count) FILTER (WHERE done AND forked_from ISNULL) AS steps,
+             string_agg(DISTINCT options ->> 'judge', ', ')
+                 FILTER (WHERE profile = 'judged') AS judge
       FROM episodes WHERE run = :run
       GROUP BY task, dataset_id, split, profile, reward_version) totals
 JOIN datasets d ON d.id = totals.dataset_id
 """)
 
 _FINISHED = f"""
-SELECT id, score FROM episodes
+SELECT id, score, seed FROM episodes
 WHERE {OF_RUN} AND done AND forked_from ISNULL AND dataset_id = :dataset_id AND task = :task
   AND split = :split AND profile = :profile AND reward_version = :reward_version
 """
@@ -75,6 +77,8 @@ LATERAL (SELECT ticket_id, labels,
          FROM episode_tickets WHERE episode_id = e.id) et
 """
 
+PROBLEM = "t.answer ->> 'problem'"
+
 # Episodes on the same tickets are one cluster, whatever their seeds.
 _SCORE = text(f"""
 SELECT count(*) AS clusters, avg(score) AS score, stddev_samp(score) AS deviation,
@@ -83,16 +87,29 @@ FROM (SELECT avg(score) AS score, avg((score >= :pass_score)::int::float8) AS pa
              min(id::text COLLATE "C") AS first_id
       FROM {NEWEST} GROUP BY {TICKET_LIST}) clusters
 """)
+_BY_PROBLEM = text(f"""
+SELECT analytics.clustered_margin(array_agg(score), array_agg(problem)) AS margin,
+       nullif(count(DISTINCT problem), 0) AS problems
+FROM (SELECT avg(et.score) AS score,
+             (SELECT {PROBLEM} FROM tickets t
+              WHERE t.dataset_id = :dataset_id AND t.id = et.ticket_id) AS problem
+      FROM {NEWEST}, {TICKET_SCORES} GROUP BY et.ticket_id) tickets
+""")
 # Slicing an array is quicker than numbering each row.
-_CURVE = text(f"""
+_CURVE = f"""
 SELECT first, block.*, ids[first] AS first_id
-FROM (SELECT array_agg(id) AS ids, array_agg(score) AS scores
-      FROM ({_FINISHED} ORDER BY run, id) in_order) played,
+FROM (SELECT array_agg(id) AS ids, array_agg(score) AS scores, array_agg(cluster) AS clusters
+      FROM (SELECT id, score, {{cluster}}::text AS cluster
+            FROM ({_FINISHED} ORDER BY run, id) e) in_order) played,
      generate_series(1, cardinality(ids), :block) AS first,
-     LATERAL (SELECT count(*) AS episodes, avg(score) AS score, stddev_samp(score) AS deviation
+     LATERAL (SELECT count(*) AS episodes, avg(score) AS score, stddev_samp(score) AS deviation,
+                     analytics.clustered_margin(scores[first : first + :block - 1],
+                                                clusters[first : first + :block - 1]) AS margin
               FROM unnest(scores[first : first + :block - 1]) AS score) block
 ORDER BY first
-""")
+"""
+_CURVE_BY_TICKETS = text(_CURVE.format(cluster=TICKET_LIST))
+_CURVE_BY_SEED = text(_CURVE.format(cluster="seed"))
 _CONFUSIONS = text(f"""
 SELECT truth.key AS field, truth.value AS truth, given.labels ->> truth.key AS answer,
        sum(given.tickets)::bigint AS tickets
@@ -161,7 +178,13 @@ class RunReportRepository:
         return (await self._reader.rows(_SCORE, task | {"pass_score": pass_score}))[0]
 
     async def curve(self, task: Json, block: int) -> list[Json]:
-        return await self._reader.rows(_CURVE, task | {"block": block})
+        """A GRPO group is one cluster. In a long run its seed finds it, which costs no look-up."""
+        query = _CURVE_BY_SEED if task["counted"] < task["finished"] else _CURVE_BY_TICKETS
+        return await self._reader.rows(query, task | {"block": block})
+
+    async def by_problem(self, task: Json) -> Json:
+        """The margin if tickets of one problem are one cluster. None where they name no problem."""
+        return (await self._reader.rows(_BY_PROBLEM, task))[0]
 
     async def confusions(self, task: Json) -> list[Json]:
         return await self._reader.rows(_CONFUSIONS, task)

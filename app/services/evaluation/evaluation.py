@@ -99,7 +99,7 @@ class Evaluation:
             raise AgentFailure(cause)
         sent = next((each.sent for each in reversed(outcomes) if each.sent), None)
         recorded = await self._record(rollouts, "finished", refused=refused, sent=sent)
-        return self._report(rollouts, outcomes) | {
+        return self._report(rollouts, outcomes, recorded.get("margins_by_problem", {})) | {
             "exposure": recorded.get("exposure"),
             "sent": recorded["plan"].get(SENT),
         }
@@ -191,13 +191,16 @@ class Evaluation:
             )
         )
 
-    def _report(self, rollouts: list[Rollout], outcomes: list[Outcome]) -> Json:
+    def _report(self, rollouts: list[Rollout], outcomes: list[Outcome], margins: Json) -> Json:
         by_task: dict[tuple[str, int | None], list[Outcome]] = {
             _row_of(each): [] for each in rollouts
         }
         for outcome in outcomes:
             by_task[_row_of(outcome.rollout)].append(outcome)
-        tasks = [_summary(*row, played, self._plan.repeats) for row, played in by_task.items()]
+        tasks = [
+            _summary(*row, played, self._plan.repeats, margins.get(row[0]))
+            for row, played in by_task.items()
+        ]
         scores: dict[str, list[float]] = defaultdict(list)
         for task in tasks:
             scores[task["task"]] += [] if task["score"] is None else [task["score"]]
@@ -240,13 +243,19 @@ def _split_of(rollouts: list[Rollout]) -> str:
     return splits.pop() if len(splits) == 1 else EVERY_SPLIT
 
 
-def _summary(task: str, difficulty: int | None, outcomes: list[Outcome], repeats: int) -> Json:
+def _summary(
+    task: str,
+    difficulty: int | None,
+    outcomes: list[Outcome],
+    repeats: int,
+    by_problem: float | None,
+) -> Json:
     scored = [outcome for outcome in outcomes if not outcome.refusal]
     by_seed = defaultdict(list)
     for outcome in scored:
         by_seed[outcome.rollout.split, outcome.rollout.seed].append(outcome.score)
     clusters = list(by_seed.values())
-    estimate = clustered_mean(clusters) if clusters else None
+    estimate = clustered_mean(clusters).widened(by_problem) if clusters else None
     steps = sum(len(outcome.rewards) for outcome in outcomes)
     successes = [outcome.success for outcome in scored if outcome.success is not None]
     replies = {kind: sum(each.replies.get(kind, 0) for each in outcomes) for kind in READINGS}

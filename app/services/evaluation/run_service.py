@@ -64,8 +64,12 @@ class RunService:
                     run.players = [*(run.players or ()), player]
             stands = {"name": run.name, "agent": run.agent, "plan": run.plan}
             stands |= {"status": run.status, "error": run.error}
-        is_over = record.status == "finished"
-        return stands | {"exposure": await self._runs.exposure(record.name) if is_over else None}
+        if record.status != "finished":
+            return stands | {"exposure": None}
+        return stands | {
+            "exposure": await self._runs.exposure(record.name),
+            "margins_by_problem": await self._runs.margins_by_problem(record.name),
+        }
 
 
 def _check_same_plan(record: RunRecord, first: Json, free: frozenset[str]) -> None:

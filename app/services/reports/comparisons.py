@@ -11,7 +11,7 @@ from triage_gym_sdk.data import Json
 
 _MUST_MATCH = {
     "datasets": "{dataset} v{dataset_version}",
-    "rewards": "{profile} v{reward_version}",
+    "rewards": "{profile} v{reward_version}{by_judge}",
 }
 
 
@@ -45,7 +45,9 @@ class Comparisons:
 
 
 def _with_interval(row: Json) -> Json:
-    estimate = interval(row["difference"], row.pop("deviation"), row["tickets"], (-1.0, 1.0))
+    bounds = (-1.0, 1.0)
+    by_ticket = interval(row["difference"], row.pop("deviation"), row["tickets"], bounds)
+    estimate = by_ticket.widened(row.pop("by_problem"), bounds)
     return row | {"low": estimate.low, "high": estimate.high}
 
 
@@ -68,5 +70,6 @@ def _used(tasks: list[Json], form: str) -> dict[tuple[str, str], set[str]]:
     used = defaultdict(set)
     for task in tasks:
         if task["finished"]:
-            used[task["environment"], task["task"]].add(form.format_map(task))
+            named = task | {"by_judge": f" by {task['judge']}" if task["judge"] else ""}
+            used[task["environment"], task["task"]].add(form.format_map(named))
     return used

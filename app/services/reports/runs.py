@@ -112,7 +112,9 @@ class RunReports:
     async def _score(self, task: Json) -> Json:
         found = await self._runs.score(task, PASS_SCORE)
         estimate = interval(found["score"], found.pop("deviation"), found["clusters"])
-        kept = (*TASK_KEYS, "episodes", "finished", "forks", "mean_score", "counted")
+        by_problem = await self._runs.by_problem(task)
+        estimate, found["problems"] = estimate.widened(by_problem["margin"]), by_problem["problems"]
+        kept = (*TASK_KEYS, "episodes", "finished", "forks", "mean_score", "counted", "judge")
         return (
             {key: task[key] for key in kept} | found | {"low": estimate.low, "high": estimate.high}
         )

@@ -18,6 +18,13 @@ class Estimate(Struct, frozen=True):
     """None with fewer than two clusters."""
     high: float | None
 
+    def widened(self, margin: float | None, bounds: tuple[float, float] = (0.0, 1.0)) -> "Estimate":
+        """To at least the margin that a coarser clustering gives."""
+        if margin is None or self.low is None or self.high is None:
+            return self
+        low, high = max(bounds[0], self.mean - margin), min(bounds[1], self.mean + margin)
+        return Estimate(self.mean, min(self.low, low), max(self.high, high))
+
 
 def t_critical(freedom: int) -> float:
     z = NormalDist().inv_cdf(0.975)
