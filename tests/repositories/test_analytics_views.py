@@ -44,7 +44,7 @@ def played(postgres):
 
 @pytest.mark.parametrize("number", range(10))
 def test_a_documented_query_gives_the_right_first_row(played, number):
-    assert len(QUERIES) == 10
+    assert len(QUERIES) == 12
     assert tuple(played.sql(QUERIES[number])[0].values()) == FIRST_ROWS[number]
 
 
