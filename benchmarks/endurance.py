@@ -8,6 +8,7 @@ import click
 import uvloop
 
 from benchmarks.load import Sockets
+from benchmarks.traffic import TRAINING
 from benchmarks.usage import memory_mb
 from harness.stack import Server, scratch_postgres
 
@@ -49,9 +50,10 @@ def soak(minutes: int) -> None:
             click.echo(json.dumps(sample))
 
 
-def _copy_episodes(server: Server, copies: int) -> None:
+def copy_episodes(server: Server, copies: int, first: int = 1) -> None:
     """Multiply the played episodes. The copies' ids are older, and ascend as real ones do."""
     new_id = "(lpad(to_hex(copy), 8, '0') || substr({}::text, 9))::uuid"
+    last = first + copies - 1
     for table in _TABLES:
         columns = server.sql(
             "SELECT column_name FROM information_schema.columns "
@@ -63,11 +65,22 @@ def _copy_episodes(server: Server, copies: int) -> None:
         values = [new_id.format(name) if name == key else name for name in names]
         server.sql(
             f"INSERT INTO {table} ({', '.join(names)}) SELECT {', '.join(values)} "
-            f"FROM generate_series(1, {copies}) copy, "
-            f"LATERAL (SELECT * FROM {table} WHERE copy NOTNULL ORDER BY {key}) played"
+            f"FROM generate_series({first}, {last}) copy, "
+            f"LATERAL (SELECT * FROM {table} WHERE copy NOTNULL AND {key}::text > '01' "
+            f"ORDER BY {key}) played"
         )
     server.sql("VACUUM ANALYZE")
     server.sql("CHECKPOINT")
+
+
+@main.command()
+def training() -> None:
+    """The bytes that a step of the training load takes on disk, with its episode and ticket."""
+    with scratch_postgres() as postgres, Server(postgres.url) as server:
+        uvloop.run(watch(Sockets(server.ws_url, 256, TRAINING), server, 20))
+        steps = server.sql("SELECT count(*) FROM steps")[0]["count"]
+        size = server.sql(_SIZE, (*_TABLES, "tickets"))[0]["sum"]
+    click.echo(json.dumps({"steps": steps, "bytes_a_step": round(size / steps)}))
 
 
 @main.command()
@@ -92,7 +105,7 @@ def large(steps: int, rounds: int) -> None:
         rate(full, 10)
         logged = full.sql(_LOGGED)[0]["bytes"] - logged_before
         played, bytes_as_played = stored(full)
-        _copy_episodes(full, steps // played)
+        copy_episodes(full, steps // played)
         pairs = [(rate(full, 4), rate(empty, 4)) for _ in range(rounds)]
         count, bytes_in_all = stored(full)
     report = {

@@ -43,6 +43,13 @@ def calling(*actions: dict, **more: object) -> tuple[int, dict]:
     return completion(None, "tool_calls", tool_calls=calls, **more)
 
 
+def approving(request: dict) -> tuple[int, dict]:
+    """A judge that finds every real step in any answer, and no fault."""
+    claim = request["messages"][-1]["content"].rpartition("Claim: The answer ")[2]
+    is_need = claim.startswith(("takes this step", "does the main", "leaves out no"))
+    return completion("Yes." if is_need and "piano" not in claim else "no")
+
+
 def _as_stream(reply: dict) -> bytes:
     choices = [
         {"index": 0, "delta": choice["message"], "finish_reason": choice["finish_reason"]}

@@ -9,10 +9,11 @@ from benchmarks.chaos.run import run_chaos
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--faults", default=200)
+@click.option("--faults", default=1_000)
 @click.option("--seed", default=1)
 @click.option("--kind", "kinds", type=click.Choice(KINDS), multiple=True, default=KINDS)
 @click.option("--sabotage", type=click.Choice(["async-commit", "forget-keys"]))
+@click.option("--upgrade/--no-upgrade", default=True, help="Begin on the last release.")
 def main(**options) -> None:
     """Inject faults, and exit with 1 if any step was lost, doubled or changed."""
     report = run_chaos(**options)

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.chaos.players import Player
+from harness.model_server import ModelServer, approving, completion
 from harness.proxy import FaultyProxy
 from harness.stack import Postgres, Server
 
@@ -37,6 +38,7 @@ class Faults:
     postgres: Postgres
     proxy: FaultyProxy
     servers: list[Server]
+    judge: ModelServer
     players: list[Player]
     disk_can_fill: bool
     dice: random.Random
@@ -108,6 +110,15 @@ class Faults:
             with suppress(psutil.NoSuchProcess):
                 process.rlimit(resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
 
+    async def fail_judge(self) -> None:
+        asked = len(self.judge.requests)
+        self.judge.usual = self.dice.choice(((500, {}), completion("It depends.")))
+        await asyncio.sleep(0.5)
+        async with asyncio.timeout(60):
+            while len(self.judge.requests) == asked:
+                await asyncio.sleep(0.01)
+        self.judge.usual = approving
+
     async def leave_mid_step(self) -> None:
         for player in self.players:
             player.leave_mid_step = True
@@ -121,5 +132,6 @@ KINDS = (
     "hang_database",
     "lose_commit_reply",
     "fill_disk",
+    "fail_judge",
     "leave_mid_step",
 )

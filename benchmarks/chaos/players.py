@@ -14,6 +14,17 @@ import websockets
 RUN = "chaos"
 _GIVE_UP_SECONDS = 120
 _PRIORITIES = ("low", "medium", "high", "critical")
+# The environment, the reset, and how many steps are taken.
+RELEASED_PLAYS = [
+    ("it-triage", {"task": "HARD"}, 3),
+    ("support-workflow", {"task": "task_hard"}, 20),
+]
+PLAYS = [
+    *RELEASED_PLAYS,
+    ("service-desk", {"task": "shift", "difficulty": 5}, 30),
+    ("it-triage", {"task": "HARD", "dataset": "generated", "profile": "judged"}, 1),
+]
+_SHIFT_STEPS = 400
 
 
 @dataclass
@@ -34,35 +45,48 @@ class Player:
         self.markers = (f"{name}-{number}" for number in count())
         self.leave_mid_step = False
         self.playing = True
+        self.plays = RELEASED_PLAYS
 
     async def play(self) -> None:
         while self.playing:
-            environment, task, steps = self.dice.choice(
-                [("it-triage", "HARD", 3), ("support-workflow", "task_hard", 20)]
-            )
+            environment, reset, steps = self.dice.choice(self.plays)
             marker = next(self.markers)
-            reset = {"task": task, "run": RUN, "session_id": marker, "request_id": marker}
+            reset = reset | {"run": RUN, "session_id": marker, "request_id": marker}
             if reply := await self.call(environment, "reset", reset):
                 self.ledger.resets[marker] = reply["episode_id"]
-                await self.finish(environment, reply["episode_id"], steps)
+                await self.finish(environment, reply, steps)
 
-    async def finish(self, environment: str, episode_id: str, steps: int) -> None:
+    async def finish(self, environment: str, opening: dict, steps: int) -> None:
         while steps and self.playing:
             racing = min(steps, self.dice.choice((1, 1, 2, 3)))
             steps -= racing
-            await asyncio.gather(*(self.step(environment, episode_id) for _ in range(racing)))
+            await asyncio.gather(*(self.step(environment, opening) for _ in range(racing)))
 
-    async def step(self, environment: str, episode_id: str) -> None:
-        marker, priority = next(self.markers), self.dice.choice(_PRIORITIES)
+    def action(self, environment: str, opening: dict, marker: str) -> dict:
+        if environment == "service-desk":
+            ticket = self.dice.choice(opening["observation"]["tickets"])["id"]
+            tool = self.dice.choice(("reproduce_problem", "ask_requester", "guide_requester"))
+            arguments = {"ticket_id": ticket, "topic": "is_it_fixed", "step": "restart_router"}
+            return {"tool": tool, "arguments": arguments}
+        priority = self.dice.choice(_PRIORITIES)
+        if environment == "it-triage":
+            return {"priority": priority, "resolution_suggestion": f"Mend it, says {marker}."}
         ticket = self.dice.choice(("T6", "T7", "T8", "T9"))
-        body = {"priority": priority, "action_type": "set_priority", "payload": priority}
-        body |= {"ticket_id": ticket, "marker": marker}
-        body |= {"episode_id": episode_id, "request_id": marker}
+        return {"action_type": "set_priority", "payload": priority, "ticket_id": ticket}
+
+    async def step(self, environment: str, opening: dict) -> None:
+        marker, episode_id = next(self.markers), opening["episode_id"]
+        body = self.action(environment, opening, marker)
+        body |= {"marker": marker, "episode_id": episode_id, "request_id": marker}
         if self.leave_mid_step:
             self.leave_mid_step = False
             await self.attempt(self.over_socket, environment, "step", body, leave=True)
         if reply := await self.call(environment, "step", body):
-            number = reply["observation"].get("step_count") or reply["info"]["step"]
+            seen = reply["observation"]
+            if environment == "service-desk":
+                number = _SHIFT_STEPS - seen["steps_left"]
+            else:
+                number = seen.get("step_count") or reply["info"]["step"]
             self.ledger.steps[marker] = (episode_id, number, reply["reward"])
 
     async def call(self, environment: str, kind: str, body: dict) -> dict | None:

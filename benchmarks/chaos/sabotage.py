@@ -10,6 +10,8 @@ if os.environ["SABOTAGE"] == "async-commit":
     database._DURABLE = "SET synchronous_commit = off;"
 else:
     advance = environment_service.advance
-    environment_service.advance = lambda episode, step, *_: advance(episode, step, None)
+    environment_service.advance = lambda episode, step, _, judged: advance(
+        episode, step, None, judged
+    )
 
 main()

@@ -28,6 +28,11 @@ def violations(ledger: Ledger, server: Server) -> dict[str, list]:
             for episode in episodes
             if sorted(numbers[episode["id"]]) != list(range(1, episode["step_count"] + 1))
         ],
+        # The judge approves every answer, whenever it works.
+        "judge_failure_scored": server.sql(
+            "SELECT episode_id::text FROM analytics.steps s JOIN episodes e ON e.id = episode_id "
+            "WHERE profile = 'judged' AND reward = 0"
+        ),
         "replay_differs": replay["mismatches"],
         "unexpected_replies": ledger.surprises,
     }

@@ -5,25 +5,16 @@ import json
 import httpx
 import pytest
 
-from harness.model_server import ModelServer, completion
+from harness.model_server import ModelServer, approving, completion
 from harness.stack import ADMIN, Server
 from tests.importing.exports import as_csv, upload
 from tests.reports.runs import get
 
-STEP_ASKED = "Claim: The answer takes this step"
-MAIN_ASKED = ("Claim: The answer does the main", "Claim: The answer leaves out no")
 PORTUGUESE = [
     "Foi feito o reset da senha do usuário no AD e o acesso foi validado.",
     "Realizada a troca do toner da impressora.",
     "Reinstalado o Outlook e recriado o perfil de email.",
 ]
-
-
-def approving(request):
-    """Finds every real step in any answer, and no fault."""
-    asked = request["messages"][-1]["content"]
-    is_need = any(claim in asked for claim in (STEP_ASKED, *MAIN_ASKED)) and "piano" not in asked
-    return completion("Yes." if is_need else "no")
 
 
 @pytest.fixture(scope="module")

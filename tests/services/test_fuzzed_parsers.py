@@ -1,0 +1,107 @@
+"""Our own parsers, on input made of the pieces that they care about."""
+
+import json
+from contextlib import suppress
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from websockets.frames import Frame, Opcode
+
+from app.errors import Invalid, TriageError
+from app.hosting.socket_protocol import _payload_start
+from app.model_replies.message import read_message
+from app.model_replies.objects import spans
+from app.safe_json import read_json
+from app.services.datasets.importing.dates import read_hours
+from app.services.datasets.importing.light_markup import without_light_markup
+from app.services.datasets.importing.plain_text import without_markup
+from app.services.datasets.importing.redaction import redact
+from benchmarks.growth import SYNTAX
+from tests.importing.exports import HEADER, desk_csv, desk_rows, read
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+texts = st.lists(st.sampled_from([*SYNTAX, "}", "]", ">", ":", "\\u0000", "1e999", "é"])).map(
+    "".join
+)
+KEYS = ("role", "content", "tool_calls", "function", "name", "arguments", "id", "type", "text")
+values = st.recursive(
+    st.none() | st.booleans() | st.integers(-(2**53), 2**53) | texts,
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=4)
+    ),
+    max_leaves=12,
+)
+
+
+@seeded
+@given(values)
+def test_plain_json_is_read_as_the_standard_library_reads_it(value):
+    assert read_json(json.dumps(value)) == value
+
+
+@seeded
+@given(texts.map(str.encode) | st.binary())
+def test_any_bytes_are_refused_or_can_be_stored(raw):
+    try:
+        value = read_json(raw)
+    except TriageError as error:
+        assert str(error)
+    else:
+        assert json.loads(msgspec.json.encode(value)) == value
+
+
+@seeded
+@given(st.dictionaries(st.sampled_from(KEYS), values))
+def test_an_object_is_found_whole_among_words(value):
+    text = json.dumps(value)
+    found, _ = spans(f"I say {text}, then.")
+    assert (6, 6 + len(text)) in [tuple(span)[:2] for span in found]
+
+
+@seeded
+@given(st.dictionaries(st.sampled_from(KEYS), values))
+def test_any_message_is_read_or_refused(value):
+    with suppress(Invalid):
+        assert isinstance(read_message(value | {"role": "assistant"}).content, str)
+
+
+@seeded
+@given(st.binary(max_size=300), st.integers(-3, 3))
+def test_only_exactly_one_frame_takes_the_shortcut(payload, more):
+    whole = Frame(Opcode.TEXT, payload).serialize(mask=True)
+    sent = (whole * 2)[: len(whole) + more]
+    assert _payload_start(sent) == (None if more else len(whole) - len(payload))
+
+
+@seeded
+@given(texts)
+def test_cleaning_a_ticket_keeps_the_words_before_its_markup(text):
+    marked = f"Printer jams. {text}"
+    for is_wiki in (True, False):
+        cleaned = redact(without_light_markup(without_markup(marked), is_wiki=is_wiki))
+        assert cleaned.startswith("Printer jams.")
+    assert (read_hours(text) or 0) >= 0
+
+
+FILES = {
+    "export.csv": desk_csv(6),
+    "export.json": json.dumps([dict(zip(HEADER, r, strict=True)) for r in desk_rows(6)]),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+@settings(seeded, max_examples=60)
+@given(st.lists(st.tuples(st.integers(0, 1_500), st.integers(0, 40), texts), max_size=3))
+def test_a_damaged_export_is_read_or_refused_with_a_cause(tmp_path_factory, name, damage):
+    content = FILES[name]
+    content = content.decode() if isinstance(content, bytes) else content
+    for at, lost, put in damage:
+        content = content[:at] + put + content[at + lost :]
+    try:
+        _, tickets = read(tmp_path_factory.mktemp("damaged"), content, name)
+    except TriageError as error:
+        assert str(error)
+    else:
+        assert all(ticket.body.strip() for ticket in tickets)
