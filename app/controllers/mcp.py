@@ -1,29 +1,26 @@
 """MCP over JSON-RPC: an environment's actions as tools, for OpenEnv's client and the MCP SDK's."""
 
 import secrets
+from contextlib import suppress
 from typing import Any
 
-from litestar import Controller, Response, post
 from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
-from app.controllers.context import AnyRequest, checked_name, encode, raw_body
-from app.controllers.dependencies import Injected
-from app.controllers.guards import players_only
+from app.controllers.context import encode
 from app.controllers.problems import problem
-from app.errors import Invalid, Malformed, TriageError, Unavailable
-from app.safe_json import read_json
+from app.errors import Conflict, Invalid, NotFound, TriageError, Unavailable
 from app.services.container import Services
 from app.services.play.commands import DEFAULT_SESSION, Address, Name, Step, decode, read_reset
 from app.services.play.live_episodes import Episode
 from app.services.play.replies import socket_reply
 from app.version import VERSION
-from triage_gym_sdk import Omissible, Progress, Tool, tools_from
+from triage_gym_sdk import Environment, Omissible, Progress, Tool, schema_of, tools_from
 from triage_gym_sdk.data import Json
 
-SESSION_HEADER = "Mcp-Session-Id"
-_PROTOCOL_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
+PROTOCOL_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
 
-_PARSE_ERROR, _INVALID_REQUEST, _NO_SUCH_METHOD = -32700, -32600, -32601
+PARSE_ERROR, INVALID_REQUEST, _NO_SUCH_METHOD = -32700, -32600, -32601
 _INVALID_PARAMS, _SERVER_ERROR = -32602, -32000
 
 
@@ -56,12 +53,27 @@ class _Params(Struct, rename={"protocol_version": "protocolVersion"}):
     protocol_version: str | None = None
 
 
-def _failure(id_: object, code: int, message: str) -> Json:
+def failure(id_: object, code: int, message: str) -> Json:
     return {"jsonrpc": "2.0", "id": id_, "error": {"code": code, "message": message}}
 
 
-def _new_session() -> str:
+def new_session() -> str:
     return f"mcp-{secrets.token_hex(16)}"
+
+
+def _start_tool(environment: Environment, pinned: Json) -> Tool:
+    options = schema_of(shape)["properties"] if (shape := environment.rules.options) else {}
+    offered = _START.arguments["properties"] | options
+    offered["task"] = {"type": "string", "enum": [task.name for task in environment.rules.tasks]}
+    left = {name: it for name, it in offered.items() if name not in pinned}
+    return replace(_START, arguments=_START.arguments | {"properties": left})
+
+
+def _tools_of(episode: Episode[Progress]) -> tuple[Tool, ...]:
+    return tuple(
+        Tool(name=it["name"], description=it["description"], arguments=it["parameters"])
+        for it in (each["function"] for each in episode.wording.tools)
+    )
 
 
 class McpConversation:
@@ -69,6 +81,9 @@ class McpConversation:
         self.services = available
         self.address = address
         self.is_admin = is_admin
+        self.pinned: Json = {}
+        """Reset options that the connection's owner chose, and that a model can't change."""
+        self.tools_changed = False
 
     def started(self, episode: Episode[Progress]) -> None:
         """Told of each new episode."""
@@ -78,15 +93,15 @@ class McpConversation:
         id_ = given.get("id") if isinstance(given.get("id"), str | int) else None
         method, raw = given.get("method"), given.get("params") or {}
         if given.get("jsonrpc") != "2.0" or not isinstance(method, str):
-            return _failure(id_, _INVALID_REQUEST, 'A request needs "jsonrpc": "2.0" and a method.')
+            return failure(id_, INVALID_REQUEST, 'A request needs "jsonrpc": "2.0" and a method.')
         try:
             result = await self._result(method, decode(raw, _Params), raw)
         except Exception as error:
             document = problem(error)
             code = _INVALID_PARAMS if document["status"] < 500 else _SERVER_ERROR
-            return _failure(id_, code, document["detail"])
+            return failure(id_, code, document["detail"])
         if result is None:
-            return _failure(id_, _NO_SUCH_METHOD, f"There is no method {method[:80]!r}.")
+            return failure(id_, _NO_SUCH_METHOD, f"There is no method {method[:80]!r}.")
         return {"jsonrpc": "2.0", "id": id_, "result": result}
 
     async def _result(self, method: str, params: _Params, raw: Json) -> Json | None:
@@ -95,47 +110,63 @@ class McpConversation:
         if method == "initialize":
             asked = params.protocol_version
             return {
-                "protocolVersion": asked if asked in _PROTOCOL_VERSIONS else _PROTOCOL_VERSIONS[0],
-                "capabilities": {"tools": {}},
+                "protocolVersion": asked if asked in PROTOCOL_VERSIONS else PROTOCOL_VERSIONS[0],
+                "capabilities": {"tools": {"listChanged": True}},
                 "serverInfo": {"name": f"triage-gym/{environment.name}", "version": VERSION},
                 "instructions": f"{environment.description} Call {_START.name} first.",
             }
         if method == "ping":
             return {}
         if method == "openenv/session/create":
-            session = params.session_id or _new_session()
-            episode = await play.reset(Address(environment, session), read_reset(raw))
+            session = params.session_id or new_session()
+            episode = await play.reset(Address(environment, session), read_reset(self.pinned | raw))
             return {"session_id": session, "episode_id": episode.alias or episode.id}
         if method == "openenv/session/close":
             if params.session_id is None:
                 raise Invalid("session_id is missing.", field="session_id")
             await play.close_session(address)
             return {"session_id": params.session_id, "closed": True}
-        if method not in ("tools/list", "tools/call"):
-            return None
-        tools = (*await self.services.tasks.tools(environment, params.dataset), _START, _OBSERVE)
         if method == "tools/list":
+            own = await self._tools_now(address, params.dataset)
             return {
                 "tools": [
                     {"name": t.name, "description": t.description, "inputSchema": t.arguments}
-                    for t in tools
+                    for t in (*own, _start_tool(environment, self.pinned), _OBSERVE)
                 ]
             }
+        if method != "tools/call":
+            return None
+        tools = (*await self._tools_at_first(environment, params.dataset), _START, _OBSERVE)
         tool = next((tool for tool in tools if tool.name == params.name), None)
         if tool is None:
             known = ", ".join(tool.name for tool in tools)
             raise Invalid(f"There is no tool {str(params.name)[:80]!r}. The tools: {known}.")
         return await self._use(tool, params.arguments or {}, address)
 
+    async def _tools_at_first(
+        self, environment: Environment, dataset: str | None = None
+    ) -> tuple[Tool, ...]:
+        return await self.services.tasks.tools(environment, dataset or self.pinned.get("dataset"))
+
+    async def _tools_now(self, address: Address, dataset: str | None = None) -> tuple[Tool, ...]:
+        """With the labels of the episode in play. The default session's may be anybody's."""
+        if not dataset and (address.episode_id or address.session != DEFAULT_SESSION):
+            with suppress(Conflict, NotFound):
+                if tools := _tools_of((await self.services.play.state(address))[1]):
+                    return tools
+        return await self._tools_at_first(address.environment, dataset)
+
     async def _use(self, tool: Tool, arguments: Json, address: Address) -> Json:
-        play = self.services.play
+        play, shown = self.services.play, {}
         try:
             if tool is _START:
-                reset = read_reset(
-                    {k: v for k, v in arguments.items() if k not in _NEVER_FROM_A_MODEL}
-                )
+                chosen = {k: v for k, v in arguments.items() if k not in _NEVER_FROM_A_MODEL}
+                reset, before = read_reset(chosen | self.pinned), await self._tools_now(address)
                 episode = await play.reset(address, reset)
                 self.started(episode)
+                self.tools_changed |= _tools_of(episode) != before
+                # It depends on the dataset, and many hosts drop what `initialize` says.
+                shown["instructions"] = episode.wording.tool_system
                 data = socket_reply(episode, reset)
             elif tool is _OBSERVE:
                 data = socket_reply((await play.state(address))[1])
@@ -147,12 +178,12 @@ class McpConversation:
         except TriageError as error:
             # MCP wants a refusal that the model can act on to come as the tool's result.
             return {"content": [_text(problem(error)["detail"])], "isError": True}
-        shown = {key: data[key] for key in ("observation", "reward", "done")}
+        told = shown | {key: data[key] for key in ("observation", "reward", "done")}
         if warnings := data["info"].get("warnings"):
-            shown["warnings"] = warnings
+            told["warnings"] = warnings
         # `data` is where OpenEnv's client looks.
         return {
-            "content": [_text(encode(shown).decode())],
+            "content": [_text(encode(told).decode())],
             "structuredContent": data,
             "data": data,
             "isError": False,
@@ -161,26 +192,3 @@ class McpConversation:
 
 def _text(text: str) -> Json:
     return {"type": "text", "text": text}
-
-
-class McpController(Controller):
-    guards = (players_only,)
-
-    @post("/mcp", status_code=200)
-    async def call(
-        self, request: AnyRequest, services: Injected[Services], address: Injected[Address]
-    ) -> Response[Json | None]:
-        """MCP, as JSON-RPC"""
-        try:
-            message = read_json(await raw_body(request))
-        except (Malformed, Invalid) as error:
-            return Response(_failure(None, _PARSE_ERROR, str(error)))
-        method = message.get("method") if isinstance(message, dict) else None
-        if isinstance(method, str) and method.startswith("notifications/"):
-            return Response(None, status_code=202, media_type="text/plain")
-        session = checked_name(request.headers.get(SESSION_HEADER), SESSION_HEADER)
-        conversation = McpConversation(services, address.overridden(session, None, None))
-        response: Response[Json | None] = Response(await conversation.call(message))
-        if method == "initialize" and address.session == DEFAULT_SESSION:
-            response.headers[SESSION_HEADER] = _new_session()
-        return response

@@ -7,7 +7,7 @@ from app.controllers.baselines import BaselineController
 from app.controllers.context import OWN_BASES
 from app.controllers.datasets import DatasetController
 from app.controllers.descriptions import DescriptionController, TaskApiController
-from app.controllers.mcp import McpController
+from app.controllers.mcp_http import McpController
 from app.controllers.operations import OperationsController
 from app.controllers.play import PlayController
 from app.controllers.reports import ReportController

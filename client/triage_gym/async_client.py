@@ -63,10 +63,27 @@ class AsyncClient:
     async def schema(self) -> Json:
         return await self._run(self._protocol.schema())
 
+    async def metadata(self) -> Json:
+        return await self._run(self._protocol.metadata())
+
+    async def transcript(self, episode_id: str | None = None) -> list[Json]:
+        return await self._run(self._protocol.transcript(episode_id))
+
     async def tasks(
-        self, task: str | None = None, *, split: str | None = None, limit: int | None = None
+        self,
+        task: str | None = None,
+        *,
+        split: str | None = None,
+        limit: int | None = None,
+        **options: Any,
     ) -> list[Json]:
-        return await self._run(self._protocol.tasks({"task": task, "split": split}, limit))
+        return await self._run(self._protocol.tasks({"task": task, "split": split}, limit, options))
+
+    async def start_run(self, name: str, agent: str, plan: Mapping[str, Any] | None = None) -> Json:
+        return await self._run(self._protocol.start_run(name, agent, plan))
+
+    async def finish_run(self, error: str | None = None) -> Json:
+        return await self._run(self._protocol.finish_run(error))
 
     @overload
     async def reset_batch(self, resets: Resets) -> list[Result]: ...

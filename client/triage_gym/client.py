@@ -42,7 +42,16 @@ class Client:
         **defaults: Any,
     ) -> None:
         self._protocol = Protocol(url, env, connect_for, retry_for, defaults)
-        self._http = httpx.Client(**http_options(api_key, timeout))
+        self._http_options = http_options(api_key, timeout)
+        self._http = httpx.Client(**self._http_options)
+
+    def __getstate__(self) -> Json:
+        """A copy, such as one for another process, opens its own connections."""
+        return {name: it for name, it in vars(self).items() if name != "_http"}
+
+    def __setstate__(self, state: Json) -> None:
+        vars(self).update(state)
+        self._http = httpx.Client(**self._http_options)
 
     def reset(self, task: str | None = None, seed: int | None = None, **options: Any) -> Result:
         """Start the episode that later calls mean, unless they name another."""
@@ -56,7 +65,7 @@ class Client:
         episode_id: str | None = None,
         **fields: Any,
     ) -> Result:
-        """Send an action, as a mapping or as fields, or a model's raw reply as `completion`."""
+        """Send an action, as a mapping or as fields, or a model's `completion` or `message`."""
         return self._run(self._protocol.step({**(action or {}), **fields}, episode_id))
 
     def state(self, episode_id: str | None = None) -> Json:
@@ -70,11 +79,32 @@ class Client:
         """The JSON Schemas of the action, the observation and the state."""
         return self._run(self._protocol.schema())
 
+    def metadata(self) -> Json:
+        """The environment's name, its tasks, and its own reset `options`."""
+        return self._run(self._protocol.metadata())
+
+    def transcript(self, episode_id: str | None = None) -> list[Json]:
+        """An episode as chat messages, to go on with it after a crash."""
+        return self._run(self._protocol.transcript(episode_id))
+
     def tasks(
-        self, task: str | None = None, *, split: str | None = None, limit: int | None = None
+        self,
+        task: str | None = None,
+        *,
+        split: str | None = None,
+        limit: int | None = None,
+        **options: Any,
     ) -> list[Json]:
-        """The resets that make one pass over a split, or the first `limit` of them."""
-        return self._run(self._protocol.tasks({"task": task, "split": split}, limit))
+        """The resets that make one pass over a split, or the first `limit`, each with `options`."""
+        return self._run(self._protocol.tasks({"task": task, "split": split}, limit, options))
+
+    def start_run(self, name: str, agent: str, plan: Mapping[str, Any] | None = None) -> Json:
+        """Say who plays a run. Later resets join it. It resumes only with the same `plan`."""
+        return self._run(self._protocol.start_run(name, agent, plan))
+
+    def finish_run(self, error: str | None = None) -> Json:
+        """Mark the run as finished, so that nothing more joins it, or with an `error` as failed."""
+        return self._run(self._protocol.finish_run(error))
 
     @overload
     def reset_batch(self, resets: Resets) -> list[Result]: ...

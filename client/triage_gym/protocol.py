@@ -69,7 +69,9 @@ def _encode(body: Json) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """Trainers hand over NumPy's and PyTorch's numbers."""
+    """Trainers hand over NumPy's and PyTorch's numbers, and APIs' libraries Pydantic models."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", exclude_none=True)
     if hasattr(value, "tolist"):
         return value.tolist()
     raise InvalidRequest(f"A {type(value).__name__} can't be sent as JSON.")
@@ -117,6 +119,8 @@ class Protocol:
         self._patience = min(connect_for, retry_for)
         # A session of its own keeps its episodes from becoming the default session's newest.
         self._defaults = {"session_id": f"client-{uuid.uuid4().hex[:12]}", **defaults}
+        self._metadata: Json | None = None
+        self._run: Json | None = None
         self.episode_id: str | None = None
 
     def reset(self, options: Json) -> Operation[Result]:
@@ -137,16 +141,37 @@ class Protocol:
         query = urlencode({"episode_id": self._episode(episode_id)})
         return (yield from self._call(f"{self._base}/state?{query}"))
 
+    def transcript(self, episode_id: str | None) -> Operation[list[Json]]:
+        query = urlencode({"episode_id": self._episode(episode_id), "transcript": "true"})
+        return list((yield from self._call(f"{self._base}/state?{query}"))["transcript"])
+
     def schema(self) -> Operation[Json]:
         query = urlencode({"dataset": self._defaults.get("dataset") or ""})
         return (yield from self._call(f"{self._base}/schema?{query}"))
 
-    def tasks(self, query: Json, limit: int | None) -> Operation[list[Json]]:
-        name = (yield from self._call(f"{self._base}/metadata"))["name"]
-        given = {key: value for key, value in query.items() if value is not None}
+    def metadata(self) -> Operation[Json]:
+        if self._metadata is None:
+            self._metadata = yield from self._call(f"{self._base}/metadata")
+        return self._metadata
+
+    def tasks(self, query: Json, limit: int | None, options: Json) -> Operation[list[Json]]:
+        name = (yield from self.metadata())["name"]
+        given = {key: value for key, value in (query | options).items() if value is not None}
         body = self._defaults | given | {"start": 0, "stop": limit}
-        base = f"{self._root}/envs/{name}/{name}"
-        return list((yield from self._call(f"{base}/task_range", body))["tasks"])
+        listed = yield from self._call(f"{self._root}/envs/{name}/{name}/task_range", body)
+        return [given | reset for reset in listed["tasks"]]
+
+    def start_run(self, name: str, agent: str, plan: Mapping[str, Any] | None) -> Operation[Json]:
+        run = {"name": name, "agent": agent, "plan": dict(plan or {})}
+        recorded = yield from self._call(f"{self._root}/api/v1/runs", run)
+        self._run, self._defaults["run"] = run, name
+        return recorded
+
+    def finish_run(self, error: str | None) -> Operation[Json]:
+        if self._run is None:
+            raise Conflict("There is no run yet. Call start_run() first.")
+        ending = {"status": "failed", "error": error[:4000]} if error else {"status": "finished"}
+        return (yield from self._call(f"{self._root}/api/v1/runs", self._run | ending))
 
     def fork(self, step: int | None, episode_id: str | None) -> Operation[Result]:
         url = f"{self._root}/api/v1/episodes/{quote(self._episode(episode_id), safe='')}/fork"
@@ -203,9 +228,7 @@ class Protocol:
 
 
 def _pass_on_warnings(results: list[Result]) -> None:
-    for message in dict.fromkeys(
-        text for each in results for text in each.info.get("warnings", ())
-    ):
+    for message in dict.fromkeys(text for each in results for text in each.warnings):
         # Past this function, its operation, `_run` and the client's method.
         warnings.warn(message, TriageGymWarning, stacklevel=5)
 

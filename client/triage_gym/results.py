@@ -17,8 +17,20 @@ class Result:
     score: float
     """The episode's score so far, in [0, 1]."""
     info: Json = field(repr=False)
-    messages: list[dict[str, str]] = field(repr=False)
-    """The observation as chat messages. Empty unless the reset had `prompt=True`."""
+    messages: list[Json] = field(repr=False)
+    """After a `message` step, the messages to append. Otherwise the observation as a prompt,
+    if the reset had `prompt=True` or `tools=True`."""
+    tools: list[Json] = field(default_factory=list, repr=False)
+    """Of a reset with `tools=True`: the functions to give a model, in OpenAI's format."""
+
+    @property
+    def success(self) -> bool | None:
+        """None until the end, and in an environment that has only a score."""
+        return self.info.get("success")
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self.info.get("warnings", ()))
 
     @classmethod
     def from_reply(cls, reply: Json) -> "Result":
@@ -31,6 +43,7 @@ class Result:
                 score=reply["info"]["score"],
                 info=reply["info"],
                 messages=reply["metadata"].get("messages", []),
+                tools=reply["metadata"].get("tools", []),
             )
         except (KeyError, TypeError) as error:
             raise TriageGymError(f"The reply is not a Triage Gym server's: {error!r}") from None

@@ -16,6 +16,7 @@ from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 from trl.chat_template_utils import qwen3_template
 
 from triage_gym import Client
+from triage_gym.integrations.trl import environment_factory, environment_rows
 
 # The backward pass stops below these.
 TRAINED_LAYERS = 16
@@ -77,12 +78,11 @@ def sft(model, tokenizer, options) -> None:
 
 
 def grpo(model, tokenizer, options) -> None:
-    from triage_gym.integrations.trl import environment_factory, environment_rows
-
     # How TRL reads a call out of a reply. The template writes calls as Qwen does.
     tokenizer.response_template = qwen3_template
-    with Client(options.url, "service-desk", run=options.run, difficulty=1) as client:
-        resets = client.tasks("fix", split="train", limit=options.steps)
+    with Client(options.url, "service-desk") as client:
+        client.start_run(options.run, agent=f"grpo:{options.model}")
+        resets = client.tasks("fix", split="train", limit=options.steps, difficulty=1)
         GRPOTrainer(
             model,
             args=GRPOConfig(
@@ -100,6 +100,7 @@ def grpo(model, tokenizer, options) -> None:
             environment_factory=environment_factory(client),
             processing_class=tokenizer,
         ).train()
+        client.finish_run()
 
 
 def read_options() -> argparse.Namespace:
