@@ -6,32 +6,83 @@ from statistics import fmean
 
 import pytest
 
+from app.limits import MAX_TEXT_LENGTH
 from harness.model_server import HARD_ANSWER, completion
 from harness.snippets import snippet
 from harness.stack import variables
+from tests_integrations.desk import as_the_runbook, ends_of
 
 # It holds Inspect and the client, and none of the server.
 VENV = Path(__file__).parent.parent / ".venv" / "inspect"
 
 
-def test_inspect_eval_scores_as_the_server_does(server, http, model, tmp_path):
+@pytest.fixture
+def evaluate(server, model, tmp_path):
+    """Runs the docs' command, or that with other options, and gives Inspect's log."""
+
+    def run(options=None):
+        command = snippet("integrations.md", "inspect eval", server.url)
+        if options:
+            head, _, tail = command.partition("-T env")
+            command = f"{head} {options} {tail[tail.index('--model') :]}"
+        path = f"{VENV / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        done = subprocess.run(
+            ["sh", "-c", command.replace("http://localhost:8000/v1", model.url)],
+            cwd=tmp_path,
+            env=variables(PATH=path, LOCAL_API_KEY="none", INSPECT_LOG_FORMAT="json"),
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        (log,) = (json.loads(file.read_text()) for file in tmp_path.glob("logs/*.json"))
+        assert log["status"] == "success", log["error"]
+        (scores,) = log["results"]["scores"]
+        return log, scores["metrics"]["mean"]["value"], scores["unscored_samples"]
+
+    return run
+
+
+def test_it_plays_the_service_desk_with_its_tools(evaluate, server, model):
+    model.usual = as_the_runbook(server, 5, "test")
+    log, mean, unscored = evaluate()
+    assert (mean, unscored, ends_of(server, "inspect")) == (1, 0, [("done", 1)] * 5)
+    assert {len(request["tools"]) for request in model.requests} == {31}
+    last = log["samples"][0]["messages"][-1]
+    assert last["tool_calls"][0]["function"] == "resolve_ticket"
+
+
+@pytest.mark.parametrize(("tools", "run"), [("false", "1"), ("true", "2026-12-26")])
+def test_it_plays_every_task_of_the_test_split_as_eval_does(evaluate, server, model, tools, run):
     model.usual = completion(HARD_ANSWER)
-    command = snippet("integrations.md", "inspect eval", server.url)
-    path = f"{VENV / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["sh", "-c", command.replace("http://localhost:8000/v1", model.url)],
-        cwd=tmp_path,
-        env=variables(PATH=path, LOCAL_API_KEY="none", INSPECT_LOG_FORMAT="json"),
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    (log,) = (json.loads(file.read_text()) for file in tmp_path.glob("logs/*.json"))
-    assert log["status"] == "success", log["error"]
-    episodes = server.sql("SELECT * FROM analytics.episodes WHERE run = 'inspect'")
-    assert [each["status"] for each in episodes] == ["done"] * 5
-    mean = log["results"]["scores"][0]["metrics"]["mean"]["value"]
-    assert mean == pytest.approx(fmean(each["score"] for each in episodes))
-    assert mean > 0
-    shown = http.post("/reset", json={"task": "HARD", "seed": 42, "prompt": True}).json()
-    assert shown["metadata"]["messages"] in [request["messages"] for request in model.requests]
+    _, mean, _ = evaluate(f"-T dataset=generated -T episodes=2 -T tools={tools} -T run={run}")
+    episodes = server.sql("SELECT * FROM analytics.episodes WHERE run = $1", run)
+    assert sorted(each["task"] for each in episodes) == sorted(["EASY", "MEDIUM", "HARD"] * 2)
+    assert {(each["split"], each["status"]) for each in episodes} == {("test", "done")}
+    assert 0 < mean == pytest.approx(fmean(each["score"] for each in episodes))
+    assert {bool(request.get("tools")) for request in model.requests} == {tools == "true"}
+
+
+def test_each_prompt_of_a_triage_episode_stands_alone(evaluate, model):
+    model.usual = completion(HARD_ANSWER)
+    evaluate("-T task=HARD -T episodes=1")
+    assert [len(request["messages"]) for request in model.requests] == [2, 2, 2]
+    assert model.requests[0]["messages"] != model.requests[1]["messages"]
+
+
+def test_only_the_models_own_failures_enter_the_mean(evaluate, server, model, unique):
+    overflow = {"error": {"message": "Too long.", "code": "context_length_exceeded"}}
+    model.script = [
+        completion('{"priority": "HIGH"}'),
+        (400, overflow),
+        completion("x" * (MAX_TEXT_LENGTH + 1)),
+    ]
+    log, mean, unscored = evaluate(f"-T task=EASY -T episodes=3 -T run={unique} --max-samples 1")
+    assert (mean, unscored) == (0.5, 1)
+    assert log["samples"][2]["scores"]["episode_score"]["metadata"]["cut_off"] == 1
+    assert len(server.sql("SELECT 1 FROM analytics.steps WHERE run = $1", unique)) == 2
+
+
+def test_a_sample_that_reaches_a_limit_has_no_score(evaluate, server, model):
+    model.usual = as_the_runbook(server, 1, "test")
+    desk = "-T env=service-desk -T task=fix -T difficulty=1 -T episodes=1"
+    assert evaluate(f"{desk} --message-limit 5")[2] == 1

@@ -5,6 +5,7 @@ from mcp import Client
 
 from app.registry import ENVIRONMENTS
 from harness.snippets import snippet
+from tests_integrations.desk import ends_of, runbook_calls
 
 ACTIONS = {"categorize", "set_priority", "respond", "escalate", "add_note", "close", "noop"}
 
@@ -40,3 +41,31 @@ async def test_connections_do_not_share_an_episode(server):
         await one.call_tool("start_episode", {})
         assert (await other.call_tool("noop", {})).is_error
         assert not (await one.call_tool("noop", {})).is_error
+
+
+async def test_a_whole_episode_of_the_service_desk(server, unique):
+    _, calls = runbook_calls(server, seed=3)
+    async with Client(f"{server.url}/envs/service-desk/mcp?difficulty=1&run={unique}") as gym:
+        assert len((await gym.list_tools()).tools) == 33
+        await gym.call_tool("start_episode", {"task": "fix", "seed": 3, "difficulty": 9})
+        for call in calls:
+            reply = await gym.call_tool(call["tool"], call["arguments"])
+    assert reply.structured_content["info"]["success"]
+    assert ends_of(server, unique) == [("done", 1)]
+
+
+async def test_the_sdk_hears_that_a_dataset_changed_the_tools(server, tmp_path):
+    file, heard = tmp_path / "fruit.csv", []
+    rows = [f"Crate {at} of {kind} is late,{kind}" for at in range(9) for kind in ("fig", "yam")]
+    file.write_text("\n".join(["text,category", *rows]))
+    server.cli("import", file, "--name", "sdk-fruit").check_returncode()
+
+    async def hear(message):
+        heard.append(message.method)
+
+    async with Client(f"{server.url}/mcp", message_handler=hear) as gym:
+        await gym.list_tools()
+        await gym.call_tool("start_episode", {"dataset": "sdk-fruit"})
+        labels = (await gym.list_tools()).tools[0].input_schema["properties"]["category"]["enum"]
+    assert sorted(map(str.casefold, labels)) == ["fig", "yam"]
+    assert heard == ["notifications/tools/list_changed"]

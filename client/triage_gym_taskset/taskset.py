@@ -9,6 +9,7 @@ from pydantic import Field
 from verifiers.v1.mcp import SharedToolsetConfig, Toolset
 
 from triage_gym import Client, TriageGymError
+from triage_gym.integrations.episodes import of_each_task
 from triage_gym_taskset.toolset import EpisodeState, TriageGymToolset
 
 
@@ -18,6 +19,7 @@ class TriageGymConfig(vf.TasksetConfig):
     resets: dict[str, Any] = Field(default_factory=dict)
     """Options for every reset, such as task, split, difficulty or run."""
     episodes: int = Field(1000, gt=0)
+    """The most of each task."""
     retry_for: float = Field(120, ge=0)
     tools: SharedToolsetConfig = SharedToolsetConfig()
 
@@ -65,7 +67,7 @@ class TriageGymTaskset(vf.Taskset[EpisodeTask, TriageGymConfig]):
     def load(self) -> Iterator[EpisodeTask]:
         config = self.config
         with Client(config.url) as client:
-            for reset in client.tasks(**config.resets, limit=config.episodes):
+            for reset in of_each_task(client, config.episodes, config.resets):
                 # This episode only shows the prompt, so it stays out of the run.
                 system, user = client.reset(**reset | {"run": None, "tools": True}).messages
                 data = EpisodeData(

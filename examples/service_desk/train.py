@@ -8,11 +8,11 @@ import time
 from pathlib import Path
 
 import torch
+from cpu_trainer import CpuTrainer
 from datasets import Dataset, load_dataset
 from gguf_file import write_gguf
-from shared_prefix import shared_prefix
 from transformers import AutoModelForCausalLM, AutoTokenizer, TrainerCallback
-from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
+from trl import GRPOConfig, GRPOTrainer, SFTConfig
 from trl.chat_template_utils import qwen3_template
 
 from triage_gym import Client
@@ -23,7 +23,6 @@ TRAINED_LAYERS = 16
 WARM_UP_STEPS = 8
 ON_ANY_MACHINE = {
     "gradient_checkpointing": False,
-    "bf16": False,
     "use_cpu": not torch.cuda.is_available(),
     "save_strategy": "no",
     "report_to": "none",
@@ -51,12 +50,23 @@ class TimeBudget(TrainerCallback):
         control.should_training_stop |= not self._left()
 
 
+def without_unused_search(demo: dict) -> dict:
+    """A list of the handbook's titles is long, and teaches nothing if no article is then read."""
+    messages = demo["messages"]
+    called = [each["tool_calls"][0]["function"]["name"] for each in messages[2::2]]
+    if "search_handbook" in called and "read_article" not in called:
+        at = 2 + 2 * called.index("search_handbook")
+        messages = messages[:at] + messages[at + 2 :]
+    return {"messages": messages}
+
+
 def sft(model, tokenizer, options) -> None:
     demos = load_dataset("json", data_files=str(options.conversations), split="train")
+    demos = demos.map(without_unused_search, features=demos.features)
     budget = TimeBudget(options.minutes)
     trained = [each for each in model.parameters() if each.requires_grad]
     optimizer = torch.optim.AdamW(trained, 5e-4, betas=(0.8, 0.98), weight_decay=0, fused=True)
-    trainer = SFTTrainer(
+    trainer = CpuTrainer(
         model,
         SFTConfig(
             str(options.output),
@@ -64,6 +74,8 @@ def sft(model, tokenizer, options) -> None:
             num_train_epochs=100,
             assistant_only_loss=True,
             max_length=None,
+            bf16=options.bf16,
+            logging_steps=20,
             **ON_ANY_MACHINE,
         ),
         train_dataset=demos,
@@ -71,9 +83,7 @@ def sft(model, tokenizer, options) -> None:
         optimizers=(optimizer, torch.optim.lr_scheduler.LambdaLR(optimizer, budget.rate)),
         callbacks=[budget],
     )
-    first = trainer.train_dataset[0]["input_ids"]
-    with shared_prefix(model.model, first[: first.index(tokenizer.eos_token_id)]):
-        steps = trainer.train().global_step
+    steps = trainer.train().global_step
     print(f"{steps} conversations, in {time.process_time() / 60:.1f} minutes of CPU time")
 
 
@@ -93,6 +103,7 @@ def grpo(model, tokenizer, options) -> None:
                 num_generations=options.group,
                 max_completion_length=options.max_tokens,
                 learning_rate=1e-5,
+                bf16=options.bf16,
                 logging_steps=1,
                 **ON_ANY_MACHINE,
             ),
@@ -107,6 +118,7 @@ def read_options() -> argparse.Namespace:
     common = argparse.ArgumentParser(add_help=False)
     common.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     common.add_argument("--output", type=Path, required=True)
+    common.add_argument("--bf16", action="store_true", help="faster, if the processor has it")
     parser = argparse.ArgumentParser(description=__doc__)
     stages = parser.add_subparsers(required=True)
     stage = stages.add_parser("untrained", parents=[common], help="only add the chat template")

@@ -149,3 +149,31 @@ async def test_one_async_client_plays_episodes_side_by_side(server):
 
     async with AsyncClient(server.url, "email-triage") as client:
         assert await asyncio.gather(*map(play, range(1, 9))) == list(range(1, 9))
+
+
+def test_a_conversation_can_be_read_back(connect, server):
+    call = {"id": "a", "type": "function", "function": {"name": "list_tickets", "arguments": "{}"}}
+    said = {"role": "assistant", "content": "", "tool_calls": [call]}
+    with connect(server.url, "service-desk") as desk:
+        (reset,) = desk.tasks("fix", limit=1, difficulty=1)
+        first = desk.reset(**reset, tools=True)
+        result = desk.step(message=said, finish_reason="tool_calls")
+        assert desk.transcript() == [*first.messages, said, *result.messages]
+        assert (first.tools, result.success) == (desk.schema()["tools"], None)
+        assert (desk.state()["options"]["difficulty"], desk.metadata()["conversational"]) == (
+            1,
+            True,
+        )
+
+
+@pytest.mark.parametrize(("error", "status"), [(None, "finished"), ("Out of memory.", "failed")])
+def test_a_run_names_its_agent_and_ends(connect, server, unique, error, status):
+    with connect(server.url) as client:
+        with pytest.raises(Conflict, match="start_run"):
+            client.finish_run()
+        client.start_run(unique, agent="my-model")
+        client.reset("EASY")
+        client.finish_run(error)
+    shown = "SELECT agent, status, error, episodes FROM analytics.runs WHERE run = $1"
+    (row,) = server.sql(shown, unique)
+    assert list(row.values()) == ["my-model", status, error, 1]

@@ -1,13 +1,22 @@
 """What the adapters do when called as TRL calls them. tests_integrations/ has the real trainer."""
 
 import json
+import pickle
+import subprocess
+import sys
 
 import pytest
 
 from harness.model_server import HARD_ANSWER
 from harness.proxy import FaultyProxy
 from triage_gym import Client, Unavailable
-from triage_gym.integrations.trl import TriageEnvironment, prompt_rows, reward_function
+from triage_gym.integrations.trl import (
+    TriageEnvironment,
+    environment_factory,
+    environment_rows,
+    prompt_rows,
+    reward_function,
+)
 
 # The first built-in ticket of seed 42 is HIGH.
 RIGHT = '{"priority": "HIGH"}'
@@ -65,3 +74,27 @@ def test_an_outage_is_never_a_score(server):
             environment.act(RIGHT)
         with pytest.raises(Unavailable):
             environment.get_reward()
+
+
+def test_the_adapters_work_in_another_process(client):
+    code = """
+import pickle, sys
+factory, reward = pickle.load(sys.stdin.buffer)
+environment = factory()
+environment.reset(task="EASY", seed=42)
+environment.triage(priority="HIGH")
+print(environment.get_reward(), reward(completions=["Hm."], task=["EASY"], seed=[42]))
+"""
+    sent = pickle.dumps((environment_factory(client), reward_function(client)))
+    done = subprocess.run([sys.executable, "-c", code], input=sent, capture_output=True)
+    assert done.stdout.strip() == b"1.0 [0.0]", done.stderr
+
+
+def test_a_row_keeps_its_options_and_a_tools_arguments_are_never_controls(server):
+    with Client(server.url, "service-desk") as desk:
+        (row,) = environment_rows(desk, desk.tasks("fix", limit=1, difficulty=2))
+        other, environment = desk.reset().episode_id, environment_factory(desk)()
+        environment.reset(**row)
+        environment.list_tickets(episode_id=other)
+        assert (desk.state()["step_count"], desk.state(other)["step_count"]) == (1, 0)
+        assert desk.state()["options"]["difficulty"] == 2

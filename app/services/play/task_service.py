@@ -67,6 +67,7 @@ def describe(environment: Environment) -> Json:
         ],
         "default_dataset": environment.data.default,
         "options": schema_of(shape)["properties"] if (shape := environment.rules.options) else {},
+        "conversational": environment.presentation.conversational,
         "profiles": dict(environment.rules.profiles),
         "reward_range": environment.rules.reward_range,
     }

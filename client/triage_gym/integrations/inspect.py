@@ -1,32 +1,99 @@
-"""A task for Inspect: `inspect eval triage_gym/triage -T task=HARD --model ...`."""
+"""A task for Inspect: `inspect eval triage_gym/triage -T env=service-desk --model ...`."""
 
 import math
+from typing import Any
 
 import inspect_ai
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessageSystem, ChatMessageUser
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageSystem,
+    ChatMessageTool,
+    ChatMessageUser,
+    ContentReasoning,
+    ModelOutput,
+    get_model,
+)
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.tool import ToolInfo
 
 from triage_gym.async_client import AsyncClient
 from triage_gym.client import Client
+from triage_gym.errors import InvalidRequest
+from triage_gym.integrations.episodes import of_each_task
+from triage_gym.results import Json, Result
+
+# With these, Inspect may put the provider's error where the model's reply would be.
+_REFUSALS = ("model_length", "content_filter")
+_CUT_OFF = {"message": {"role": "assistant"}, "finish_reason": "length"}
+
+
+def _for_inspect(message: Json, called: dict[str, str]) -> ChatMessage:
+    if message["role"] == "tool":
+        id_ = message["tool_call_id"]
+        return ChatMessageTool(
+            content=message["content"], tool_call_id=id_, function=called.get(id_)
+        )
+    kind = ChatMessageSystem if message["role"] == "system" else ChatMessageUser
+    return kind(content=message["content"])
+
+
+def _as_step(output: ModelOutput) -> Json:
+    said = output.message
+    calls = [
+        # Inspect keeps nothing of arguments that it could not parse.
+        {"id": it.id, "name": it.function, "arguments": "?" if it.parse_error else it.arguments}
+        for it in said.tool_calls or ()
+    ]
+    thoughts = (it for it in said.content if isinstance(it, ContentReasoning) and not it.redacted)
+    message = {
+        "role": "assistant",
+        "content": said.text,
+        "tool_calls": calls,
+        "reasoning": "".join(it.reasoning for it in thoughts),
+    }
+    ending = "length" if output.stop_reason == "max_tokens" else output.stop_reason
+    return {"message": message, "finish_reason": ending}
+
+
+async def _send(client: AsyncClient, state: TaskState) -> Result:
+    try:
+        return await client.step(_as_step(state.output))
+    except InvalidRequest:
+        # Past the server's limits, which is the model's own doing.
+        state.output.message.content, state.output.message.tool_calls = "", None
+        return await client.step(_CUT_OFF)
 
 
 @solver
-def play_episode(url: str, env: str, run: str | None, profile: str | None) -> Solver:
+def play_episode(url: str, env: str, *, tools: bool, conversational: bool) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         # The server answered when the task was built, so silence now is a restart.
-        client = AsyncClient(url, env, connect_for=math.inf, run=run, profile=profile, prompt=True)
-        async with client:
-            result = await client.reset(**state.metadata["reset"])
-            while not result.done:
-                # Each prompt stands alone, as it does in `triage-gym eval`.
-                system, user = (message["content"] for message in result.messages)
-                state.messages = [ChatMessageSystem(content=system), ChatMessageUser(content=user)]
-                state = await generate(state)
-                result = await client.step(completion=state.output.completion)
-        state.metadata |= {"episode_id": result.episode_id, "score": result.score}
-        return state
+        async with AsyncClient(url, env, connect_for=math.inf) as client:
+            result = await client.reset(**state.metadata["reset"], prompt=True, tools=tools)
+            state.metadata["episode_id"] = result.episode_id
+            offered = [ToolInfo(**each["function"]) for each in result.tools if tools]
+            state.messages = [_for_inspect(each, {}) for each in result.messages]
+            while True:
+                state.output = await get_model().generate(state.messages, offered)
+                if state.output.stop_reason in _REFUSALS:
+                    state.metadata["refused"] = state.output.stop_reason
+                    return state
+                result, said = await _send(client, state), state.output.message
+                if result.done:
+                    # First, as one more message may reach Inspect's limit.
+                    state.metadata["score"] = result.score
+                    state.metadata["replies"] = (await client.state())["replies"]
+                    state.messages.append(said)
+                    return state
+                called = {call.id: call.function for call in said.tool_calls or ()}
+                if conversational:
+                    state.messages += [said, *(_for_inspect(it, called) for it in result.messages)]
+                else:
+                    # Each prompt stands alone, as it does in `triage-gym eval`.
+                    prompt = (await client.state())["messages"]
+                    state.messages = [_for_inspect(each, {}) for each in prompt]
 
     return solve
 
@@ -34,8 +101,14 @@ def play_episode(url: str, env: str, run: str | None, profile: str | None) -> So
 @scorer(metrics=[mean(), stderr()])
 def episode_score() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
-        # A sample that Inspect's own limits cut short has no score.
-        return Score(value=state.metadata.get("score", 0.0), answer=state.output.completion)
+        if "score" not in state.metadata:
+            cause = state.metadata.get("refused", "one of Inspect's limits")
+            return Score.unscored(explanation=f"The episode was left unfinished, by {cause}.")
+        return Score(
+            value=state.metadata["score"],
+            answer=state.output.completion,
+            metadata=state.metadata.get("replies"),
+        )
 
     return score
 
@@ -50,15 +123,26 @@ def triage(
     profile: str | None = None,
     run: str | None = None,
     episodes: int = 1000,
+    tools: bool | None = None,
+    **options: Any,
 ) -> inspect_ai.Task:
+    # Inspect reads -T as YAML, so a name may arrive as a number or a date.
+    task, dataset, run = (None if name is None else str(name) for name in (task, dataset, run))
     with Client(url, env, dataset=dataset) as client:
-        resets = client.tasks(task, split=split, limit=episodes)
+        conversational = bool(client.metadata().get("conversational"))
+        options |= {"task": task, "profile": profile, "run": run}
+        try:
+            resets = of_each_task(client, episodes, options | {"split": split or "test"})
+        except InvalidRequest:
+            # The dataset may have no test split. Any other refusal comes again.
+            resets = of_each_task(client, episodes, options | {"split": split})
     names = [f"{reset['task']}-{reset['seed']}" for reset in resets]
+    with_tools = conversational if tools is None else tools
     return inspect_ai.Task(
         dataset=[
             Sample(id=name, input=name, metadata={"reset": reset})
             for name, reset in zip(names, resets, strict=True)
         ],
-        solver=play_episode(url, env, run, profile),
+        solver=play_episode(url, env, tools=with_tools, conversational=conversational),
         scorer=episode_score(),
     )

@@ -78,7 +78,7 @@ class _Episode:
         self._last: Result | None = None
         self._failure: TriageGymError | None = None
 
-    def _start(self, row: Json, **wording: bool) -> Result:
+    def _start(self, row: Json, **wording: Any) -> Result:
         self._last = self._client.reset(**_reset_in(row, self._client) | wording)
         self._failure = None
         return self._last

@@ -1,0 +1,19 @@
+"""Which episodes a tool plays."""
+
+from triage_gym.client import Client
+from triage_gym.errors import InvalidRequest
+from triage_gym.results import Json
+
+
+def of_each_task(client: Client, limit: int, options: Json) -> list[Json]:
+    """The first `limit` resets of the named task, or else of each that the dataset can grade."""
+    named = options.get("task")
+    resets, refusals = [], []
+    for task in [named] if named else [each["name"] for each in client.metadata()["tasks"]]:
+        try:
+            resets += client.tasks(**options | {"task": task}, limit=limit)
+        except InvalidRequest as refusal:
+            refusals.append(refusal)
+    if refusals and not resets:
+        raise refusals[0]
+    return resets
