@@ -21,8 +21,8 @@ def arguments_of(tool, reply):
 @pytest.fixture(scope="module")
 def fruit(server, tmp_path_factory):
     file = tmp_path_factory.mktemp("mcp") / "fruit.csv"
-    rows = [f"Crate {at} of {kind} is late,{kind}" for at in range(9) for kind in ("fig", "yam")]
-    file.write_text("\n".join(["text,category", *rows]))
+    rows = [f"Crate {at} of {kind} is late,{kind},LOW" for at in range(9) for kind in ("fig", "yam")]
+    file.write_text("\n".join(["text,category,priority", *rows]))
     server.cli("import", file, "--name", "mcp-fruit").check_returncode()
     return "mcp-fruit"
 
