@@ -27,6 +27,8 @@ class Move(Struct, frozen=True, kw_only=True):
     message: Json | None = None
     """Or its whole message, with any tool calls."""
     finish_reason: str | None = None
+    confidence: float | None = None
+    """In the labels of a model's reply, from its log-probabilities."""
     usage: Json = {}
     sent: Json = {}
     """The sampling parameters that a model's API took."""

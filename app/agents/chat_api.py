@@ -26,6 +26,7 @@ _SAMPLING_SEED = 42
 _LONGEST_BACKOFF = 8.0
 _LONGEST_SILENT_WAIT = 10.0
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
+_CALLED = {"logprobs": r"log[ _-]?prob"}
 _UNKNOWN = re.compile(r"unsupported|not supported|unrecognized|unknown|not permitted", re.I)
 
 
@@ -35,6 +36,8 @@ class ChatApi:
         chosen = {} if options.temperature is None else {"temperature": options.temperature}
         chosen |= options.params
         ours: Json = {"temperature": DEFAULT_TEMPERATURE, "seed": _SAMPLING_SEED}
+        if options.logprobs:
+            ours["logprobs"] = True
         if options.max_tokens and chosen.keys().isdisjoint(_LIMIT_NAMES):
             # OpenAI's newer models refuse the old name, and many other servers ignore the new one.
             is_openai = api.base_url.host == "api.openai.com" or is_azure(endpoint.base_url)
@@ -93,7 +96,7 @@ class ChatApi:
             return True
         for name in sorted(self._adjustable):
             is_limit = name in _LIMIT_NAMES
-            is_named = re.search(rf"\b{name}\b", trouble.cause, re.I)
+            is_named = re.search(_CALLED.get(name, rf"\b{name}\b"), trouble.cause, re.I)
             if not is_named or (is_limit and not _UNKNOWN.search(trouble.cause)):
                 continue
             self._adjustable.remove(name)

@@ -31,6 +31,8 @@ class Answer(Struct, frozen=True):
     """As the provider gave it. `model_replies.message.read_message` reads any shape of one."""
     finish_reason: str | None
     usage: Json
+    tokens: Any = None
+    """With their log-probabilities, if the API gave them."""
 
 
 class Trouble(Struct, frozen=True):
@@ -64,7 +66,8 @@ def read_reply(status: int, text: str) -> Answer | Trouble:
         return Trouble(f"its reply held no choices: {_words(body)}", may_pass=True)
     if message.get("function_call") and not message.get("tool_calls"):
         message["tool_calls"] = [{"function": message["function_call"]}]
-    return Answer(message, "length" if reason in _CUT_OFF else reason, _usage(body))
+    tokens = _object(choice.get("logprobs")).get("content")
+    return Answer(message, "length" if reason in _CUT_OFF else reason, _usage(body), tokens)
 
 
 def _rejection(status: int, body: Json) -> Answer | Trouble:

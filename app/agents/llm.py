@@ -2,11 +2,15 @@
 
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
 
 from app.agents.agent import Move, Turn
 from app.agents.chat_api import ChatApi, open_chat_api
+from app.agents.log_probabilities import confidence_in
 from app.agents.model_api import DEFAULT_TEMPERATURE, Endpoint, ModelOptions
 from app.limits import MAX_BODY_BYTES, MAX_TEXT_LENGTH
 from app.model_replies.message import Message, read_message
@@ -23,10 +27,12 @@ class LlmAgent:
     reads_prompts = True
 
     def __init__(
-        self, api: ChatApi, model: str, options: ModelOptions, *, conversational: bool
+        self, api: ChatApi, endpoint: Endpoint, options: ModelOptions, *, conversational: bool, sure_of: Sequence[str]
     ) -> None:
-        self._api, self._conversational = api, conversational
-        self.name = f"llm:{model}"
+        """`sure_of` holds the fields whose log-probabilities make its confidence."""
+        self._api, self._conversational, self._sure_of = api, conversational, sure_of
+        self.name = f"llm:{endpoint.model}"
+        url = urlsplit(endpoint.base_url)
         self.calls_tools = conversational if options.tools is None else options.tools
         given = {
             "max_tokens": options.max_tokens,
@@ -38,6 +44,9 @@ class LlmAgent:
             if options.temperature is None
             else options.temperature,
             **{name: value for name, value in given.items() if value},
+            **({} if options.logprobs is None else {"logprobs": options.logprobs}),
+            # Without a password or a query, either of which may hold a key.
+            "api": url.netloc.rpartition("@")[2] + url.path.rstrip("/"),
         }
 
     async def act(self, turn: Turn) -> Move:
@@ -55,6 +64,7 @@ class LlmAgent:
             completion=_end_of(said.content) if is_text else None,
             message=None if is_text else _for_the_gym(said),
             finish_reason=answer.finish_reason,
+            confidence=confidence_in(answer.tokens, self._sure_of),
             usage=answer.usage,
             sent=self._api.parameters,
         )
@@ -109,7 +119,7 @@ def _end_of(text: str) -> str:
 
 @asynccontextmanager
 async def open_llm_agent(
-    endpoint: Endpoint, options: ModelOptions, *, conversational: bool
+    endpoint: Endpoint, options: ModelOptions, *, conversational: bool, sure_of: Sequence[str] = ()
 ) -> AsyncIterator[LlmAgent]:
-    async with open_chat_api(endpoint, options) as api:
-        yield LlmAgent(api, endpoint.model, options, conversational=conversational)
+    async with open_chat_api(endpoint, replace(options, logprobs=bool(sure_of))) as api:
+        yield LlmAgent(api, endpoint, options, conversational=conversational, sure_of=sure_of)

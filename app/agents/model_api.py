@@ -33,6 +33,8 @@ class ModelOptions(Struct, frozen=True, kw_only=True):
     max_tokens: int | None = None
     tools: bool | None = None
     """None to call functions only where an episode is a conversation."""
+    logprobs: bool | None = None
+    """None to ask for log-probabilities only on an imported dataset."""
     params: Json = {}
     """The provider's own, for the body of each request. None leaves one out."""
     timeout: float = 120.0

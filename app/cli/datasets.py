@@ -1,5 +1,7 @@
 """`triage-gym datasets`"""
 
+import shlex
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,6 +10,7 @@ import msgspec
 from app.cli.output import json_option, print_json, print_result, print_table, progress_bar
 from app.cli.quality import print_quality
 from app.cli.session import with_services
+from app.cli.text_files import INPUT_FILE, OUTPUT_FILE, read_text_file
 from app.limits import MAX_TICKETS_LISTED
 from app.registry import import_target
 from app.services.container import Services
@@ -32,7 +35,7 @@ def print_label_counts(label_counts: dict[str, dict[str, int]]) -> None:
 @json_option
 @click.pass_context
 def datasets(context: click.Context, as_json: bool) -> None:
-    """List, show, check and delete datasets."""
+    """List, show, check and delete datasets, and give them a policy."""
     if context.invoked_subcommand is None:
         context.invoke(listing, as_json=as_json)
 
@@ -74,6 +77,8 @@ def show(as_json: bool, **flags: Any) -> None:
     click.echo(f"{found['name']}, version {found['version']}: {', '.join(found['fields'])}")
     if found["kept"]:
         click.echo(f"Kept columns: {found['kept']}")
+    if found["policy"]:
+        click.echo(f"Agents are shown a policy of {len(found['policy']):,} characters.")
     print_table(
         ("version", "created", "episodes", "tickets"),
         [
@@ -121,6 +126,38 @@ def check(limit: int, as_json: bool, **flags: Any) -> None:
         print_json(quality)
     else:
         print_quality(quality, limit)
+
+
+@datasets.command()
+@click.argument("name")
+@click.option("--version", type=click.IntRange(1), help="[default: the newest]")
+@click.option("-o", "--output", type=OUTPUT_FILE, help="A new file.  [default: print it]")
+@click.option("--set", "edited", type=INPUT_FILE, help="Make a version that carries this file.")
+@json_option
+def policy(output: Path | None, edited: Path | None, as_json: bool, **flags: Any) -> None:
+    """Draft the desk's rules and a description of each label, or store the edited file."""
+    query = decode(flags, DatasetQuery)
+    if edited and output:
+        raise click.UsageError("--output writes a file and --set reads one: choose one.")
+    if edited:
+        text = read_text_file(edited)
+        report = with_services(lambda services: services.policies.carry(query, text))
+        verb = "now carries" if report.status == "created" else "already carries"
+        sentence = (
+            f"Version {report.version} of {report.name} {verb} this policy. It describes "
+            f"{report.described:,} of {report.labels:,} labels, and adds {report.characters:,} "
+            "characters to each prompt."
+        )
+        print_result(report, sentence, as_json=as_json)
+        return
+    if output and output.is_file():
+        raise click.ClickException(f"{output} exists, and may hold your edits. Name a new file.")
+    text = with_services(lambda services: services.policies.file(query))
+    if output:
+        output.write_text(text, encoding="utf-8")
+        command = f"triage-gym datasets policy {query.name} --set {shlex.quote(str(output))}"
+        text = f"Edit {output}, and then run: {command}"
+    print_result({"file": str(output)} if output else {"text": text}, text, as_json=as_json)
 
 
 @datasets.command()

@@ -62,6 +62,12 @@ def _names_files(
 @click.option("--split", type=_choice(*SPLITS), help="Fill this split, and keep the others.")
 @click.option("--split-by", type=_choice("hash", "date"), help="80/10/10.  [default: hash]")
 @click.option("--test-from", type=click.DateTime(["%Y-%m-%d"]), help="Test from this day on.")
+@click.option(
+    "--hold-out",
+    type=click.IntRange(1, 50),
+    metavar="PERCENT",
+    help="With --split train or --test-from: this much of train becomes validation.",
+)
 @click.option("--priority-order", metavar="A,B,C", help="The priorities, lowest first.")
 @click.option("--date-order", type=_choice("dmy", "mdy", "ymd"), help="For dates like 01/02/2025.")
 @click.option("--encoding", help="Such as cp1252.  [default: utf-8]")
@@ -141,4 +147,4 @@ def _print_report(report: ImportReport) -> None:
         click.echo(f"Would import {counts}, as {version}.")
     else:
         click.echo(f"Imported {counts}, as {version}.")
-        click.echo(f"Next: triage-gym eval --dataset {report.name} --agent nearest")
+        click.echo(f"Next: triage-gym eval --dataset {report.name} --agent linear")

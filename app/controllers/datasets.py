@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from litestar import Controller, delete, get, post
+from litestar import Controller, delete, get, post, put
 from litestar.params import FromQuery, QueryParameter
 
-from app.controllers.context import API, AnyRequest, checked_name
+from app.controllers.context import API, AnyRequest, checked_name, raw_body
 from app.controllers.dependencies import Injected, reads_query
 from app.controllers.guards import admin_only
+from app.errors import Invalid
 from app.services.datasets.dataset_service import (
     DatasetQuery,
     DatasetService,
@@ -18,6 +19,7 @@ from app.services.datasets.importing.options import ImportOptions
 from app.services.datasets.importing.report import ImportReport
 from app.services.datasets.importing.service import ImportService
 from app.services.datasets.importing.sources import check_size
+from app.services.datasets.policy.service import PolicyReport, PolicyService
 from app.services.datasets.quality.report import Quality
 from app.services.datasets.quality.service import QualityService
 from app.services.play.commands import decode
@@ -37,6 +39,10 @@ _UPLOAD = {
         "application/octet-stream": {"schema": _FILE},
         "multipart/form-data": {"schema": {"type": "object", "properties": _FORM}},
     },
+}
+_POLICY = reads_query(DatasetQuery)
+_POLICY["opt"]["content"] = {
+    "application/toml": {"schema": {"type": "string"}, "example": 'policy = "Payroll is urgent."'}
 }
 Filename = Annotated[str | None, QueryParameter(description="Its extension names the format.")]
 
@@ -92,6 +98,22 @@ class DatasetController(Controller):
     ) -> Quality:
         """Check whether an imported dataset can be trusted, and store the report"""
         return await quality.check(asked)
+
+    @get("/{name:str}/policy", media_type="text/plain", **reads_query(DatasetQuery))
+    async def policy(self, asked: Injected[DatasetQuery], policies: Injected[PolicyService]) -> str:
+        """An imported dataset's policy file, or a draft of one from its training split"""
+        return await policies.file(asked)
+
+    @put("/{name:str}/policy", **_POLICY)
+    async def set_policy(
+        self, request: AnyRequest, asked: Injected[DatasetQuery], policies: Injected[PolicyService]
+    ) -> PolicyReport:
+        """Make a version that carries this policy file"""
+        try:
+            text = (await raw_body(request)).decode()
+        except UnicodeDecodeError:
+            raise Invalid("The file is not UTF-8 text.") from None
+        return await policies.carry(asked, text)
 
     @delete("/{name:str}", status_code=200, **reads_query(Deletion))
     async def remove(self, asked: Injected[Deletion], datasets: Injected[DatasetService]) -> Json:

@@ -27,7 +27,7 @@ Injected: TypeAlias = NamedDependency[SkipValidation[T]]
 
 _SERVICES = (
     *("settings", "access", "maintenance", "console_sessions", "play", "loader", "tasks"),
-    *("datasets", "imports", "quality", "runs", "baselines"),
+    *("datasets", "imports", "quality", "policies", "runs", "baselines"),
     *("run_reports", "episode_reports", "comparisons", "exports"),
 )
 

@@ -56,7 +56,7 @@ SELECT text_key, split, title, body, context ->> 'user_name', context ->> 'user_
        context ->> 'submitted_at', labels ->> 'priority', labels ->> 'category',
        labels ->> 'assigned_team',
        {_renamed("answer::jsonb", _RANGE_ASIDE, _RANGE)} - 'similar_ticket_ids'
-FROM tickets WHERE dataset_id = $1 AND split <> $2
+FROM tickets WHERE dataset_id = $1 AND split <> ALL($2)
 """
 # Duplicates go with the oldest of them. Every ticket starts in train.
 _SPLIT_BY_DATE = """
@@ -67,6 +67,10 @@ UPDATE staged SET split = CASE WHEN $1::text ISNULL AND first_seen <= at[2] THEN
                                ELSE 'test' END
 FROM texts, cuts
 WHERE staged.text_key = texts.text_key AND coalesce(first_seen >= $1, first_seen > at[1])
+"""
+# By the text's hash, so that duplicates go together.
+_HOLD_OUT = """
+UPDATE staged SET split = 'validation' WHERE split = 'train' AND abs(text_key % 100) < $1
 """
 _LABEL_COUNTS = """
 SELECT priority, category, assigned_team, count(*) FROM staged
@@ -179,9 +183,12 @@ class Staging:
             force_not_null=[name for name in StagedTicket._fields if name not in _LABELS],
         )
 
-    async def carry_over_all_but(self, split: str) -> None:
+    async def carry_over_all_but(self, *splits: str) -> None:
         if self.newest:
-            await self._driver.execute(_CARRY_OVER, self.newest.id, split)
+            await self._driver.execute(_CARRY_OVER, self.newest.id, splits)
+
+    async def hold_out(self, percent: int) -> None:
+        await self._driver.execute(_HOLD_OUT, percent)
 
     async def split_by_date(self, test_from: date | None) -> None:
         await self._driver.execute("ANALYZE staged (text_key)")
@@ -246,6 +253,7 @@ class Staging:
         version: int,
         fingerprint: str,
         labels: dict[str, LabelSet],
+        policy: str,
         details: Json,
         on_progress: Callable[[float], None],
     ) -> None:
@@ -258,7 +266,7 @@ class Staging:
             held.update(fields)
         row = self._draft
         row.version, row.fingerprint, row.details = version, fingerprint, details
-        row.labels, row.sizes = msgspec.to_builtins(labels), sizes
+        row.labels, row.sizes, row.policy = msgspec.to_builtins(labels), sizes, policy
         row.answers = [field for field in _ANSWERS if field in held]
         self._session.add(row)
         await self._session.flush()

@@ -12,6 +12,7 @@ from app.repositories.datasets import DatasetRepository
 from app.repositories.episode_reader import EpisodeReader
 from app.repositories.episode_writer import EpisodeWriter
 from app.repositories.episodes import EpisodeRepository
+from app.repositories.policies import PolicyRepository
 from app.repositories.quality import QualityRepository
 from app.repositories.reports.comparisons import ComparisonRepository
 from app.repositories.reports.episodes import EpisodeSearchRepository
@@ -26,6 +27,7 @@ from app.services.administration.console_sessions import ConsoleSessions
 from app.services.administration.maintenance import Maintenance
 from app.services.datasets.dataset_service import DatasetService
 from app.services.datasets.importing.service import ImportService
+from app.services.datasets.policy.service import PolicyService
 from app.services.datasets.quality.service import QualityService
 from app.services.datasets.seed_loader import SeedLoader
 from app.services.evaluation.baseline_service import BaselineService
@@ -58,6 +60,7 @@ class Services:
         self.datasets = DatasetService(DatasetVersionRepository(database), self.seeds)
         self.imports = ImportService(ImportRepository(database))
         self.quality = QualityService(self.datasets, QualityRepository(database))
+        self.policies = PolicyService(self.datasets, PolicyRepository(database))
         reader = EpisodeReader(database, queued)
         wordings = Wordings(WordingRepository(database))
         self.loader = loader = EpisodeLoader(reader, self.catalog, wordings)

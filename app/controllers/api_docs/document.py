@@ -13,7 +13,7 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.openapi import OpenAPIConfig
 from litestar.routes import HTTPRoute
 
-from app.controllers.api_docs.meanings import EXAMPLES, MEANINGS
+from app.controllers.api_docs.meanings import EXAMPLES, MEANINGS, OWN_MEANINGS
 from app.controllers.dependencies import dependencies
 from app.controllers.guards import admin_only
 from app.controllers.problems import MEDIA_TYPE, Problem
@@ -63,6 +63,8 @@ def _complete(operation: Json, handler: HTTPRouteHandler) -> None:
         ]
     for each in parameters:
         each["schema"] = _not_null(each["schema"])
+        if meaning := OWN_MEANINGS.get((handler.handler_name, each["name"])):
+            each["description"] = meaning
         if example := EXAMPLES.get((handler.handler_name, each["name"])):
             each["example"] = example
     if body := handler.opt.get("body"):

@@ -35,6 +35,10 @@ MEANINGS = {
     "with_episodes": "Needed if any episode was played on it.",
     "dry_run": "Report, and store nothing.",
     "map": f"FIELD=COLUMN, for any of: {', '.join(FIELDS)}.",
+    "keep": "A further column to store, for slicing results. Agents never see it. Repeatable.",
+    "hold_out": "With split=train or test_from: the percentage of train that becomes validation.",
+    "target_accuracy": "How often the tickets that an agent handles alone must be right.",
+    "newest": "Count only this many of each task's newest episodes.",
     "split_by": "Without split. By hash unless told.",
     "test_from": "Test on tickets from this day on.",
     "priority_order": "Comma-separated, lowest first.",
@@ -44,11 +48,18 @@ MEANINGS = {
     "redact": "Mask email addresses and phone numbers.",
 }
 
-# By the handler's name and the parameter's.
+# By the handler's name and the parameter's, where a name means something else than elsewhere.
+OWN_MEANINGS = {
+    ("upload", "split"): "Put the whole file in this split, and keep the dataset's others.",
+    ("upload", "name"): "The dataset. One that exists gets a new version.",
+}
+
 EXAMPLES = {
     ("upload", "name"): "my-desk",
     ("upload", "dry_run"): True,
     ("show", "name"): BUILTIN,
     ("tickets", "name"): BUILTIN,
+    ("policy", "name"): "my-desk",
+    ("set_policy", "name"): "my-desk",
     ("remove", "name"): "my-desk",
 }

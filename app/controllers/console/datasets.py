@@ -16,6 +16,7 @@ from app.services.datasets.dataset_service import (
 )
 from app.services.datasets.importing.fields import FIELDS, HIDDEN
 from app.services.datasets.importing.service import ImportService
+from app.services.datasets.policy.service import PolicyService
 from app.services.datasets.quality.service import QualityService
 from app.services.reports.queries import read_query
 from app.web.rendering import url
@@ -41,6 +42,23 @@ class DatasetPages(Controller):
         asked = read_query(await own_form(request), DatasetQuery)
         await quality.check(asked)
         return redirect(url("/dataset", env=asked.env, name=asked.name, version=asked.version))
+
+    @get("/dataset/policy", **reads_query(DatasetQuery))
+    async def policy(
+        self, request: AnyRequest, asked: Injected[DatasetQuery], policies: Injected[PolicyService]
+    ) -> Reply:
+        return page(request, "policy", dataset=asked, text=await policies.file(asked))
+
+    @post("/dataset/policy")
+    async def set_policy(self, request: AnyRequest, policies: Injected[PolicyService]) -> Reply:
+        form = dict(await own_form(request))
+        text = str(form.pop("text", ""))
+        asked = read_query(form, DatasetQuery)
+        try:
+            await policies.carry(asked, text)
+        except (Invalid, TooLarge) as error:
+            return page(request, "policy", error.status, dataset=asked, text=text, error=error)
+        return redirect(url("/dataset", env=asked.env, name=asked.name))
 
     @post("/dataset/delete")
     async def remove(self, request: AnyRequest, datasets: Injected[DatasetService]) -> Reply:

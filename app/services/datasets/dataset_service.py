@@ -57,6 +57,9 @@ class DatasetService:
     async def names(self, env: str) -> list[str]:
         return list(dict.fromkeys(row.name for row in await self._versions.versions(env, None)))
 
+    async def version(self, query: DatasetQuery) -> DatasetRow:
+        return _chosen((await self._history(query))[1], query)
+
     async def show(self, query: DatasetQuery) -> Json:
         environment, rows = await self._history(query)
         row = _chosen(rows, query)
@@ -68,6 +71,7 @@ class DatasetService:
             "label_counts": details.get("label_counts") or _shipped_counts(environment, row),
             "sources": details.get("sources", {}),
             "kept": details.get("kept", []),
+            "policy": row.policy,
             "quality": details.get("quality"),
             "versions": [_outline(each, played.get(each.id, 0)) for each in rows],
         }

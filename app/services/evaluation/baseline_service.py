@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from app.agents.model_api import ModelOptions
-from app.errors import TooOften
+from app.errors import Invalid, TooOften
 from app.limits import MAX_BASELINES_AN_HOUR
 from app.services.allowance import Allowance
 from app.services.datasets.dataset_service import DatasetService
-from app.services.evaluation.agents import open_agent
+from app.services.evaluation.agents import AgentChoice, open_agent
 from app.services.evaluation.evaluation import Evaluation, Plan, side_by_side
 from app.services.evaluation.gyms import LocalGym
 from app.services.evaluation.rollout import play
@@ -22,6 +22,7 @@ from triage_gym_sdk.environment import Environment
 
 _EPISODES_PER_TASK = 20
 _CONCURRENCY = 8
+_TOO_HEAVY = ("linear", "embedding")
 # OpenEnv's contest graders refuse a score of exactly 0 or 1.
 _OPEN_INTERVAL = (0.001, 0.999)
 
@@ -57,7 +58,12 @@ class BaselineService:
         self, environment: Environment, agent_name: str = "keyword", tasks: Sequence[str] = ()
     ) -> Json:
         gym, plan = self.gym(environment), Plan(tasks=tuple(tasks), episodes=_EPISODES_PER_TASK)
-        async with open_agent(agent_name, gym, plan.dataset, ModelOptions()) as agent:
+        if agent_name in _TOO_HEAVY:
+            raise Invalid(
+                f"The server does not train {agent_name}. Run: triage-gym eval --agent {agent_name}",
+                field="agent",
+            )
+        async with open_agent(AgentChoice(name=agent_name), gym, plan.dataset) as agent:
             play_one = partial(play, gym, agent)
             player = partial(side_by_side, play_one=play_one, concurrency=_CONCURRENCY)
             return await Evaluation(gym, agent, plan, secrets.token_hex(16)).play(player)

@@ -19,7 +19,7 @@ from msgspec import Struct
 from app.agents.agent import Agent
 from app.agents.model_api import Endpoint, ModelOptions
 from app.errors import Invalid, TriageError, Unavailable
-from app.services.evaluation.agents import open_agent
+from app.services.evaluation.agents import AgentChoice, open_agent
 from app.services.evaluation.gyms import Gym, Replicas, open_gyms
 from app.services.evaluation.rollout import Outcome, Rollout, play
 
@@ -32,10 +32,8 @@ class Job(Struct, frozen=True, kw_only=True):
     """What a worker needs. It holds keys, so it goes as an argument: Ray logs a `runtime_env`."""
 
     replicas: Replicas
-    agent: str
+    agent: AgentChoice
     dataset: str | None
-    model: ModelOptions
-    endpoint: Endpoint | None
 
 
 class RolloutWorker:
@@ -50,7 +48,7 @@ class RolloutWorker:
         async with self._opening:
             if self._opened is None:
                 gyms = await self._resources.enter_async_context(open_gyms(job.replicas))
-                opening = open_agent(job.agent, next(gyms), job.dataset, job.model, job.endpoint)
+                opening = open_agent(job.agent, next(gyms), job.dataset)
                 self._opened = gyms, await self._resources.enter_async_context(opening)
         gyms, agent = self._opened
         return await play(next(gyms), agent, rollout)

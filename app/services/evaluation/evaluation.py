@@ -9,16 +9,19 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from app.agents.agent import Agent
 from app.errors import AgentFailure, Invalid, TriageError
 from app.model_replies.text import READINGS
+from app.prices import Prices
 from app.services.evaluation.gyms import Gym
 from app.services.evaluation.rollout import Outcome, Rollout
-from app.services.evaluation.run_service import SENT, RunRecord, RunStatus
+from app.services.evaluation.run_service import PRICES, SENT, RunRecord, RunStatus
 from app.services.play.task_service import FIRST_SEED, TaskQuery
 from app.services.reports.statistics import clustered_mean, pass_power
-from triage_gym_sdk.data import Json
+from app.version import VERSION
+from triage_gym_sdk import PUBLISHED, Json, Task
 
 EVERY_SPLIT = "all"
 # A split is played whole unless it is larger than this. Then it is sampled.
@@ -42,6 +45,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     difficulties: tuple[int, ...] = ()
     """Empty for the environment's default, if it has levels at all."""
     faults: tuple[str, ...] = ()
+    prices: Prices | None = None
 
 
 Player = Callable[[Sequence[Rollout]], Awaitable[list[Outcome]]]
@@ -81,7 +85,7 @@ class Evaluation:
 
     async def play(self, player: Player) -> Json:
         """A run that exists is resumed: its finished episodes are counted, not played again."""
-        rollouts = await self._rollouts()
+        rollouts = await self.rollouts()
         await self._record(rollouts, "open")
         try:
             outcomes = await player(rollouts)
@@ -102,14 +106,17 @@ class Evaluation:
         return self._report(rollouts, outcomes) | {
             "exposure": recorded.get("exposure"),
             "sent": recorded["plan"].get(SENT),
+            "plan": recorded["plan"],
         }
 
-    async def _rollouts(self) -> list[Rollout]:
+    async def rollouts(self) -> list[Rollout]:
         plan, environment = self._plan, self._gym.environment
         splits = await self._gym.splits(self._dataset)
         if plan.split != EVERY_SPLIT:
             splits = [plan.split.strip().casefold() if plan.split else splits[-1]]
         tasks = [environment.rules.task(name) for name in plan.tasks] or environment.rules.tasks
+        if not plan.tasks:
+            tasks = await self._without_twins(tasks)
         rollouts = []
         for task in dict.fromkeys(task.name for task in tasks):
             seeds = await self._seeds(task, splits)
@@ -134,6 +141,25 @@ class Evaluation:
         if not rollouts:
             raise Invalid(next(iter(self._skipped.values())))
         return rollouts
+
+    async def _without_twins(self, tasks: Sequence[Task]) -> Sequence[Task]:
+        """An export that lacks some fields may leave two tasks asking the very same."""
+        if self._dataset in self._gym.environment.data.names:
+            return tasks
+        held = await self._gym.fields(self._dataset) or ()
+        has_retries = (self._plan.profile or "").strip().casefold() == PUBLISHED
+        kept, first = [], dict[object, Task]()
+        for task in tasks:
+            graded = tuple(field for field in held if field in task.fields)
+            twin = first.setdefault((graded, has_retries and task.max_steps), task)
+            if twin is task or not graded:
+                kept.append(task)
+            else:
+                self._skipped[task.name] = (
+                    f"On this dataset it grades only {', '.join(graded)}, as {twin.name} does. "
+                    f"To play it all the same, add --task {task.name}."
+                )
+        return kept
 
     def _options(self) -> list[Json]:
         plan, environment = self._plan, self._gym.environment
@@ -177,6 +203,8 @@ class Evaluation:
             "profile": self._plan.profile,
             **({"faults": sorted(self._plan.faults)} if self._plan.faults else {}),
             **self._agent.settings,
+            "release": VERSION,
+            **({PRICES: asdict(self._plan.prices)} if self._plan.prices else {}),
             **({SENT: sent} if sent else {}),
         }
         return await self._gym.record(

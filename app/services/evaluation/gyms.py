@@ -23,6 +23,7 @@ from app.services.play.commands import Address, read_reset, read_step
 from app.services.play.environment_service import EnvironmentService
 from app.services.play.replies import socket_reply, state_reply
 from app.services.play.task_service import TaskQuery, TaskService
+from app.services.reports.queries import DecisionQuery
 from triage_gym_sdk.data import Json
 from triage_gym_sdk.environment import Environment
 
@@ -36,6 +37,9 @@ class Gym(Protocol):
     async def splits(self, dataset: str) -> list[str]: ...
     async def count(self, query: TaskQuery) -> int: ...
     async def action_schema(self, dataset: str) -> Json: ...
+    async def fields(self, dataset: str) -> list[str] | None:
+        """Those that the dataset holds the truth of. A server of release 1.0 does not say."""
+
     async def tickets(self, query: TicketQuery) -> Json: ...
     async def record(self, run: RunRecord) -> Json: ...
     async def reset(self, body: Json) -> Json: ...
@@ -70,6 +74,9 @@ class LocalGym:
 
     async def action_schema(self, dataset: str) -> Json:
         return dict((await self._tasks.schemas(self.environment, dataset))["action"])
+
+    async def fields(self, dataset: str) -> list[str] | None:
+        return list((await self._tasks.info(self.environment, dataset))["dataset_fields"])
 
     async def tickets(self, query: TicketQuery) -> Json:
         return await self._datasets.tickets(query)
@@ -164,6 +171,15 @@ class RemoteGym:
 
     async def action_schema(self, dataset: str) -> Json:
         return dict((await self._call(f"{self._base}/schema", dataset=dataset))["action"])
+
+    async def fields(self, dataset: str) -> list[str] | None:
+        info = await self._call(f"{self._base}/info", dataset=dataset)
+        fields: list[str] | None = info.get("dataset_fields")
+        return fields
+
+    async def decision(self, query: DecisionQuery) -> Json:
+        given = {key: value for key, value in msgspec.to_builtins(query).items() if value}
+        return dict(await self._call("/api/v1/runs/decision", **given))
 
     async def tickets(self, query: TicketQuery) -> Json:
         given = {key: value for key, value in msgspec.to_builtins(query).items() if value}

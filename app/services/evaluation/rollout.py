@@ -51,18 +51,20 @@ StepListener = Callable[[Json, Json], None]
 """Called with each action and its reply."""
 
 
+def reset_for(agent: Agent, rollout: Rollout) -> Json:
+    reset = asdict(rollout)
+    del reset["repeat"]
+    options: Json = reset.pop("options")
+    shown = {"prompt": agent.reads_prompts, "tools": agent.calls_tools or None}
+    return reset | options | shown | {"session_id": EVAL_SESSION}
+
+
 async def play(
     gym: Gym, agent: Agent, rollout: Rollout, on_step: StepListener | None = None
 ) -> Outcome:
     """The request ids follow from the rollout, so playing it again finds the same episode."""
-    reset = asdict(rollout)
-    del reset["repeat"]
-    reset |= reset.pop("options") | {
-        "prompt": agent.reads_prompts,
-        "tools": agent.calls_tools or None,
-    }
-    reset |= {"session_id": EVAL_SESSION, "request_id": digest(replace(rollout, run_key=None))}
-    opening = await gym.reset(reset)
+    request_id = digest(replace(rollout, run_key=None))
+    opening = await gym.reset(reset_for(agent, rollout) | {"request_id": request_id})
     episode = _Playing(gym, agent, rollout, opening, on_step)
     state, refusal = await gym.state(episode.id), None
     was_already_done = state["done"]
@@ -156,8 +158,7 @@ class _Playing:
 
 
 def _body(move: Move) -> Json:
-    if move.message is not None:
-        return {"message": move.message, "finish_reason": move.finish_reason}
-    if move.completion is not None:
-        return {"completion": move.completion, "finish_reason": move.finish_reason}
-    return {"action": move.action}
+    if move.message is None and move.completion is None:
+        return {"action": move.action}
+    said: Json = {"completion": move.completion} if move.message is None else {"message": move.message}
+    return said | {"finish_reason": move.finish_reason, "confidence": move.confidence}

@@ -13,7 +13,12 @@ RunStatus = Literal["open", "finished", "failed", "interrupted"]
 
 SENT = "sent"
 """In a plan: the parameters that a model's API took. They are found out, not chosen."""
-_SAMPLING = frozenset(("temperature", "max_tokens", "params"))
+PRICES = "prices"
+NOTED = frozenset((SENT, PRICES, "release", "api", "scikit-learn"))
+"""What a plan records, and a run may be resumed without."""
+_SAMPLING = frozenset(("temperature", "max_tokens", "params", "logprobs"))
+# A run that failed before its first step may have failed on any of these.
+_MENDABLE = _SAMPLING | {"prompt", "examples", "training", "code", "predictions"}
 
 
 class RunRecord(Struct, frozen=True, kw_only=True):
@@ -46,8 +51,8 @@ class RunService:
             earlier = run.plan or {}
             if run.agent is not None:
                 is_unspoilt = run.status in ("failed", "interrupted") and not has_steps
-                free = _SAMPLING if is_unspoilt else frozenset()
-                _check_same_plan(record, {"agent": run.agent, **earlier}, free | {SENT})
+                free = _MENDABLE if is_unspoilt else frozenset()
+                _check_same_plan(record, {"agent": run.agent, **earlier}, free | NOTED)
             elif player is not None and is_played:
                 raise Conflict(
                     f"Run {record.name!r} already holds episodes that no evaluation played. "
@@ -56,7 +61,7 @@ class RunService:
                 )
             is_stranger = run.players is not None and player not in run.players
             if is_admin or not (is_stranger and run.status == "finished"):
-                kept = {SENT: earlier[SENT]} if SENT in earlier else {}
+                kept = {key: earlier[key] for key in (SENT, PRICES) if key in earlier}
                 run.agent, run.plan = record.agent, kept | record.plan
                 run.status, run.error = record.status, record.error
                 run.refused = record.refused or None

@@ -3,7 +3,7 @@
 import re
 from difflib import get_close_matches
 from hashlib import blake2b
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -145,6 +145,8 @@ class StepControls(Struct, frozen=True):
     completion: str | None = None
     usage: Usage | None = None
     finish_reason: Name | None = None
+    confidence: Any = None
+    """Beside a model's reply: it is stored in the action that the reply holds."""
 
 
 class Step(Struct, frozen=True):

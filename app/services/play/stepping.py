@@ -79,7 +79,10 @@ def _take_reply(episode: Live, step: Step) -> tuple[Live, list[NewStep]]:
     """A step for each of its calls, until the episode ends."""
     rows: list[NewStep] = []
     answered = []
+    confidence = step.controls.confidence
     for move in moves_in(step, episode.environment.presentation, episode.wording):
+        if confidence is not None and move.action and not episode.wording.conversational:
+            move = replace(move, action=move.action | {"confidence": confidence})
         episode, row = _take(episode, move.action)
         row.reading = move.reading
         if rows:

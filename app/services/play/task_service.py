@@ -90,7 +90,8 @@ class TaskService:
     async def info(self, environment: Environment, dataset: str | None = None) -> Json:
         found = await self.schemas(environment, dataset)
         shapes = {"action_schema": found["action"], "observation_schema": found["observation"]}
-        return describe(environment) | shapes
+        fields = (await self._catalog.newest(environment, dataset)).dataset.fields
+        return describe(environment) | shapes | {"dataset_fields": sorted(fields)}
 
     async def examples(self, environment: Environment) -> tuple[Json, str]:
         """What the API's docs need: the schemas, and the id of a built-in ticket."""

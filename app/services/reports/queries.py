@@ -14,6 +14,7 @@ from app.services.play.commands import Name, decode
 T = TypeVar("T")
 
 MAX_PAGE = 500
+TARGET_ACCURACY = 0.95
 TASK_KEYS = TaskFilter.__struct_fields__
 
 PageSize = Annotated[int, Meta(ge=1, le=MAX_PAGE)]
@@ -32,6 +33,13 @@ class ReportQuery(TaskFilter, frozen=True, kw_only=True):
     run: Name
     newest_steps: Annotated[int, Meta(ge=1, lt=2**31)] | None = None
     """Score and break down only as many of each task's newest episodes as hold this many steps."""
+
+
+class DecisionQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    run: Name
+    target_accuracy: Annotated[float, Meta(gt=0, lt=1)] = TARGET_ACCURACY
+    newest: Annotated[int, Meta(ge=1, lt=2**31)] | None = None
+    """Count only this many of each task's newest episodes."""
 
 
 class CompareQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -2,9 +2,9 @@
 
 import re
 from datetime import date
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from app.errors import Invalid
 from app.limits import MAX_KEPT_COLUMNS
@@ -26,6 +26,8 @@ class ImportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     split: Literal["train", "validation", "test"] | None = None
     split_by: Literal["hash", "date"] | None = None
     test_from: date | None = None
+    hold_out: Annotated[int, Meta(ge=1, le=50)] | None = None
+    """The percentage of the training tickets that becomes the validation split."""
     priority_order: str | None = None
     """Comma-separated, lowest first."""
     date_order: DateOrder | None = None
@@ -37,6 +39,11 @@ class ImportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     @property
     def splits_by_date(self) -> bool:
         return self.split_by == "date" or self.test_from is not None
+
+    @property
+    def filled(self) -> list[str]:
+        """The splits that the file replaces, if it leaves the others as they are."""
+        return [self.split, *(["validation"] if self.hold_out else ())] if self.split else []
 
     def check(self) -> None:
         if not _DATASET_NAME.fullmatch(self.name):
@@ -58,6 +65,13 @@ class ImportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
                 "A day to test from splits by date, not by hash.",
                 "Drop --test-from or --split-by.",
                 field="test_from",
+            )
+        if self.hold_out and not (self.split == "train" or self.test_from):
+            raise NeedsOption(
+                "Tickets are held out only of a file that is all for training, or is tested from "
+                "a day on. Any other that is divided gets a validation split anyway.",
+                "--hold-out needs --split train or --test-from.",
+                field="hold_out",
             )
         if len(self.keep) > MAX_KEPT_COLUMNS:
             cause = f"Up to {MAX_KEPT_COLUMNS} columns can be kept."

@@ -60,9 +60,11 @@ class ImportService:
             async with self._imports.staging(import_target(), options.name) as staging:
                 await staging.load(spool)
                 if options.split:
-                    await staging.carry_over_all_but(options.split)
+                    await staging.carry_over_all_but(*options.filled)
                 elif options.splits_by_date:
                     await staging.split_by_date(options.test_from)
+                if options.hold_out:
+                    await staging.hold_out(options.hold_out)
                 maker = VersionMaker(staging, read, options, spool, on_progress)
                 with refusals_showing(read.reading):
                     return await maker.make(sources.title, order)

@@ -26,6 +26,7 @@ from app.services.datasets.importing.options import ImportOptions
 from app.services.datasets.importing.priorities import left_out
 from app.services.datasets.importing.report import ImportReport
 from app.services.datasets.importing.vendors import VENDORS
+from app.services.datasets.policy.policy import POLICY, policy_in
 from app.services.datasets.quality.report import Quality
 from app.services.datasets.quality.service import inspect_apart
 from app.services.play.commands import digest
@@ -84,7 +85,7 @@ class VersionMaker:
             quality = await self._check() if summary.splits else None
         else:
             details = {"label_counts": counts, "priority_order": order, "label_names": names}
-            details |= self._sources(filename, summary)
+            details |= self._sources(filename, summary) | self._policy(counts)
             quality = await self._check(partial(self._store, version, fingerprint, labels, details))
         if quality and not options.dry_run:
             staging.add_details({QUALITY: msgspec.to_builtins(quality)})
@@ -138,16 +139,29 @@ class VersionMaker:
         source: Json = {"file": filename, "vendor": reading.vendor, "mapping": reading.mapping}
         source |= {"redacted": self._options.redact, "kept": reading.kept}
         sources = self._earlier.get("sources", {}) if split else {}
-        sources = sources | dict.fromkeys([split] if split else summary.splits, source)
+        sources = sources | dict.fromkeys(self._options.filled or summary.splits, source)
         kept = (column for each in sources.values() for column in each.get("kept", ()))
         return {"sources": sources, "kept": list(dict.fromkeys(kept))}
+
+    def _policy(self, labels: dict[str, dict[str, int]]) -> Json:
+        """The last version's holds for this one."""
+        policy = policy_in(self._earlier).of_labels(labels)
+        known = self._earlier.get("label_counts", {})
+        for field in policy.descriptions:
+            if new := [label for label in labels[field] if label not in known.get(field, ())]:
+                self._warnings.append(
+                    f"The policy has no description of {len(new):,} new {field} labels, such as "
+                    f"{new[0]!r}."
+                )
+        return {POLICY: msgspec.to_builtins(policy)} if policy.text else {}
 
     async def _store(
         self, version: int, fingerprint: str, labels: dict[str, LabelSet], details: Json
     ) -> None:
         await self._staging.find_similar(partial(self._on_progress, "Finding similar tickets"))
         storing = partial(self._on_progress, "Storing")
-        await self._staging.store(version, fingerprint, labels, details, storing)
+        policy = policy_in(details).text
+        await self._staging.store(version, fingerprint, labels, policy, details, storing)
 
     async def _check(self, meanwhile: Work | None = None) -> Quality | None:
         """The checks take one core and Postgres another. If they fail, the import still stands."""
