@@ -27,7 +27,13 @@ class LlmAgent:
     reads_prompts = True
 
     def __init__(
-        self, api: ChatApi, endpoint: Endpoint, options: ModelOptions, *, conversational: bool, sure_of: Sequence[str]
+        self,
+        api: ChatApi,
+        endpoint: Endpoint,
+        options: ModelOptions,
+        *,
+        conversational: bool,
+        sure_of: Sequence[str],
     ) -> None:
         """`sure_of` holds the fields whose log-probabilities make its confidence."""
         self._api, self._conversational, self._sure_of = api, conversational, sure_of

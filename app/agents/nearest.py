@@ -9,7 +9,6 @@ from app.agents.agent import Move, Turn
 from app.agents.text_index import TextIndex
 from app.agents.tickets import CONFIDENCE, asked
 from triage_gym_sdk.data import Item, Json
-from triage_gym_sdk.environment import Environment
 from triage_gym_sdk.help_desk import HOURS, MAX_HOURS, RESOLUTION, SIMILAR
 
 _NEIGHBOURS = 20

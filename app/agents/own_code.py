@@ -30,7 +30,9 @@ class OwnAgent:
         self._wanted = _asks_for(self._call, target)
         self.calls_tools = "tools" in self._wanted
         self.reads_prompts = "messages" in self._wanted
-        self.settings: Json = {"code": {"file": source.name, "sha256": _hash(source)}} if source else {}
+        self.settings: Json = (
+            {"code": {"file": source.name, "sha256": _hash(source)}} if source else {}
+        )
 
     async def act(self, turn: Turn) -> Move:
         more = {"messages": turn.messages, "tools": turn.tools}

@@ -2,8 +2,10 @@
 
 import click
 
+from app.cli.agent_options import a_number
 from app.cli.output import json_option, print_json, print_table
 from app.cli.session import with_services
+from app.services.evaluation.gates import regressions
 from app.services.reports.queries import MAX_PAGE, CompareQuery, read_query
 from triage_gym_sdk.data import Json
 
@@ -18,14 +20,35 @@ from triage_gym_sdk.data import Json
     show_default=True,
     help="How many better tickets to list, and how many worse.",
 )
+@click.option(
+    "--fail-on-regression",
+    is_flag=True,
+    help="Exit with 1 if B is worse beyond the noise, or if that can't be told.",
+)
+@click.option(
+    "--max-drop",
+    type=click.FloatRange(0, 1),
+    callback=a_number,
+    help="The same, but for a drop larger than this, whatever the noise.",
+)
 @json_option
-def compare(as_json: bool, **given: object) -> None:
+def compare(
+    as_json: bool, fail_on_regression: bool, max_drop: float | None, **given: object
+) -> None:
     """Show what run B gained or lost against run A, on the tickets that both finished."""
     query = read_query(given, CompareQuery)
     result = with_services(lambda services: services.comparisons.compare(query))
+    for warning in result["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
     if as_json:
         print_json(result)
-        return
+    else:
+        _print_comparison(result)
+    if (fail_on_regression or max_drop is not None) and (causes := regressions(result, max_drop)):
+        raise click.ClickException(" ".join(causes))
+
+
+def _print_comparison(result: Json) -> None:
     for reason in result["reasons"]:
         click.echo(f"Not comparable: {reason}")
     if not result["overall"]["tickets"]:

@@ -22,6 +22,7 @@ _COMMANDS = {
     "replay": "replay:replay",
     "regrade": "replay:regrade",
     "compare": "compare:compare",
+    "report": "report:report",
     "export": "export:export",
     "token": "token:token",
     "db": "db:db",

@@ -36,8 +36,11 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
-    shown = "-" if value is None else str(value)
-    return "".join(char if char.isprintable() else " " for char in shown)
+    return printable("-" if value is None else str(value))
+
+
+def printable(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def progress_bar(*, disable: bool = False) -> Progress:

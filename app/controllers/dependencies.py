@@ -28,7 +28,7 @@ Injected: TypeAlias = NamedDependency[SkipValidation[T]]
 _SERVICES = (
     *("settings", "access", "maintenance", "console_sessions", "play", "loader", "tasks"),
     *("datasets", "imports", "quality", "policies", "runs", "baselines"),
-    *("run_reports", "episode_reports", "comparisons", "exports"),
+    *("run_reports", "episode_reports", "comparisons", "decisions", "exports"),
 )
 
 

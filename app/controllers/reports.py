@@ -8,10 +8,12 @@ from app.controllers.context import API
 from app.controllers.dependencies import Injected, reads_query
 from app.controllers.guards import admin_only
 from app.services.reports.comparisons import Comparisons
+from app.services.reports.deciding.service import Decisions
 from app.services.reports.episodes import EpisodeReports
 from app.services.reports.exporting.service import Export, ExportService
 from app.services.reports.queries import (
     CompareQuery,
+    DecisionQuery,
     EpisodesQuery,
     ExportQuery,
     ReportQuery,
@@ -36,6 +38,13 @@ class ReportController(Controller):
     async def report(self, asked: Injected[ReportQuery], run_reports: Injected[RunReports]) -> Json:
         """A run's scores, and one task's breakdown"""
         return await run_reports.report(asked)
+
+    @get("/runs/decision", **reads_query(DecisionQuery))
+    async def decision(
+        self, asked: Injected[DecisionQuery], decisions: Injected[Decisions]
+    ) -> Json:
+        """Each task's F1 by label, its slices, the share handled alone, and its cost"""
+        return await decisions.of_run(asked)
 
     @get("/runs/compare", **reads_query(CompareQuery))
     async def compare(

@@ -14,6 +14,7 @@ from app.repositories.episode_writer import EpisodeWriter
 from app.repositories.episodes import EpisodeRepository
 from app.repositories.policies import PolicyRepository
 from app.repositories.quality import QualityRepository
+from app.repositories.reports.answers import AnswerRepository
 from app.repositories.reports.comparisons import ComparisonRepository
 from app.repositories.reports.episodes import EpisodeSearchRepository
 from app.repositories.reports.reader import ReportReader
@@ -40,6 +41,7 @@ from app.services.play.live_episodes import EpisodeCache
 from app.services.play.task_service import TaskService
 from app.services.play.wordings import Wordings
 from app.services.reports.comparisons import Comparisons
+from app.services.reports.deciding.service import Decisions
 from app.services.reports.episodes import EpisodeReports
 from app.services.reports.exporting.service import ExportService
 from app.services.reports.runs import RunReports
@@ -74,11 +76,13 @@ class Services:
         self.replays = ReplayService(loader, episodes)
         reports = ReportReader(database)
         search = EpisodeSearchRepository(reports)
+        totals, answers = RunReportRepository(reports), AnswerRepository(reports)
         self.run_reports = RunReports(
-            RunReportRepository(reports), runs, ToolUseRepository(reports), self.catalog
+            totals, runs, ToolUseRepository(reports), answers, self.catalog
         )
         self.episode_reports = EpisodeReports(search, loader)
         self.comparisons = Comparisons(ComparisonRepository(reports), self.run_reports)
+        self.decisions = Decisions(self.run_reports, totals, answers, self.comparisons)
         self.exports = ExportService(search, self.run_reports, loader)
         self.console_sessions = ConsoleSessions(settings, ConsoleSessionRepository(database))
 

@@ -12,6 +12,7 @@ _ROOMY_UP_TO = 12
 _MOST_LABELS = 100
 _MISTAKES_LISTED = 12
 _LONGEST_LABEL = 34
+_FAR_WORSE = 0.4
 
 
 class Point(Struct, frozen=True):
@@ -56,6 +57,31 @@ def curve(blocks: list[Json]) -> Curve:
 
 def _y(score: float) -> float:
     return round(100 * (1 - score), 2)
+
+
+class TradeOff(Struct, frozen=True):
+    levels: list[tuple[float, float]]
+    target: float
+    series: list[tuple[str, tuple[float, float] | None]]
+    """Each run's line, and the dot of its threshold."""
+
+
+def trade_off(runs: list[Json], target: float) -> TradeOff:
+    """The axis starts where the runs near the target need it to. A far worse run lies under it."""
+    ends = [run["curve"][-1]["accuracy"] if run["curve"] else run["accuracy"] or 0 for run in runs]
+    lowest = min(target, *(end for end in ends if end >= max(ends) - _FAR_WORSE))
+    span = next(span for span in (0.08, 0.12, 0.2, 0.4, 0.6, 0.8, 1) if 1 - span <= lowest)
+
+    def place(point: Json) -> tuple[float, float]:
+        return along(point["share"]), round(100 - along(point["accuracy"], 1 - span), 2)
+
+    series = []
+    for run in runs:
+        line = " ".join("{},{}".format(*place(point)) for point in run["curve"])
+        is_on_it = run["handled"] and run["accuracy"] >= 1 - span
+        series.append((line, place(run) if is_on_it else None))
+    levels = [(25.0 * step, 1 - span * step / 4) for step in range(5)]
+    return TradeOff(levels, 100 - along(target, 1 - span), series)
 
 
 class Cell(Struct, frozen=True):

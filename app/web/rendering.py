@@ -7,7 +7,9 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from app.prices import money
 from app.web import charts
+from triage_gym_sdk import Json
 
 CONSOLE = "/console"
 STATIC_DIR = Path(__file__).parent / "static"
@@ -25,6 +27,16 @@ def as_fields(options: dict[str, object]) -> dict[str, object]:
     return {
         name: ",".join(map(str, v)) if isinstance(v, list) else v for name, v in options.items()
     }
+
+
+def _without_template(plan: Json) -> Json:
+    """Of a plan that `eval` did not record, any text may be a prompt."""
+    if "release" not in plan:
+        return {key: it for key, it in plan.items() if isinstance(it, int | float)}
+    prompt = plan.get("prompt")
+    return (
+        plan | {"prompt": prompt | {"template": "(left out)"}} if isinstance(prompt, dict) else plan
+    )
 
 
 def _score(value: float | None, sign: str = "") -> str:
@@ -67,6 +79,8 @@ def _templates() -> Environment:
         signed=lambda value: _score(value, "+"),
         percent=lambda value: _NOTHING if value is None else f"{value:.0%}",
         count=_count,
+        money=lambda amount: _NOTHING if amount is None else money(amount),
+        without_template=_without_template,
         tone=_tone,
         ago=_ago,
         words=lambda name: str(name).replace("_", " "),

@@ -1,6 +1,6 @@
 """The admin's pages for runs and episodes."""
 
-from litestar import Controller, get
+from litestar import Controller, Response, get
 from litestar.params import FromPath
 from litestar.response import Stream
 
@@ -11,10 +11,12 @@ from app.controllers.dependencies import Injected, reads_query
 from app.controllers.reports import download
 from app.errors import Invalid, NotFound
 from app.services.reports.comparisons import Comparisons
+from app.services.reports.deciding.service import Decisions
 from app.services.reports.episodes import EpisodeReports
 from app.services.reports.exporting.service import ExportService
 from app.services.reports.queries import (
     CompareQuery,
+    DecisionQuery,
     EpisodesQuery,
     ExportQuery,
     ReportQuery,
@@ -22,16 +24,29 @@ from app.services.reports.queries import (
     read_query,
 )
 from app.services.reports.runs import RunReports
+from app.web.report_file import report_file
+from triage_gym_sdk import Json
 
 # What keeps a page quick on a huge run. Each page says when it applies, and `all=1` lifts it.
 _NEWEST_STEPS = 5_000
 _SEARCH_REACH = 10_000
+_NEWEST_DECIDED_ON = 20_000
 _RUNS_SUGGESTED = 200
+_MOST_SIDE_BY_SIDE = 12
 
 
 def _asked(request: AnyRequest) -> tuple[dict[str, object], bool]:
     given: dict[str, object] = dict(request.query_params)
     return given, bool(given.pop("all", None))
+
+
+async def _decision(request: AnyRequest, decisions: Decisions, *, with_text: bool) -> Json:
+    runs = list(filter(None, request.query_params.getall("run", [])))
+    if len(runs) > _MOST_SIDE_BY_SIDE:
+        raise Invalid(f"Up to {_MOST_SIDE_BY_SIDE} runs fit on this page.", field="run")
+    given = {"newest": _NEWEST_DECIDED_ON, **request.query_params}
+    query, *_ = [read_query(given | {"run": run}, DecisionQuery) for run in runs or [""]]
+    return await decisions.of_runs(runs, query, with_text=with_text)
 
 
 class ReportPages(Controller):
@@ -50,6 +65,20 @@ class ReportPages(Controller):
             given | {"newest_steps": None if wants_all else _NEWEST_STEPS}, ReportQuery
         )
         return page(request, "run", run=await run_reports.report(query))
+
+    @get("/decision")
+    async def decision(
+        self, request: AnyRequest, decisions: Injected[Decisions], run_reports: Injected[RunReports]
+    ) -> Reply:
+        report = await _decision(request, decisions, with_text=True)
+        names = await run_reports.names(_RUNS_SUGGESTED)
+        return page(request, "decision", report=report, names=names)
+
+    @get("/decision/file")
+    async def decision_file(self, request: AnyRequest, decisions: Injected[Decisions]) -> Reply:
+        html = report_file(await _decision(request, decisions, with_text=False), with_text=False)
+        headers = HEADERS | {"Content-Disposition": 'attachment; filename="report.html"'}
+        return Response(html.encode(), media_type="text/html", headers=headers)
 
     @get("/export", response_headers=HEADERS, **reads_query(ExportQuery))
     async def export(

@@ -50,7 +50,7 @@ FROM unnest(CAST(:runs AS text[])) AS wanted(run),
 ORDER BY d.environment, d.name
 """)
 _TASKS = text(f"""
-SELECT d.environment, d.name AS dataset, d.version AS dataset_version, totals.*
+SELECT d.environment, d.name AS dataset, d.version AS dataset_version, d.fingerprint, totals.*
 FROM (SELECT task, dataset_id, split, profile, reward_version, {_COUNTS},
              sum(step_count) FILTER (WHERE done AND forked_from ISNULL) AS steps
       FROM episodes WHERE run = :run

@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Sequence
 from functools import partial
 
-from app.agents.model_api import ModelOptions
 from app.errors import Invalid, TooOften
 from app.limits import MAX_BASELINES_AN_HOUR
 from app.services.allowance import Allowance
@@ -60,7 +59,7 @@ class BaselineService:
         gym, plan = self.gym(environment), Plan(tasks=tuple(tasks), episodes=_EPISODES_PER_TASK)
         if agent_name in _TOO_HEAVY:
             raise Invalid(
-                f"The server does not train {agent_name}. Run: triage-gym eval --agent {agent_name}",
+                f"The server does not train models. Run: triage-gym eval --agent {agent_name}",
                 field="agent",
             )
         async with open_agent(AgentChoice(name=agent_name), gym, plan.dataset) as agent:

@@ -17,7 +17,6 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from app.agents.agent import Agent
-from app.agents.model_api import Endpoint, ModelOptions
 from app.errors import Invalid, TriageError, Unavailable
 from app.services.evaluation.agents import AgentChoice, open_agent
 from app.services.evaluation.gyms import Gym, Replicas, open_gyms
@@ -50,8 +49,8 @@ class RolloutWorker:
                 gyms = await self._resources.enter_async_context(open_gyms(job.replicas))
                 opening = open_agent(job.agent, next(gyms), job.dataset)
                 self._opened = gyms, await self._resources.enter_async_context(opening)
-        gyms, agent = self._opened
-        return await play(next(gyms), agent, rollout)
+        replicas, agent = self._opened
+        return await play(next(replicas), agent, rollout)
 
 
 class Cluster:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from app.agents.agent import Agent
 from app.errors import AgentFailure, Invalid, TriageError
@@ -17,7 +17,13 @@ from app.model_replies.text import READINGS
 from app.prices import Prices
 from app.services.evaluation.gyms import Gym
 from app.services.evaluation.rollout import Outcome, Rollout
-from app.services.evaluation.run_service import PRICES, SENT, RunRecord, RunStatus
+from app.services.evaluation.run_service import (
+    PRICES,
+    SENT,
+    RunRecord,
+    RunStatus,
+    validation_run_of,
+)
 from app.services.play.task_service import FIRST_SEED, TaskQuery
 from app.services.reports.statistics import clustered_mean, pass_power
 from app.version import VERSION
@@ -83,6 +89,11 @@ class Evaluation:
         self.run = plan.run or f"{agent.name.partition(':')[0]}-{stamp}"
         self._skipped: dict[str, str] = {}
 
+    def on_validation(self) -> "Evaluation":
+        """The same on the validation split, as a run of its own so that it enters no score."""
+        plan = replace(self._plan, split="validation", run=validation_run_of(self.run))
+        return Evaluation(self._gym, self._agent, plan, self._key)
+
     async def play(self, player: Player) -> Json:
         """A run that exists is resumed: its finished episodes are counted, not played again."""
         rollouts = await self.rollouts()
@@ -114,9 +125,8 @@ class Evaluation:
         splits = await self._gym.splits(self._dataset)
         if plan.split != EVERY_SPLIT:
             splits = [plan.split.strip().casefold() if plan.split else splits[-1]]
-        tasks = [environment.rules.task(name) for name in plan.tasks] or environment.rules.tasks
-        if not plan.tasks:
-            tasks = await self._without_twins(tasks)
+        named = [environment.rules.task(name) for name in plan.tasks]
+        tasks = named or await self._without_twins(environment.rules.tasks)
         rollouts = []
         for task in dict.fromkeys(task.name for task in tasks):
             seeds = await self._seeds(task, splits)

@@ -141,7 +141,7 @@ async def _check_they_share_a_database(
 
 
 @asynccontextmanager
-async def open_gyms(replicas: Replicas) -> AsyncIterator[Iterator[Gym]]:
+async def open_gyms(replicas: Replicas) -> AsyncIterator[Iterator["RemoteGym"]]:
     """A gym for each episode, without end. They take turns among the replicas."""
     roots, environment = replicas.roots, environment_named(replicas.environment)
     async with _http(replicas.key) as http:

@@ -160,5 +160,7 @@ class _Playing:
 def _body(move: Move) -> Json:
     if move.message is None and move.completion is None:
         return {"action": move.action}
-    said: Json = {"completion": move.completion} if move.message is None else {"message": move.message}
+    said: Json = (
+        {"completion": move.completion} if move.message is None else {"message": move.message}
+    )
     return said | {"finish_reason": move.finish_reason, "confidence": move.confidence}

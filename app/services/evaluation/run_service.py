@@ -21,6 +21,10 @@ _SAMPLING = frozenset(("temperature", "max_tokens", "params", "logprobs"))
 _MENDABLE = _SAMPLING | {"prompt", "examples", "training", "code", "predictions"}
 
 
+def validation_run_of(run: str) -> str:
+    return f"{run[:240]}-validation"
+
+
 class RunRecord(Struct, frozen=True, kw_only=True):
     name: Name
     agent: Name

@@ -53,7 +53,7 @@ async def training_tickets(gym: Gym, dataset: str, most: int) -> Training:
 
 
 class SourceIds:
-    """The export's own id of each ticket. Splits are read only as far as is needed, `test` first."""
+    """The export's own id of each ticket. Splits are read only as far as needed, `test` first."""
 
     def __init__(self, gym: Gym, dataset: str) -> None:
         self._known: dict[str, str | None] = {}

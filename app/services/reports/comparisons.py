@@ -6,12 +6,14 @@ from collections import defaultdict
 from app.repositories.reports.comparisons import ComparisonRepository
 from app.services.reports.queries import CompareQuery
 from app.services.reports.runs import RunReports, task_order
+from app.services.reports.standing import doubts_about
 from app.services.reports.statistics import interval
 from triage_gym_sdk.data import Json
 
 _MUST_MATCH = {
-    "datasets": "{dataset} v{dataset_version}",
-    "rewards": "{profile} v{reward_version}",
+    # Versions with one fingerprint hold the same tickets, and differ only in their policy.
+    "datasets": ("{dataset} {fingerprint}", "{dataset} v{dataset_version}"),
+    "rewards": ("{profile} v{reward_version}",) * 2,
 }
 
 
@@ -22,8 +24,7 @@ class Comparisons:
 
     async def compare(self, query: CompareQuery) -> Json:
         """Each difference is B's score less A's."""
-        for run in (query.a, query.b):
-            await self._runs.described(run)
+        a, b = [await self._runs.described(run) for run in (query.a, query.b)]
         of_a, of_b, paired = await asyncio.gather(
             self._runs.tasks(query.a),
             self._runs.tasks(query.b),
@@ -37,6 +38,7 @@ class Comparisons:
             "b": query.b,
             "comparable": not reasons,
             "reasons": reasons,
+            "warnings": list(dict.fromkeys(doubts_about(a, of_a) + doubts_about(b, of_b))),
             "overall": _with_interval(paired["overall"]),
             "tasks": [_with_interval(task) for task in sorted(paired["tasks"], key=task_order)],
             "better": [ticket for ticket in paired["changed"] if ticket["difference"] > 0],
@@ -52,21 +54,22 @@ def _with_interval(row: Json) -> Json:
 def _mismatches(of_a: list[Json], of_b: list[Json]) -> list[str]:
     """Why the scores of a task that both runs played don't mean the same."""
     reasons = []
-    for what, form in _MUST_MATCH.items():
-        used_by_a, used_by_b = _used(of_a, form), _used(of_b, form)
+    for what, forms in _MUST_MATCH.items():
+        used_by_a, used_by_b = _used(of_a, *forms), _used(of_b, *forms)
         for (environment, task), a in used_by_a.items():
             b = used_by_b.get((environment, task), a)
-            if a != b:
+            if a.keys() != b.keys():
                 reasons.append(
                     f"The {what} of {environment} differ: "
-                    f"A used {', '.join(sorted(a))}, and B used {', '.join(sorted(b))}."
+                    f"A used {', '.join(sorted(a.values()))}, "
+                    f"and B used {', '.join(sorted(b.values()))}."
                 )
     return list(dict.fromkeys(reasons))
 
 
-def _used(tasks: list[Json], form: str) -> dict[tuple[str, str], set[str]]:
-    used = defaultdict(set)
+def _used(tasks: list[Json], key: str, name: str) -> dict[tuple[str, str], dict[str, str]]:
+    used: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for task in tasks:
         if task["finished"]:
-            used[task["environment"], task["task"]].add(form.format_map(task))
+            used[task["environment"], task["task"]][key.format_map(task)] = name.format_map(task)
     return used

@@ -12,11 +12,14 @@ from msgspec import Meta
 
 from app.errors import Invalid, NotFound
 from app.registry import ENVIRONMENTS, environment_named
+from app.repositories.reports.answers import AnswerRepository
 from app.repositories.reports.episodes import TaskFilter
 from app.repositories.reports.runs import RunReportRepository
 from app.repositories.reports.tool_use import ToolUseRepository
 from app.repositories.runs import RunRepository
+from app.services.once import Once
 from app.services.play.catalog import Catalog
+from app.services.reports.label_scores import field_scores
 from app.services.reports.queries import TASK_KEYS, ReportQuery, RunsQuery
 from app.services.reports.statistics import PASS_SCORE, interval
 from triage_gym_sdk.data import SPLITS, Json
@@ -35,8 +38,11 @@ class RunReports:
         runs: RunReportRepository,
         records: RunRepository,
         tool_use: ToolUseRepository,
+        answers: AnswerRepository,
         catalog: Catalog,
     ) -> None:
+        self._answers = answers
+        self._majorities: Once[int, dict[str, str]] = Once()
         self._records = records
         self._tool_use = tool_use
         self._runs = runs
@@ -66,6 +72,10 @@ class RunReports:
     async def tasks(self, run: str) -> list[Json]:
         return sorted(await self._runs.tasks(run), key=task_order)
 
+    async def majority(self, dataset_id: int) -> dict[str, str]:
+        """The commonest label of each field, in the training split if that is stored."""
+        return await self._majorities.get(dataset_id, lambda: self._answers.majority(dataset_id))
+
     async def check_played(self, run: str, wanted: TaskFilter) -> list[Json]:
         await self.described(run)
         return _allowed(run, await self.tasks(run), wanted)
@@ -76,7 +86,7 @@ class RunReports:
         chosen = _chosen(tasks, query)
         breakdown, scores, exposure, replies = await asyncio.gather(
             self._breakdown(chosen),
-            asyncio.gather(*map(self._score, tasks)),
+            asyncio.gather(*map(self.score, tasks)),
             self._exposure(query.run, tasks),
             self._replies(run, tasks),
         )
@@ -109,7 +119,7 @@ class RunReports:
         is_tested = any(task["split"] == "test" for task in tasks)
         return await self._records.exposure(run) if is_tested else None
 
-    async def _score(self, task: Json) -> Json:
+    async def score(self, task: Json) -> Json:
         found = await self._runs.score(task, PASS_SCORE)
         estimate = interval(found["score"], found.pop("deviation"), found["clusters"])
         kept = (*TASK_KEYS, "episodes", "finished", "forks", "mean_score", "counted")
@@ -150,11 +160,10 @@ class RunReports:
                 if row["field"] == field
             ]
             if cells and (field in asked or any(cell["answer"] is not None for cell in cells)):
-                right = sum(cell["tickets"] for cell in cells if cell["truth"] == cell["answer"])
-                accuracy = right / sum(cell["tickets"] for cell in cells)
-                matrices.append(
-                    {"field": field, "accuracy": accuracy, "labels": labels.values, "cells": cells}
-                )
+                counts = {(cell["truth"], cell["answer"]): cell["tickets"] for cell in cells}
+                majority = (await self.majority(task["dataset_id"])).get(field)
+                scores = field_scores(field, counts, majority)
+                matrices.append(scores | {"labels": labels.values, "cells": cells})
         return matrices
 
 

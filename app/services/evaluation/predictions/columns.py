@@ -28,11 +28,15 @@ def meaning(column: str) -> set[str]:
     """For finding the header under a title."""
     name = folded(column)
     plain = {field for field, known in _NAMES.items() if name in (*known, *_predicted(known))}
-    return plain or ({"label"} if name in (*_PREDICTED, *_ANY_LABEL, *_predicted(_ANY_LABEL)) else set())
+    return plain or (
+        {"label"} if name in (*_PREDICTED, *_ANY_LABEL, *_predicted(_ANY_LABEL)) else set()
+    )
 
 
 def _predicted(known: Sequence[str]) -> tuple[str, ...]:
-    return tuple(each for name in known for mark in _PREDICTED for each in (mark + name, name + mark))
+    return tuple(
+        each for name in known for mark in _PREDICTED for each in (mark + name, name + mark)
+    )
 
 
 def choose_columns(
