@@ -2,8 +2,8 @@
 
 from alembic import op
 
-revision = "0008"
-down_revision = "0007"
+revision = "0009"
+down_revision = "0008"
 
 # An action is any JSON, so the text is checked before it is cast.
 FUNCTIONS = {
