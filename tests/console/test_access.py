@@ -49,6 +49,9 @@ def test_the_root_sends_only_a_browser_to_the_console(http):
         "/export",
         "/datasets",
         "/dataset",
+        "/dataset/policy",
+        "/decision",
+        "/decision/file",
         "/upload",
     ],
 )
@@ -59,6 +62,7 @@ def test_a_page_with_answers_asks_a_stranger_to_sign_in(stranger, path):
 def test_a_stranger_can_neither_upload_nor_delete(stranger):
     assert stranger.submit("/upload").status_code == 401
     assert stranger.submit("/dataset/delete", name="any").status_code == 401
+    assert stranger.submit("/dataset/policy", name="any").status_code == 401
 
 
 def test_signing_in_gives_a_new_guarded_cookie_that_is_not_the_token(stranger):
@@ -90,7 +94,7 @@ def test_a_sign_in_expires(server, signed_in):
 
 
 @pytest.mark.parametrize(
-    "path", ["/sign-in", "/sign-out", "/play", "/play/any", "/upload", "/dataset/delete"]
+    "path", ["/sign-in", "/sign-out", "/play", "/play/any", "/upload", "/dataset/delete", "/dataset/policy"]
 )
 def test_a_form_needs_this_browsers_own_token(signed_in, stranger, path):
     foreign = re.findall(r'"form_token" value="(\w+)"', stranger.get("/console/play").text)[0]
