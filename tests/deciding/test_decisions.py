@@ -14,6 +14,7 @@ from tests.reports.runs import get, play
 MARKUP = "<img src=x onerror='window.ran = 1'>"
 # Software is never right. Network has 12 right of 18 given, and Hardware is always right.
 F1 = {"Software": 0, "Network": 0.8, "Hardware": 1}
+SENTENCE = "At 90% accuracy, it handles 75% alone."
 
 expect.set_options(timeout=30_000)
 
@@ -59,7 +60,7 @@ def test_the_command_and_sql_give_the_same_f1(mistaken, server):
 
 def test_the_share_handled_alone_and_the_slices(mistaken, server):
     (task,) = mistaken["decision"]
-    assert task["alone"]["sentence"] == "At 90% accuracy, it handles 75% alone."
+    assert task["alone"]["sentence"] == SENTENCE
     assert task["alone"]["validation_run"] == f"{mistaken['run']}-validation"
     assert task["cost"]["per_thousand"] is None
     assert {
@@ -113,7 +114,7 @@ def test_compare_fails_on_a_regression_or_a_failed_run(server, desk, linear, mis
     [
         ({"priority": "HIGH", "confidence": 0.25}, 0.25, False),
         ({"completion": '{"priority": "HIGH", "hand_over": true}', "confidence": 1e-7}, 1e-7, True),
-        ({"action": {"priority": "HIGH"}, "confidence": 0.5}, 0.5, False),
+        ({"action": {"priority": "HIGH", "confidence": 0.5}}, 0.5, False),
         ({"priority": "HIGH", "confidence": 85}, None, False),
         ({"priority": "HIGH", "confidence": "high", "hand_over": [1]}, None, False),
     ],
@@ -143,7 +144,7 @@ def test_a_report_is_one_file_with_no_ticket_text(server, linear, mistaken, page
     asked = []
     page.on("request", lambda sent: asked.append(sent.url))
     page.goto(file.as_uri())
-    expect(page.get_by_text("At 90% accuracy, it handles 75% alone.")).to_be_visible()
+    expect(page.locator(".legend")).to_contain_text(SENTENCE)
     assert page.locator("th b").all_inner_texts() == [linear["run"], mistaken["run"]]
     assert asked == [file.as_uri()]
 
@@ -167,7 +168,7 @@ def test_the_console_leads_from_a_run_to_the_file(console, linear, mistaken):
     console.get_by_label("Add a run").fill(linear["run"])
     console.get_by_label("Target accuracy").fill("0.9")
     console.get_by_role("button", name="Show").click()
-    expect(console.get_by_text("At 90% accuracy, it handles 75% alone.")).to_be_visible()
+    expect(console.locator(".legend")).to_contain_text(SENTENCE)
     assert console.evaluate("window.ran") is None
     with console.expect_download() as download:
         console.get_by_role("button", name="Download").click()
@@ -183,7 +184,7 @@ def test_a_policy_is_edited_in_the_console(console, server, admin, unique):
     expect(box).to_have_value(re.compile("Often mentions"))
     box.fill('[category]\nNetwrok = "Cables"')
     save.click()
-    expect(console.get_by_role("alert")).to_contain_text("Did you mean 'Network'?")
+    expect(console.get_by_role("alert")).to_contain_text('Did you mean "Network"?')
     expect(box).to_have_value(re.compile("Netwrok"))
     box.fill(f'policy = "{MARKUP}"')
     save.click()

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
+from app.agents.text_classifier import TextFeatures
 from app.repositories.reports.answers import Answer
 from app.services.evaluation.gates import regressions, shortfalls
 from app.services.reports.deciding.autonomy import Validation, autonomy
@@ -114,3 +115,9 @@ def test_a_regression_is_a_drop_beyond_the_noise_or_the_limit(difference, high, 
     overall = {"tickets": 9, "difference": difference, "high": high}
     comparison = {"comparable": True, "warnings": [], "overall": overall, "tasks": []}
     assert bool(regressions(comparison, max_drop)) == fails
+
+
+def test_a_new_text_gets_the_features_that_it_would_have_had_in_training():
+    texts = ["vpn is down", "", "the vpn drops", "printer is down", "zzz"]
+    features = TextFeatures(characters=True)
+    assert features.learn(texts).toarray() == pytest.approx(features.of(texts).toarray())

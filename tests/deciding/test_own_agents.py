@@ -125,5 +125,5 @@ def test_a_function_that_fails_gives_no_score(server, desk, tmp_path):
 
 
 @pytest.mark.parametrize("agent", ["os:getpid", "linear", "embedding"])
-def test_the_server_neither_imports_nor_trains_for_a_caller(http, agent):
-    assert http.get("/baseline", params={"agent": agent}).status_code == 422
+def test_the_server_neither_imports_nor_trains_for_a_caller(admin, agent):
+    assert admin.post("/baseline/run", params={"agent": agent}).status_code == 422

@@ -27,7 +27,7 @@ def test_any_text_survives_the_file():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('[category]\nNetwrok = "x"', "Did you mean 'Network'"),
+        ('[category]\nNetwrok = "x"', 'Did you mean "Network"'),
         ('[category]\nNetwork = "x"\nnetwork = "y"', "described twice"),
         ('[category]\npolicy = "x"', "Put policy at the top"),
         ("[category]\nNetwork = “x”", "straight quotes"),

@@ -52,8 +52,8 @@ def test_a_row_with_no_id_is_found_by_its_text(read):
         ("row,prediction\n1,Network\n", "--map id=COLUMN"),
         ("id,guess\n1,Network\n", "--map category=COLUMN"),
         ("id,prediction\n1,0\n2,1\n", "Write labels as the dataset does"),
-        ("id,prediction\n1,Network\n1,Hardware\n", "Row 3 gives '1' another answer"),
-        ("id,prediction,confidence\n1,Network,90\n", "Row 2 has the confidence '90'"),
+        ("id,prediction\n1,Network\n1,Hardware\n", 'Row 3 gives "1" another answer'),
+        ("id,prediction,confidence\n1,Network,90\n", 'Row 2 has the confidence "90"'),
         ("id,prediction,confidence\n1,Network,0.9\n2,Network,0,9\n", "more cells"),
     ],
 )

@@ -13,7 +13,7 @@ from triage_gym_sdk.data import Json
 _MUST_MATCH = {
     # Versions with one fingerprint hold the same tickets, and differ only in their policy.
     "datasets": ("{dataset} {fingerprint}", "{dataset} v{dataset_version}"),
-    "rewards": ("{profile} v{reward_version}",) * 2,
+    "rewards": ("{profile} v{reward_version}{by_judge}",) * 2,
 }
 
 
@@ -47,7 +47,9 @@ class Comparisons:
 
 
 def _with_interval(row: Json) -> Json:
-    estimate = interval(row["difference"], row.pop("deviation"), row["tickets"], (-1.0, 1.0))
+    bounds = (-1.0, 1.0)
+    by_ticket = interval(row["difference"], row.pop("deviation"), row["tickets"], bounds)
+    estimate = by_ticket.widened(row.pop("by_problem"), bounds)
     return row | {"low": estimate.low, "high": estimate.high}
 
 
@@ -71,5 +73,6 @@ def _used(tasks: list[Json], key: str, name: str) -> dict[tuple[str, str], dict[
     used: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for task in tasks:
         if task["finished"]:
-            used[task["environment"], task["task"]][key.format_map(task)] = name.format_map(task)
+            named = task | {"by_judge": f" by {task['judge']}" if task["judge"] else ""}
+            used[task["environment"], task["task"]][key.format_map(named)] = name.format_map(named)
     return used

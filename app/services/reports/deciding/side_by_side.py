@@ -3,7 +3,10 @@
 from triage_gym_sdk import Json
 
 # Versions with one fingerprint hold the same tickets, and differ only in their policy.
-_SHARED = ("environment", "dataset", "fingerprint", "task", "split", "profile", "reward_version")
+_SHARED = (
+    *("environment", "dataset", "fingerprint", "task", "split"),
+    *("profile", "reward_version", "judge"),
+)
 
 
 def side_by_side(runs: list[Json]) -> list[Json]:
