@@ -28,7 +28,7 @@ def test_any_text_survives_the_file():
     ("text", "cause"),
     [
         ('[category]\nNetwrok = "x"', 'Did you mean "Network"'),
-        ('[category]\nNetwork = "x"\nnetwork = "y"', "described twice"),
+        ('[category]\nNetwork = "x"\n"network." = "y"', "described twice"),
         ('[category]\npolicy = "x"', "Put policy at the top"),
         ("[category]\nNetwork = “x”", "straight quotes"),
         ("[category]\nNetwork = 3", "must be a text"),

@@ -40,6 +40,12 @@ def test_the_truth_beside_a_prediction_is_never_scored(read):
     assert mapped.by_id == found.by_id
 
 
+def test_a_label_may_be_spelt_in_any_way_that_an_import_takes_for_the_same(read):
+    labels = {"category": LabelSet(("Café - Küche",))}
+    found = read("id,prediction\n1,cafe\u0301  \u2013 Küche.\n", labels=labels)
+    assert found.by_id == {"1": {"category": "Café - Küche"}}
+
+
 def test_a_row_with_no_id_is_found_by_its_text(read):
     found = read('text,prediction\n"VPN  is\ndown ",Network\n')
     assert found.by_text == {"VPN is down": {"category": "Network"}}

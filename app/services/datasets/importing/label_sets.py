@@ -2,10 +2,13 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 
 from app.services.datasets.importing.priorities import in_given_order, in_known_order
 from app.services.datasets.importing.vendors import Vendor
+from triage_gym_sdk import LabelSet
 from triage_gym_sdk.help_desk import PRIORITY
+from triage_gym_sdk.values import read_label
 
 _PLAIN_PUNCTUATION = str.maketrans("\u2013\u2014\u2018\u2019", "--''")
 
@@ -20,6 +23,12 @@ def usual_spellings(counts: Counter[str]) -> dict[str, str]:
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
         usual.setdefault(_plain(label), label)
     return {label: usual[_plain(label)] for label in counts}
+
+
+def label_finder(labels: LabelSet) -> Callable[[str], str | None]:
+    """For a user's own files, which may hold any of the spellings that an import made one."""
+    usual = {_plain(label): label for label in labels.values}
+    return lambda text: read_label(text, labels) or usual.get(_plain(" ".join(text.split())))
 
 
 def ordered_counts(

@@ -9,10 +9,11 @@ from difflib import get_close_matches
 from app.errors import Invalid, TooLarge
 from app.limits import MAX_POLICY_LENGTH
 from app.safe_json import storable
+from app.services.datasets.importing.label_sets import label_finder
 from app.services.datasets.importing.sources import label_field
 from app.services.datasets.policy.policy import POLICY, Policy
 from triage_gym_sdk import LabelSet
-from triage_gym_sdk.values import quote, read_label
+from triage_gym_sdk.values import quote
 
 Notes = Mapping[tuple[str, str], Sequence[str]]
 """Comments for the editor, by field and label."""
@@ -81,8 +82,9 @@ def _parsed(text: str) -> dict[str, object]:
 
 
 def _describe(said: dict[str, str], field: str, given: dict[str, object], known: LabelSet) -> None:
+    find = label_finder(known)
     for written, value in given.items():
-        label = read_label(written, known)
+        label = find(written)
         if label is None:
             likely = get_close_matches(written[:255], known.values, n=1)
             hint = f" Did you mean {quote(likely[0])}?" if likely else ""

@@ -12,6 +12,7 @@ from app.agents.predictions import Predictions, text_key
 from app.agents.tickets import CONFIDENCE, HAND_OVER, joined
 from app.errors import Invalid, TooLarge
 from app.limits import MAX_PREDICTIONS, MAX_PREDICTIONS_BYTES
+from app.services.datasets.importing.label_sets import label_finder
 from app.services.datasets.importing.options import ImportOptions
 from app.services.datasets.importing.readers.formats import read_table
 from app.services.datasets.importing.readers.table import Row
@@ -19,7 +20,7 @@ from app.services.evaluation.predictions import cells
 from app.services.evaluation.predictions.columns import choose_columns, meaning
 from triage_gym_sdk import Json, LabelSet
 from triage_gym_sdk.help_desk import HOURS, RESOLUTION
-from triage_gym_sdk.values import quote, read_label
+from triage_gym_sdk.values import quote
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +52,7 @@ def read_predictions(files: PredictionFiles, labels: Mapping[str, LabelSet]) -> 
 class _Reader:
     def __init__(self, predictions: Predictions, labels: Mapping[str, LabelSet]) -> None:
         self._predictions, self._labels = predictions, labels
+        self._finders = {field: label_finder(known) for field, known in labels.items()}
         self._given = Counter[str]()
         self._unknown = {field: Counter[str]() for field in labels}
 
@@ -97,7 +99,7 @@ class _Reader:
     def _action(self, row: Row, values: dict[str, str]) -> Json:
         action: Json = {}
         for field, cell in values.items():
-            label = read_label(cell, self._labels[field]) if field in self._labels else None
+            label = self._finders[field](cell) if field in self._labels else None
             if label is None and cells.is_blank(cell):
                 continue
             if field in self._labels:
