@@ -94,7 +94,16 @@ def test_a_sign_in_expires(server, signed_in):
 
 
 @pytest.mark.parametrize(
-    "path", ["/sign-in", "/sign-out", "/play", "/play/any", "/upload", "/dataset/delete", "/dataset/policy"]
+    "path",
+    [
+        "/sign-in",
+        "/sign-out",
+        "/play",
+        "/play/any",
+        "/upload",
+        "/dataset/delete",
+        "/dataset/policy",
+    ],
 )
 def test_a_form_needs_this_browsers_own_token(signed_in, stranger, path):
     foreign = re.findall(r'"form_token" value="(\w+)"', stranger.get("/console/play").text)[0]

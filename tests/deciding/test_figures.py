@@ -17,7 +17,9 @@ def marks(*groups):
     """Each group is a count, a confidence, and whether those tickets were right."""
     each = [(sure, right) for count, sure, right in groups for _ in range(count)]
     return [
-        Mark(Answer(f"T{n}", {}, {}, None if sure == "over" else sure, sure == "over"), right, False)
+        Mark(
+            Answer(f"T{n}", {}, {}, None if sure == "over" else sure, sure == "over"), right, False
+        )
         for n, (sure, right) in enumerate(each)
     ]
 

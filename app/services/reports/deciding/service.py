@@ -53,7 +53,10 @@ class Decisions:
                     mistake["text"] = texts.get(mistake["ticket_id"], "")
             score = await self._runs.score(task)
             results.append(
-                {key: task[key] for key in (*TASK_KEYS, "fingerprint", "judge", "finished", "counted")}
+                {
+                    key: task[key]
+                    for key in (*TASK_KEYS, "fingerprint", "judge", "finished", "counted")
+                }
                 | {key: score[key] for key in ("score", "low", "high")}
                 | figures
                 | {"cost": _cost(await self._totals.usage(task), figures["tickets"], plan)}
