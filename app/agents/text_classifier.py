@@ -44,7 +44,13 @@ class _Grams:
         return self._weigher.fit_transform(counts[:, self._columns])
 
     def of(self, texts: Sequence[str]) -> Features:
-        return self._weigher.transform(self._counts(texts)[:, self._columns])
+        # SciPy's indexing takes time for each of the two million columns, on every ticket.
+        counts = self._counts(texts)
+        places = np.searchsorted(self._columns, counts.indices).clip(max=len(self._columns) - 1)
+        is_known = self._columns[places] == counts.indices
+        starts = np.concatenate([[0], np.cumsum(is_known)])[counts.indptr]
+        known = (counts.data[is_known], places[is_known], starts)
+        return self._weigher.transform(sparse.csr_matrix(known, (len(texts), len(self._columns))))
 
     def _counts(self, texts: Sequence[str]) -> Features:
         return self._hasher.transform(text[: self._characters_read] for text in texts)

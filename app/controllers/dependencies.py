@@ -27,8 +27,8 @@ Injected: TypeAlias = NamedDependency[SkipValidation[T]]
 
 _SERVICES = (
     *("settings", "access", "maintenance", "console_sessions", "play", "loader", "tasks"),
-    *("datasets", "imports", "quality", "runs", "baselines"),
-    *("run_reports", "episode_reports", "comparisons", "exports"),
+    *("datasets", "imports", "quality", "policies", "runs", "baselines"),
+    *("run_reports", "episode_reports", "comparisons", "decisions", "exports"),
 )
 
 

@@ -12,7 +12,9 @@ from app.repositories.datasets import DatasetRepository
 from app.repositories.episode_reader import EpisodeReader
 from app.repositories.episode_writer import EpisodeWriter
 from app.repositories.episodes import EpisodeRepository
+from app.repositories.policies import PolicyRepository
 from app.repositories.quality import QualityRepository
+from app.repositories.reports.answers import AnswerRepository
 from app.repositories.reports.comparisons import ComparisonRepository
 from app.repositories.reports.episodes import EpisodeSearchRepository
 from app.repositories.reports.reader import ReportReader
@@ -27,6 +29,7 @@ from app.services.administration.console_sessions import ConsoleSessions
 from app.services.administration.maintenance import Maintenance
 from app.services.datasets.dataset_service import DatasetService
 from app.services.datasets.importing.service import ImportService
+from app.services.datasets.policy.service import PolicyService
 from app.services.datasets.quality.service import QualityService
 from app.services.datasets.seed_loader import SeedLoader
 from app.services.evaluation.baseline_service import BaselineService
@@ -40,6 +43,7 @@ from app.services.play.live_episodes import EpisodeCache
 from app.services.play.task_service import TaskService
 from app.services.play.wordings import Wordings
 from app.services.reports.comparisons import Comparisons
+from app.services.reports.deciding.service import Decisions
 from app.services.reports.episodes import EpisodeReports
 from app.services.reports.exporting.service import ExportService
 from app.services.reports.runs import RunReports
@@ -61,6 +65,7 @@ class Services:
         self.datasets = DatasetService(DatasetVersionRepository(database), self.seeds, self.catalog)
         self.imports = ImportService(ImportRepository(database), self.catalog)
         self.quality = QualityService(self.datasets, QualityRepository(database))
+        self.policies = PolicyService(self.datasets, PolicyRepository(database))
         reader = EpisodeReader(database, queued)
         wordings = Wordings(WordingRepository(database))
         self.loader = loader = EpisodeLoader(reader, self.catalog, wordings)
@@ -75,11 +80,13 @@ class Services:
         self.replays = ReplayService(loader, episodes, self.judging)
         reports = ReportReader(database)
         search = EpisodeSearchRepository(reports)
+        totals, answers = RunReportRepository(reports), AnswerRepository(reports)
         self.run_reports = RunReports(
-            RunReportRepository(reports), runs, ToolUseRepository(reports), self.catalog
+            totals, runs, ToolUseRepository(reports), answers, self.catalog
         )
         self.episode_reports = EpisodeReports(search, loader)
         self.comparisons = Comparisons(ComparisonRepository(reports), self.run_reports)
+        self.decisions = Decisions(self.run_reports, totals, answers, self.comparisons)
         self.exports = ExportService(search, self.run_reports, loader)
         self.console_sessions = ConsoleSessions(settings, ConsoleSessionRepository(database))
 

@@ -94,7 +94,10 @@ def _take_reply(episode: Live, step: Step, judged: Judged) -> tuple[Live, list[N
     """A step for each of its calls, until the episode ends."""
     rows: list[NewStep] = []
     answered = []
+    confidence = step.controls.confidence
     for move in moves_in(step, episode.environment.presentation, episode.wording):
+        if confidence is not None and move.action and not episode.wording.conversational:
+            move = replace(move, action=move.action | {"confidence": confidence})
         episode, row = _take(episode, move.action, judged)
         row.reading = move.reading
         if rows:
