@@ -56,7 +56,7 @@ async def test_a_whole_episode_of_the_service_desk(server, unique):
 
 async def test_the_sdk_hears_that_a_dataset_changed_the_tools(server, tmp_path):
     file, heard = tmp_path / "fruit.csv", []
-    rows = [f"Crate {at} of {kind} is late,{kind},LOW" for at in range(9) for kind in ("fig", "yam")]
+    rows = [f"Box {at} of {kind} is late,{kind},LOW" for at in range(9) for kind in ("fig", "yam")]
     file.write_text("\n".join(["text,category,priority", *rows]))
     server.cli("import", file, "--name", "sdk-fruit").check_returncode()
 

@@ -41,9 +41,8 @@ _UPLOAD = {
     },
 }
 _POLICY = reads_query(DatasetQuery)
-_POLICY["opt"]["content"] = {
-    "application/toml": {"schema": {"type": "string"}, "example": 'policy = "Payroll is urgent."'}
-}
+_POLICY_FILE = {"schema": {"type": "string"}, "example": 'policy = "Payroll is urgent."'}
+_POLICY["opt"]["content"] = {"text/plain": _POLICY_FILE}
 Filename = Annotated[str | None, QueryParameter(description="Its extension names the format.")]
 
 

@@ -17,13 +17,19 @@ from tests.environments.offline import start, told
 
 OPENENV = Path(sys.executable).with_name("openenv")
 every_environment = pytest.mark.parametrize("name", ENVIRONMENTS)
+DATASETS = [
+    (name, dataset)
+    for name, environment in ENVIRONMENTS.items()
+    for dataset in dict.fromkeys([environment.data.default, "generated"])
+]
 
 
 def play(http, name, **reset):
     """Every reply of one episode, played by the environment's keyword rules."""
     replies = [http.post(f"/envs/{name}/reset", json=reset).json()]
+    agent = ENVIRONMENTS[name].agent("keyword")
     while not replies[-1]["done"]:
-        action = ENVIRONMENTS[name].agent("keyword")(replies[-1]["observation"])
+        action = agent(replies[-1]["observation"])
         replies.append(http.post(f"/envs/{name}/step", json={"action": action}).json())
     return replies
 
@@ -36,8 +42,7 @@ def hardest(name):
     return ENVIRONMENTS[name].rules.tasks[-1].name
 
 
-@every_environment
-@pytest.mark.parametrize("dataset", ["builtin", "generated"])
+@pytest.mark.parametrize(("name", "dataset"), DATASETS)
 def test_a_seed_gives_the_same_episode_and_it_fits_the_schemas(http, name, dataset):
     schemas = http.get(f"/envs/{name}/schema", params={"dataset": dataset}).json()
     low, high = ENVIRONMENTS[name].rules.reward_range
@@ -56,7 +61,9 @@ def test_a_seed_gives_the_same_episode_and_it_fits_the_schemas(http, name, datas
 
 @every_environment
 def test_an_observation_is_the_same_whatever_the_truth(name):
-    environment, state = start(name, hardest(name))
+    environment, state = start(
+        name, hardest(name), dataset=ENVIRONMENTS[name].data.default, profile="strict"
+    )
     labels = state.setup.dataset.labels
 
     def other(field, truth):
@@ -95,10 +102,9 @@ def test_the_views_tell_the_same_story_as_the_replies(http, server, name):
 def test_the_official_client_plays_an_episode(server, http, name):
     with GenericEnvClient(base_url=f"{server.url}/envs/{name}").sync() as client:
         results = [client.reset(task=hardest(name), seed=5, episode_id=f"official {name}")]
+        agent = ENVIRONMENTS[name].agent("keyword")
         while not results[-1].done:
-            results.append(
-                client.step(ENVIRONMENTS[name].agent("keyword")(results[-1].observation))
-            )
+            results.append(client.step(agent(results[-1].observation)))
         assert client.state()["episode_id"] == f"official {name}"
     assert results[-1].metadata["reward_breakdown"]
     over_http = seen(play(http, name, task=hardest(name), seed=5))
@@ -119,20 +125,19 @@ def test_openenv_validates_the_manifest():
 
 def test_every_environment_resumes_after_a_kill(start_server):
     server = start_server()
-    cases = [(name, "builtin") for name in ENVIRONMENTS]
-    cases += [(name, "generated") for name in ENVIRONMENTS if name != "it-triage"]
+    cases = [case for case in DATASETS if case != ("it-triage", "generated")]
     with httpx.Client(base_url=server.url) as http:
-        expected = {}
+        expected, agents = {}, {case: ENVIRONMENTS[case[0]].agent("keyword") for case in cases}
         for name, dataset in cases:
             reset = {"task": hardest(name), "seed": 9, "dataset": dataset}
             expected[name, dataset] = whole = play(http, name, **reset)
             http.post(f"/envs/{name}/reset", json=reset | {"session_id": dataset})
-            action = ENVIRONMENTS[name].agent("keyword")(whole[0]["observation"])
+            action = agents[name, dataset](whole[0]["observation"])
             http.post(f"/envs/{name}/step", json={"action": action, "session_id": dataset})
     server.stop(signal.SIGKILL)
     server.start()
     for (name, dataset), whole in expected.items():
-        action = ENVIRONMENTS[name].agent("keyword")(whole[1]["observation"])
+        action = agents[name, dataset](whole[1]["observation"])
         body = {"action": action, "session_id": dataset}
         resumed = httpx.post(f"{server.url}/envs/{name}/step", json=body).json()
         assert seen([resumed]) == seen([whole[2]])

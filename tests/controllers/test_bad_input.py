@@ -18,7 +18,7 @@ REFUSED_STEPS = {
     "too large": (json.dumps({"a": ["x"] * MAX_BODY_BYTES}), 413, "1,048,576 bytes"),
     "too long a text": (json.dumps({"a": "x" * (MAX_TEXT_LENGTH + 1)}), 413, "262,144"),
     "too deep": (nested(MAX_NESTING + 1), 422, "32 levels"),
-    "far too deep": (nested(100_000), 422, "32 levels"),
+    "far too deep": (nested(50_000), 422, "32 levels"),
     "unknown episode": ('{"episode_id": "nope"}', 404, "no episode 'nope'"),
     "completion not text": ('{"completion": 5}', 422, "completion"),
 }

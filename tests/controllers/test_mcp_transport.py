@@ -21,7 +21,7 @@ def arguments_of(tool, reply):
 @pytest.fixture(scope="module")
 def fruit(server, tmp_path_factory):
     file = tmp_path_factory.mktemp("mcp") / "fruit.csv"
-    rows = [f"Crate {at} of {kind} is late,{kind},LOW" for at in range(9) for kind in ("fig", "yam")]
+    rows = [f"Box {at} of {kind} is late,{kind},LOW" for at in range(9) for kind in ("fig", "yam")]
     file.write_text("\n".join(["text,category,priority", *rows]))
     server.cli("import", file, "--name", "mcp-fruit").check_returncode()
     return "mcp-fruit"
@@ -44,13 +44,13 @@ def test_the_tools_follow_the_episodes_dataset_and_a_change_is_announced(http, f
 
 
 def test_the_url_pins_options_that_a_model_cannot_change(http, fruit):
+    assert "nothing" in http.post("/mcp?dataset=nothing", json=LIST).json()["error"]["message"]
     url = f"/mcp?dataset={fruit}&seed=7"
     listed = http.post(url, json=LIST)
     assert labels(listed) == ["fig", "yam"]
     assert arguments_of("start_episode", listed).keys() == {"task", "split", "profile", "run"}
     http.post(url, json=call("start_episode", dataset="builtin", seed=1))
     assert http.get("/state").json().items() >= {"dataset": fruit, "seed": 7}.items()
-    assert "nothing" in http.post("/mcp?dataset=nothing", json=LIST).json()["error"]["message"]
 
 
 def test_the_desk_offers_its_options_and_tells_its_rules(http):

@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 
-def test_all_five_environments_are_listed(http):
+def test_all_the_environments_are_listed(http):
     listed = http.get("/api/v1/environments").json()["environments"]
     assert [each["name"] for each in listed] == [
         "it-triage",
@@ -12,6 +12,7 @@ def test_all_five_environments_are_listed(http):
         "email-triage",
         "grievance-routing",
         "smart-inbox",
+        "service-desk",
     ]
 
 

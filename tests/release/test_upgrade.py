@@ -111,6 +111,10 @@ def test_stored_episodes_replay_to_what_they_were_paid(upgrade):
     assert f"Replayed {len(upgrade.played.episodes)} episodes. 0 differ." in result.stdout
 
 
+# One stock answer would earn this dataset's text credit, so `strict` no longer asks for a text.
+STOCK_RESOLUTIONS = ("desk", "strict", "HARD")
+
+
 def test_a_seed_gives_the_ticket_and_the_prompt_that_it_gave(upgrade, start_server):
     """And `published` pays what it paid."""
     now = history.fill(start_server()).calls
@@ -118,7 +122,11 @@ def test_a_seed_gives_the_ticket_and_the_prompt_that_it_gave(upgrade, start_serv
     for (path, body, then), (_, _, reply) in zip(upgrade.played.calls, now, strict=True):
         if path.endswith("/reset"):
             is_published = body["profile"] == "published"
-        if path.endswith("/reset") or is_published:
+        if (body.get("dataset"), body.get("profile"), body.get("task")) == STOCK_RESOLUTIONS:
+            assert (
+                "resolution_suggestion" in reply["observation"]["action_schema"]["optional_fields"]
+            )
+        elif path.endswith("/reset") or is_published:
             compared += 1
             assert (reply["observation"], reply["reward"]) == (then["observation"], then["reward"])
             assert reply["metadata"].get("messages") == then["metadata"].get("messages")

@@ -19,8 +19,9 @@ def play_by_keywords(http, environment, run, **reset):
     base = f"/envs/{environment.name}"
     body = {"run": run, "task": environment.rules.tasks[-1].name, "prompt": True} | reset
     replies = [http.post(f"{base}/reset", json=body).raise_for_status().json()]
+    agent = environment.agent("keyword")
     while not replies[-1]["done"]:
-        action = environment.agent("keyword")(replies[-1]["observation"])
+        action = agent(replies[-1]["observation"])
         replies.append(http.post(f"{base}/step", json={"action": action}).json())
     return replies
 

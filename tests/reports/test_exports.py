@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from itertools import pairwise
 
 import pyarrow.parquet
 import pytest
@@ -19,13 +20,21 @@ def records(admin, run, format_, **params):
     return [json.loads(line) for line in content.splitlines()]
 
 
-@pytest.mark.parametrize("name", ENVIRONMENTS)
+@pytest.mark.parametrize("name", [name for name in ENVIRONMENTS if name != "service-desk"])
 def test_chat_examples_hold_the_prompts_that_the_agent_was_sent(admin, unique, name):
     replies = play_by_keywords(admin, ENVIRONMENTS[name], unique)
     examples = [record["messages"] for record in records(admin, unique, "chat")]
     assert [each[:-1] for each in examples] == [r["metadata"]["messages"] for r in replies[:-1]]
     first_action = ENVIRONMENTS[name].agent("keyword")(replies[0]["observation"])
     assert json.loads(examples[0][-1]["content"]) == first_action
+
+
+def test_chat_examples_of_a_conversation_each_extend_the_one_before(admin, unique):
+    replies = play_by_keywords(admin, ENVIRONMENTS["service-desk"], unique)
+    examples = [record["messages"] for record in records(admin, unique, "chat")]
+    assert len(examples) == len(replies) - 1 > 1
+    assert examples[0][1] == replies[0]["metadata"]["messages"][1]
+    assert all(later[:-2] == earlier for earlier, later in pairwise(examples))
 
 
 def test_chat_examples_keep_the_models_words_and_leave_out_poor_or_unfinished_play(admin, unique):
@@ -54,6 +63,9 @@ def test_a_fork_adds_only_its_own_steps(admin, unique):
     admin.post("/step", json=TriagePresentation.example_action | {"episode_id": fork["episode_id"]})
     steps = [(row["forked_from"], row["step"]) for row in records(admin, unique, "jsonl")]
     assert steps == [(None, 1), (None, 2), (parent, 2)]
+    assert records(admin, unique, "preference") == [], "their returns are not known yet"
+    for episode in (parent, fork["episode_id"]):
+        admin.post("/step", json={"episode_id": episode})
     (pair,) = records(admin, unique, "preference")
     assert (pair["chosen_episode_id"], pair["rejected_episode_id"]) == (fork["episode_id"], parent)
 

@@ -137,7 +137,7 @@ def test_a_comparison_pairs_only_the_shared_tickets(admin, server, unique):
 @pytest.mark.parametrize(
     ("other", "reason"),
     [
-        ({"profile": "strict"}, "A used published v1, and B used strict v1"),
+        ({"profile": "strict"}, "A used published v1, and B used strict v2"),
         ({"dataset": "generated"}, "A used builtin v1, and B used generated v1"),
         ({"task": "MEDIUM"}, "no ticket in common"),
     ],
