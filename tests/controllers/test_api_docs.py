@@ -16,10 +16,7 @@ def test_every_documented_example_works(http, name):
             examples = {p["name"]: p["example"] for p in operation["parameters"] if "example" in p}
             content = operation.get("requestBody", {}).get("content", {})
             body = content.get("application/json", {}).get("example")
-            # Only an admin may grade generated tickets.
-            is_secret = path == "/grader" and ENVIRONMENTS[name].data.default != "builtin"
-            url, headers = base + path.format(**examples), ADMIN if is_secret else None
-            reply = http.request(method, url, params=examples, json=body, headers=headers)
+            reply = http.request(method, base + path.format(**examples), params=examples, json=body)
             assert reply.status_code == 200, path
             assert '"error":{' not in reply.text, path
 

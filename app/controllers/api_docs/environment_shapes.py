@@ -4,7 +4,7 @@ from app.controllers.api_docs.document import json_body, parameter
 from app.limits import MAX_BATCH_SIZE
 from app.services.play.commands import ResetBody
 from app.services.play.task_service import describe
-from triage_gym_sdk import Environment, Json, schema_of
+from triage_gym_sdk import BUILTIN, Environment, Json, schema_of
 
 _TEXT = {"type": "string"}
 _SESSION, _KEY = parameter("X-Session-Id", "header"), parameter("Idempotency-Key", "header")
@@ -72,6 +72,9 @@ def describe_base(
         "task_id": tasks[0].name,
         "taskTypes": [",".join(task.name for task in tasks)],
     }
+    if environment.data.default != BUILTIN:
+        # It has no ticket that a reader could name, or would be allowed to grade.
+        paths.pop(f"{base}/grader", None)
     own = {}
     for path in dict.fromkeys((*(base + route for route in patches), *paths)):
         for operation in paths.get(path, {}).values() if path.startswith(base) else ():
