@@ -46,6 +46,11 @@ def test_the_runbook_works_a_shift_in_time(level, split):
     assert level < 10 or min(end.step_count for end in ends) > 100
 
 
+@pytest.mark.parametrize("seed", [526, 794, 848])
+def test_an_outage_that_hides_another_fault_leaves_time_for_both(seed):
+    assert by_runbook(start("shift", 10, seed, "test")).success
+
+
 @pytest.mark.parametrize(("task", "seed"), SINGLES)
 def test_dropping_any_needed_call_loses_success(task, seed):
     state = start(task, 8, seed)

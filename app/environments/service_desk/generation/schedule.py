@@ -1,5 +1,6 @@
 """When each ticket arrives and is due. Working by due time fits, and working by age does not."""
 
+from app.environments.service_desk.faults import FAULTS
 from app.environments.service_desk.generation.workshop import Workshop
 from app.environments.service_desk.tools.people import approval_minutes
 from app.environments.service_desk.world import Ticket
@@ -15,6 +16,9 @@ def _work(shop: Workshop, ticket: Ticket) -> int:
     minutes = 7 + 5 * len(case.must_check) + 2 * len(case.must_ask)
     minutes += 10 * len(case.kinds) + 2 * pace if case.symptom else 3 * len(case.calls) + 3
     minutes += (pace + 1) * case.must_get_consent + 2 * bool(case.root)
+    if len(case.kinds) > 1 and case.symptom and FAULTS[case.kinds[0]].is_shared:
+        # A stopped service and a fault of the person's own are two separate searches.
+        minutes += 10
     return round(minutes * (2.0 - 0.1 * shop.level))
 
 
