@@ -1,33 +1,81 @@
 # docker compose up                                    serves on http://localhost:7860
 # docker compose exec app triage-gym token             prints the admin token
 # docker compose exec app triage-gym db url --analyst  prints the read-only SQL login
+# docker compose run --rm cli import tickets.csv       runs a command on this folder's files
 name: triage-gym
+
+x-ours: &ours
+  build:
+    context: .
+    args:
+      EMBEDDED_POSTGRES: "no"
+  # Or else `up` would run the image of an older checkout.
+  pull_policy: build
+  init: true
+  depends_on:
+    db:
+      condition: service_healthy
+  extra_hosts:
+    - host.docker.internal:host-gateway
+
+x-variables: &variables
+  DATABASE_URL: postgres://triage@db:5432/triage
+  TRIAGE_DATABASE_PASSWORD_FILE: /secrets/postgres-password
+  TRIAGE_ANALYST_ROLE: analyst
+  TRIAGE_ALLOWED_HOSTS: ${TRIAGE_ALLOWED_HOSTS:-localhost}
+  TRIAGE_ADMIN_TOKEN: ${TRIAGE_ADMIN_TOKEN:-}
+  TRIAGE_API_KEY: ${TRIAGE_API_KEY:-}
+  TRIAGE_ENV: ${TRIAGE_ENV:-}
+  TRIAGE_WORKERS: ${TRIAGE_WORKERS:-}
+  TRIAGE_JUDGE_URL: ${TRIAGE_JUDGE_URL:-}
+  TRIAGE_JUDGE_MODEL: ${TRIAGE_JUDGE_MODEL:-}
+  TRIAGE_JUDGE_KEY: ${TRIAGE_JUDGE_KEY:-}
+  OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+  OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+  AZURE_OPENAI_API_KEY: ${AZURE_OPENAI_API_KEY:-}
+  API_KEY: ${API_KEY:-}
+  HF_TOKEN: ${HF_TOKEN:-}
+  API_BASE_URL: ${API_BASE_URL:-}
+  MODEL_NAME: ${MODEL_NAME:-}
 
 services:
   app:
-    build: .
-    init: true
+    <<: *ours
     restart: unless-stopped
     stop_grace_period: 30s
-    depends_on:
-      db:
-        condition: service_healthy
     ports:
       - "127.0.0.1:${TRIAGE_PORT:-7860}:7860"
-    environment:
-      DATABASE_URL: postgres://triage@db:5432/triage
-      TRIAGE_DATABASE_PASSWORD_FILE: /secrets/postgres-password
-      TRIAGE_ANALYST_ROLE: analyst
-      TRIAGE_ALLOWED_HOSTS: ${TRIAGE_ALLOWED_HOSTS:-localhost}
-      TRIAGE_ADMIN_TOKEN: ${TRIAGE_ADMIN_TOKEN:-}
-      TRIAGE_API_KEY: ${TRIAGE_API_KEY:-}
-      TRIAGE_ENV: ${TRIAGE_ENV:-}
-      TRIAGE_WORKERS: ${TRIAGE_WORKERS:-}
-      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
-      API_BASE_URL: ${API_BASE_URL:-}
-      MODEL_NAME: ${MODEL_NAME:-}
+    environment: *variables
     volumes:
       - secrets:/secrets:ro
+      - cache:/opt/triage-cache
+
+  cli:
+    <<: *ours
+    profiles: [cli]
+    entrypoint: [triage-gym]
+    command: [--help]
+    user: ${TRIAGE_USER:-1000:1000}
+    working_dir: /files
+    environment:
+      <<: *variables
+      HOME: /tmp
+      TRIAGE_DATA_DIR: /opt/triage-cache/data-${TRIAGE_USER:-1000:1000}
+    volumes:
+      - ${TRIAGE_FILES:-.}:/files
+      - secrets:/secrets:ro
+      - cache:/opt/triage-cache
+
+  # The database's port has a service of its own, which starts last: if the host refuses that port,
+  # as Windows may, the app is running all the same.
+  sql:
+    image: nginx:1.28
+    restart: unless-stopped
+    depends_on: [app]
+    ports:
+      - "127.0.0.1:${TRIAGE_SQL_PORT:-54320}:5432"
+    volumes:
+      - ./deploy/sql-port.conf:/etc/nginx/nginx.conf:ro
 
   db:
     image: postgres:18
@@ -47,8 +95,6 @@ services:
       POSTGRES_DB: triage
       POSTGRES_PASSWORD_FILE: /secrets/postgres-password
       POSTGRES_INITDB_ARGS: --auth-host=scram-sha-256
-    ports:
-      - "127.0.0.1:${TRIAGE_SQL_PORT:-54320}:5432"
     healthcheck:
       # Over TCP, on which the image's temporary server for first-time setup does not listen.
       test: ["CMD", "pg_isready", "--host=127.0.0.1", "--username=triage"]
@@ -60,5 +106,6 @@ services:
       - secrets:/secrets
 
 volumes:
+  cache:
   postgres:
   secrets:

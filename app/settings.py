@@ -30,7 +30,7 @@ def _default_cache_dir() -> str:
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    """Each field is `TRIAGE_<NAME>`, but for `database_url`, which is `DATABASE_URL`."""
+    """Each field is `TRIAGE_<NAME>`, but for `DATABASE_URL` and `SPACE_HOST`."""
 
     database_url: str | None = None
     database_password_file: str | None = None
@@ -48,6 +48,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     admin_token: str | None = None
     api_key: str | None = None
     allowed_hosts: str = ""
+    space_host: str = ""
+    """The public name that Hugging Face gives a Space."""
 
     judge_url: str | None = None
     judge_model: str | None = None
@@ -68,7 +70,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
 
 def _variable(field: str) -> str:
-    return "DATABASE_URL" if field == "database_url" else f"TRIAGE_{field.upper()}"
+    return field.upper() if field in ("database_url", "space_host") else f"TRIAGE_{field.upper()}"
 
 
 def read_settings(variables: Mapping[str, str] = os.environ, **flags: object) -> Settings:

@@ -3,9 +3,12 @@
 import json
 import logging
 import os
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
+import psutil
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Gauge, Histogram, multiprocess
 from prometheus_client.exposition import generate_latest
 
@@ -25,6 +28,11 @@ COMMIT_SECONDS = Histogram(
 def render_metrics() -> bytes:
     if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
         return generate_latest(REGISTRY)
+    for file in Path(os.environ["PROMETHEUS_MULTIPROC_DIR"]).glob("gauge_live*.db"):
+        # A worker that was killed could not take its own sockets off the gauge.
+        if not psutil.pid_exists(worker := int(file.stem.rpartition("_")[2])):
+            with suppress(FileNotFoundError):
+                multiprocess.mark_process_dead(worker)  # type: ignore[no-untyped-call]
     every_worker = CollectorRegistry()
     multiprocess.MultiProcessCollector(every_worker)  # type: ignore[no-untyped-call]
     return generate_latest(every_worker)

@@ -1,6 +1,7 @@
 # Build and push the image, put its name below, and create the secret first:
 #   kubectl create secret generic triage-gym \
-#     --from-literal=DATABASE_URL=postgres://... --from-literal=TRIAGE_ADMIN_TOKEN=...
+#     --from-literal=DATABASE_URL=postgres://... --from-literal=TRIAGE_ADMIN_TOKEN=... \
+#     --from-literal=TRIAGE_ALLOWED_HOSTS=gym.example.com
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -58,8 +59,10 @@ spec:
           livenessProbe:
             httpGet: { path: /health, port: http }
             timeoutSeconds: 5
+          # So does readiness. All pods share the database, so in an outage none would be left to
+          # answer 503 with Retry-After.
           readinessProbe:
-            httpGet: { path: /ready, port: http }
+            httpGet: { path: /health, port: http }
             periodSeconds: 5
             timeoutSeconds: 6
           lifecycle:

@@ -11,6 +11,7 @@ from app.settings import Settings
 
 # A link from another site may open these, since showing them changes nothing.
 _PAGES = ("/console", "/docs", "/swagger-ui")
+_PRIVATE_ENDINGS = (".localhost", ".internal", ".svc", ".svc.cluster.local")
 
 
 def _is_address(host: str) -> bool:
@@ -32,14 +33,17 @@ def _is_our_name(host_header: bytes, allowed: frozenset[str]) -> bool:
         host = urlsplit(f"//{host_header.decode('latin-1')}").hostname or ""
     except ValueError:
         return False
-    return host in allowed or "." not in host or host.endswith(".localhost") or _is_address(host)
+    return (
+        host in allowed or "." not in host or host.endswith(_PRIVATE_ENDINGS) or _is_address(host)
+    )
 
 
 class OriginGuard:
     def __init__(self, app: Any, settings: Settings) -> None:
         self._app = app
-        self._allowed = frozenset(settings.allowed_hosts.lower().replace(",", " ").split())
-        self._checks_host = bool(self._allowed) or _is_loopback(settings.host)
+        listed = settings.allowed_hosts.lower().replace(",", " ").split()
+        self._allowed = frozenset([*listed, *settings.space_host.lower().split(",")])
+        self._checks_host = "*" not in listed and (bool(listed) or _is_loopback(settings.host))
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         reason = None if scope["type"] == "lifespan" else self._objection(scope)

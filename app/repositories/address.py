@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from app.repositories.database import libpq_url
 from app.repositories.embedded.server import EmbeddedPostgres
+from app.repositories.url_options import libpq_url
 from app.settings import Settings
 
 

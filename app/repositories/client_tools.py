@@ -8,8 +8,10 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from app.errors import Invalid
+from app.repositories import archives
 from app.repositories.address import with_login
 from app.repositories.embedded.binaries import postgres_bin
+from app.repositories.schema import Home
 
 
 class ClientTools:
@@ -23,21 +25,29 @@ class ClientTools:
     def shell(self, arguments: Sequence[str]) -> int:
         return subprocess.call([self._bin / "psql", self._target, *arguments], env=self._variables)
 
-    def dump(self, file: Path) -> None:
+    def dump(self, file: Path, home: Home) -> None:
         """One consistent snapshot, without the secrets. The file appears whole or not at all."""
+        ours = [f"--schema={home.schema}", "--schema=analytics"]
+        ours += [f"--exclude-table={name}" for name in home.neighbours]
+        ours += [f"--exclude-table-data={home.schema}.secrets"]
         with tempfile.TemporaryDirectory(dir=file.parent) as folder:
             draft = Path(folder) / "dump"
-            self._run(
-                "pg_dump", self._target, "-Fc", "--exclude-table-data=secrets", f"--file={draft}"
-            )
+            self._run("pg_dump", self._target, "-Fc", *ours, f"--file={draft}")
             draft.chmod(0o600)
             draft.replace(file)
 
-    def restore(self, file: Path, drop_first: str) -> None:
-        """Run `drop_first` and load the dump in one transaction, so a failure changes nothing."""
-        if " TABLE DATA public episodes " not in self._run("pg_restore", "--list", str(file)):
+    def restore(self, file: Path, home: Home) -> None:
+        contents = self._run("pg_restore", "--list", str(file))
+        if (schema := archives.schema_in(contents)) is None:
             raise Invalid(f"{file} is not a Triage Gym backup.")
-        render = [f"{self._bin}/pg_restore", "--no-owner", "--no-acl", "--file=-", str(file)]
+        with tempfile.NamedTemporaryFile("w") as entries:
+            entries.write(archives.our_entries(contents, schema))
+            entries.flush()
+            flags = ["--no-owner", "--no-acl", "--file=-", f"--use-list={entries.name}"]
+            self._load([f"{self._bin}/pg_restore", *flags, str(file)], schema, home.schema)
+
+    def _load(self, render: list[str], its_schema: str, our_schema: str) -> None:
+        """Drop ours and load the script in one transaction, so that a failure changes nothing."""
         load = [f"{self._bin}/psql", self._target, "-Xq", "-vON_ERROR_STOP=1", f"-o{os.devnull}"]
         pipe = subprocess.PIPE
         with (
@@ -46,11 +56,9 @@ class ClientTools:
         ):
             assert source.stdout and source.stderr and psql.stdin
             try:
-                psql.stdin.write(f"BEGIN; SET client_min_messages = error; {drop_first}\n".encode())
-                # pg_restore 18 writes this setting, which Postgres 15 and 16 don't know.
-                psql.stdin.writelines(
-                    line for line in source.stdout if line != b"SET transaction_timeout = 0;\n"
-                )
+                start = f"BEGIN; SET client_min_messages = error; {archives.DROP_OURS}"
+                psql.stdin.write(start.encode())
+                psql.stdin.writelines(archives.moved(source.stdout, its_schema, our_schema))
                 if source.wait() == 0:
                     psql.stdin.write(b"COMMIT;\n")
             except BrokenPipeError:

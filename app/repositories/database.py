@@ -8,15 +8,16 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import asyncpg
 import msgspec
 from sqlalchemy import event, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession, create_async_engine
 
-from app.errors import Invalid, Unavailable
+from app.errors import Unavailable
 from app.repositories.play_pool import PlayPool
+from app.repositories.poolers import check_session_mode
+from app.repositories.url_options import asyncpg_arguments, libpq_url
 
 logger = logging.getLogger(__name__)
 
@@ -30,8 +31,6 @@ _WRITE_FAILURE_SECONDS = 2
 # login, no such database, out of disk or memory, shutdown, I/O.
 _AWAY_STATES = ("08", "25006", "28", "3D", "53", "57", "58")
 _CONNECT_ERRORS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, exc.SQLAlchemyError)
-# libpq options that hosts put in their URLs, and that asyncpg would send on as server settings.
-_LIBPQ_ONLY = {"channel_binding", "connect_timeout", "pgbouncer", "keepalives"}
 
 # Stronger values, such as remote_apply, are left alone.
 _DURABLE = """
@@ -46,18 +45,6 @@ SET plan_cache_mode = force_generic_plan;
 SET enable_seqscan = off; SET enable_bitmapscan = off;
 SET enable_hashjoin = off; SET enable_mergejoin = off;
 """
-
-
-def libpq_url(url: str) -> str:
-    scheme, separator, rest = url.partition("://")
-    if not separator or scheme.partition("+")[0] not in ("postgres", "postgresql"):
-        raise Invalid("DATABASE_URL must look like postgres://user:password@host:5432/database.")
-    return f"postgresql://{rest}"
-
-
-def _asyncpg_url(url: str) -> str:
-    options = [pair for pair in parse_qsl(urlsplit(url).query) if pair[0] not in _LIBPQ_ONLY]
-    return f"{libpq_url(url).partition('?')[0]}?{urlencode(options)}"
 
 
 def to_json(value: object) -> str:
@@ -78,6 +65,7 @@ class Database:
         self._application = application
         self._write_failed_at = -math.inf
         self.url = libpq_url(url)
+        self._arguments = asyncpg_arguments(self.url) | {"timeout": timeout}
         self._timeout = timeout
         self._reachable = True
         self._play = PlayPool(partial(self._connect, _DURABLE + _BY_KEY_ONLY), timeout)
@@ -93,11 +81,21 @@ class Database:
         )
         event.listen(self._engine.sync_engine, "checkout", _discard_if_closed)
 
+    async def check_pooler(self) -> None:
+        connect = partial(
+            asyncpg.connect,
+            **self._arguments,
+            statement_cache_size=0,
+            command_timeout=self._timeout,
+        )
+        try:
+            await check_session_mode(connect)
+        except _CONNECT_ERRORS as error:
+            raise self._away(error) from None
+
     async def _connect(self, preamble: str) -> Any:
         connection = await asyncpg.connect(
-            _asyncpg_url(self.url),
-            timeout=self._timeout,
-            server_settings={"application_name": self._application},
+            **self._arguments, server_settings={"application_name": self._application}
         )
         try:
             await connection.execute(preamble, timeout=self._timeout)

@@ -1,18 +1,27 @@
 """The database as a whole: its migrations, and what state it is in."""
 
+from typing import NamedTuple
+
 from sqlalchemy import Connection, func, select, text
 
 from app.errors import Conflict, Unavailable
 from app.repositories.database import SERVER_APPLICATION, Database
+from app.repositories.privileges import check_may_create, keep_private
 from app.repositories.tables import Base
 from app.shipped import MIGRATIONS_DIR
 
 _OLDEST_POSTGRES = 15
 
-DROP_EVERYTHING = f"""
-DROP SCHEMA IF EXISTS analytics CASCADE;
-DROP TABLE IF EXISTS alembic_version, {", ".join(Base.metadata.tables)} CASCADE;
-"""
+TABLES = ["alembic_version", *Base.metadata.tables]
+
+_NEIGHBOURS = text("""
+SELECT quote_ident(current_schema()), ARRAY(
+    SELECT format('%I.%I', current_schema(), relname) FROM pg_class
+    WHERE relnamespace = to_regnamespace(quote_ident(current_schema()))
+      AND relkind IN ('r', 'p', 'v', 'm', 'f', 'S') AND relname <> ALL(:tables)
+      AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = pg_class.oid
+                      AND relkind = 'S' AND deptype IN ('a', 'i')))
+""")
 _HOLDS_USER_DATA = """
 SELECT EXISTS (SELECT FROM episodes) OR EXISTS (SELECT FROM datasets WHERE origin = 'imported')
 """
@@ -40,6 +49,7 @@ def _upgrade(connection: Connection) -> None:
 async def migrate(database: Database) -> str:
     """Returns the revision reached. Servers that start together take turns."""
     revisions = _revisions()
+    await database.check_pooler()
     async with database.transaction(patient=True) as session:
         connection = await session.connection()
         major = int((connection.dialect.server_version_info or (0,))[0])
@@ -55,8 +65,22 @@ async def migrate(database: Database) -> str:
                 "Upgrade Triage Gym, or use another database."
             )
         if current != revisions[-1]:
+            await check_may_create(session)
             await connection.run_sync(_upgrade)
+        await keep_private(session, TABLES)
     return revisions[-1]
+
+
+class Home(NamedTuple):
+    """The schema that holds our tables, and what else it holds, as SQL names them."""
+
+    schema: str
+    neighbours: list[str]
+
+
+async def home(database: Database) -> Home:
+    async with database.transaction() as session:
+        return Home(*(await session.execute(_NEIGHBOURS, {"tables": TABLES})).one())
 
 
 async def check_writable(database: Database) -> None:

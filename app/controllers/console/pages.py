@@ -37,6 +37,13 @@ def page(request: AnyRequest, template: str, status: int = 200, /, **values: obj
     return response
 
 
+def framed_page() -> Reply:
+    """For a host such as Hugging Face, which shows `/` in a frame. It holds only links out."""
+    headers = HEADERS | {"Content-Security-Policy": "default-src 'none'"}
+    html = TEMPLATES.get_template("framed.html").render(environments=ENVIRONMENTS)
+    return Response(html.encode(), media_type="text/html", headers=headers)
+
+
 def redirect(location: str) -> Reply:
     return Response(b"", status_code=303, media_type="text/html", headers={"Location": location})
 

@@ -5,7 +5,7 @@ from litestar.exceptions import NotFoundException
 from litestar.static_files import create_static_files_router
 
 from app.controllers.console.datasets import DatasetPages
-from app.controllers.console.pages import error_page, redirect
+from app.controllers.console.pages import error_page, framed_page, redirect
 from app.controllers.console.play import PlayPages
 from app.controllers.console.reports import ReportPages
 from app.controllers.console.sign_in import SignInController
@@ -19,6 +19,8 @@ from app.web.rendering import CONSOLE, STATIC_DIR
 async def front_door(request: AnyRequest) -> Reply:
     if "text/html" not in request.headers.get("accept", ""):
         raise NotFoundException
+    if request.headers.get("sec-fetch-dest") == "iframe":
+        return framed_page()
     return redirect(CONSOLE)
 
 

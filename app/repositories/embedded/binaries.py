@@ -15,7 +15,17 @@ POSTGRES_MAJOR = 18
 
 def postgres_bin(cache: Path) -> Path:
     """The folder that holds `postgres`, `psql` and `pg_dump`."""
-    prefix = cache / f"postgresql-{POSTGRES_MAJOR}"
+    try:
+        return conda_bin(cache, "postgresql", POSTGRES_MAJOR)
+    except Unavailable as error:
+        raise Unavailable(
+            f"{error} `db shell`, `db backup` and `db restore` need its programs. "
+            "All else can run without them, on a Postgres of your own in DATABASE_URL."
+        ) from None
+
+
+def conda_bin(cache: Path, package: str, major: int) -> Path:
+    prefix = cache / f"{package}-{major}"
     complete = prefix / ".complete"
     if complete.exists():
         return prefix / "bin"
@@ -23,15 +33,15 @@ def postgres_bin(cache: Path) -> Path:
     with (cache / "download.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not complete.exists():
-            logger.info("Downloading Postgres %s into %s, once.", POSTGRES_MAJOR, cache)
+            logger.info("Downloading %s %s into %s, once.", package, major, cache)
             # In a process of its own, so that its memory and threads don't stay with the server.
             fetch = [sys.executable, "-P", __file__, str(prefix), str(cache / "packages")]
+            fetch.append(f"{package} {major}.*")
             result = subprocess.run(fetch, capture_output=True, text=True, umask=0o022)
             if result.returncode:
                 cause = result.stderr.strip().rpartition("\n")[2]
                 raise Unavailable(
-                    f"Postgres {POSTGRES_MAJOR} could not be downloaded from conda-forge "
-                    f"({cause}). Offline, set DATABASE_URL to a Postgres of your own."
+                    f"{package} {major} could not be downloaded from conda-forge ({cause})."
                 )
             complete.touch()
     return prefix / "bin"
@@ -45,12 +55,12 @@ def make_public_dir(path: Path) -> None:
             folder.chmod(0o755)
 
 
-async def _download(prefix: Path, packages: Path) -> None:
+async def _download(prefix: Path, packages: Path, wanted: str) -> None:
     from rattler import Gateway, VirtualPackage, install, solve
 
     records = await solve(
         ["conda-forge"],
-        [f"postgresql {POSTGRES_MAJOR}.*"],
+        [wanted],
         gateway=Gateway(cache_dir=packages / "index"),
         virtual_packages=VirtualPackage.detect(),
     )
@@ -62,7 +72,7 @@ if __name__ == "__main__":
     import os
 
     try:
-        asyncio.run(_download(Path(sys.argv[1]), Path(sys.argv[2])))
+        asyncio.run(_download(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]))
     except Exception as error:
         sys.exit(" ".join(str(error).split()))
     # The downloader's threads can crash an interpreter that is shutting down.

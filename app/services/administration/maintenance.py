@@ -48,7 +48,7 @@ class Maintenance:
         return ClientTools(url or self._database.url, self._settings.cache_path)
 
     async def backup(self, file: Path) -> None:
-        await asyncio.to_thread(self.tools().dump, file)
+        await asyncio.to_thread(self.tools().dump, file, await schema.home(self._database))
 
     async def restore(self, file: Path, *, replace: bool) -> None:
         if await schema.is_served(self._database):
@@ -58,7 +58,7 @@ class Maintenance:
                 "The database already holds episodes or imported datasets. "
                 "Pass --replace to lose them."
             )
-        await asyncio.to_thread(self.tools().restore, file, schema.DROP_EVERYTHING)
+        await asyncio.to_thread(self.tools().restore, file, await schema.home(self._database))
         await self.migrate()
 
     async def prune(
