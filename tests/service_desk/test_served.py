@@ -133,3 +133,9 @@ def test_eval_plays_each_level_and_resumes_the_runbook_mid_episode(server, uniqu
     resumed = json.loads(server.cli("eval", *flags).stdout)
     assert (resumed["already_done"], resumed["mean_score"]) == (0, 1)
     assert "has no option difficulty" in server.cli("eval", "--difficulty", 2).stderr
+
+
+def test_no_tool_has_a_length_that_llama_cpp_refuses(http):
+    tools = http.post(f"{BASE}/reset", json={}).json()["metadata"]["tools"]
+    fields = [f for tool in tools for f in tool["function"]["parameters"]["properties"].values()]
+    assert 0 < max(field.get("maxLength", 0) for field in fields) < 2_000

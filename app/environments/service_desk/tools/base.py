@@ -12,7 +12,8 @@ from triage_gym_sdk.values import quote
 T = TypeVar("T")
 
 Id = Annotated[str, Meta(max_length=200)]
-Note = Annotated[str, Meta(max_length=4_000)]
+# llama.cpp can't make a grammar of tools whose schema has a length of 2,000 or more.
+Note = Annotated[str, Meta(max_length=1_900)]
 
 
 def one_of(*values: str) -> Meta:
