@@ -20,7 +20,7 @@ def postgres_bin(cache: Path) -> Path:
     except Unavailable as error:
         raise Unavailable(
             f"{error} `db shell`, `db backup` and `db restore` need its programs. "
-            "All else can run without them, on a Postgres of your own in DATABASE_URL."
+            "For all else, set DATABASE_URL to a Postgres of your own."
         ) from None
 
 
