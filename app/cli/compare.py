@@ -3,8 +3,9 @@
 import click
 
 from app.cli.agent_options import a_number
-from app.cli.output import json_option, print_json, print_table
+from app.cli.output import interval, json_option, print_json, print_table
 from app.cli.session import with_services
+from app.figures import three_places
 from app.services.evaluation.gates import regressions
 from app.services.reports.queries import MAX_PAGE, CompareQuery, read_query
 from triage_gym_sdk.data import Json
@@ -74,6 +75,12 @@ def _scores(row: Json) -> list[float | None]:
 
 
 def _figures(row: Json) -> tuple[object, ...]:
-    difference = None if row["difference"] is None else f"{row['difference']:+.3f}"
-    interval = None if row["low"] is None else f"{row['low']:+.3f} to {row['high']:+.3f}"
-    return row["tickets"], *_scores(row), difference, interval, row["better"], row["worse"]
+    difference = None if row["difference"] is None else three_places(row["difference"], "+")
+    return (
+        row["tickets"],
+        *_scores(row),
+        difference,
+        interval(row, "+"),
+        row["better"],
+        row["worse"],
+    )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from app.cli.output import print_table
+from app.cli.output import interval, print_table
 from app.prices import money
 from app.services.reports.queries import TARGET_ACCURACY
 from triage_gym_sdk import Json
@@ -94,7 +94,7 @@ def _print_slice(task: Json, name: str) -> None:
             [
                 (
                     *(f"{each['by']}: {row['value']}", row["tickets"], row["accuracy"]),
-                    f"{row['low']:.3f} to {row['high']:.3f}",
+                    interval(row),
                     *(row["majority_accuracy"], _percent(row["alone"]), row["accuracy_alone"]),
                 )
                 for row in each["rows"]

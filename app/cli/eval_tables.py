@@ -2,7 +2,8 @@
 
 import click
 
-from app.cli.output import print_table, printable
+from app.cli.output import interval, print_table, printable
+from app.figures import three_places
 from app.prices import money
 from app.services.evaluation.estimate import Estimate
 from triage_gym_sdk import Json
@@ -22,9 +23,7 @@ def print_report(report: Json) -> None:
             "difficulty": task["difficulty"],
             "episodes": task["episodes"],
             "score": task["score"],
-            "95% interval": None
-            if task["low"] is None
-            else f"{task['low']:.3f} to {task['high']:.3f}",
+            "95% interval": interval(task),
             "success": task["success"],
             f"pass^{k}": task["pass_k"][k],
             "tokens": task["prompt_tokens"] + task["completion_tokens"] or None,
@@ -35,7 +34,7 @@ def print_report(report: Json) -> None:
     unused = {name for name in ("difficulty", "success") if all(row[name] is None for row in rows)}
     columns = [name for name in rows[0] if name not in unused]
     print_table(columns, [[row[name] for name in columns] for row in rows])
-    click.echo(f"Mean score {report['mean_score']:.3f}")
+    click.echo(f"Mean score {three_places(report['mean_score'])}")
     print_replies(report)
     if (exposure := report["exposure"]) and exposure["played_before"]:
         click.echo(

@@ -16,13 +16,6 @@ from app.services.reports.exporting.service import FORMATS
 from app.services.reports.queries import ExportQuery, read_query
 from triage_gym_sdk.data import SPLITS
 
-_WHY_EMPTY = {
-    "preference": "A pair needs two replies to one prompt that led to different returns, as "
-    "from `eval --repeats` with a temperature above 0.",
-    "chat": "Only finished episodes make chat examples.",
-    "conversation": "Only finished episodes make conversations.",
-}
-
 
 @click.command()
 @click.argument("run")
@@ -57,11 +50,11 @@ def export(output: Path | None, as_json: bool, **given: object) -> None:
         with _destination(output) as file:
             async for chunk in opened.chunks:
                 file.write(chunk)
+        if not opened.records:
+            click.echo(opened.why_empty, err=True)
         return opened.records
 
     records = with_services(write)
-    if not records:
-        click.echo(f"The export is empty. {_WHY_EMPTY.get(query.format, '')}".rstrip(), err=True)
     if output is not None:
         result = {"run": query.run, "format": query.format, "records": records, "file": str(output)}
         print_result(result, f"Wrote {records:,} records to {output}.", as_json=as_json)

@@ -11,6 +11,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from rich.table import Table
 from rich.text import Text
 
+from app.figures import three_places
+from triage_gym_sdk import Json
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
@@ -33,9 +36,15 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 
+def interval(row: Json, sign: str = "") -> str | None:
+    if row["low"] is None:
+        return None
+    return f"{three_places(row['low'], sign)} to {three_places(row['high'], sign)}"
+
+
 def _cell(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:.3f}"
+        return three_places(value)
     return printable("-" if value is None else str(value))
 
 

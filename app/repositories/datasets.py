@@ -20,6 +20,7 @@ SELECT (SELECT id FROM datasets WHERE environment = wanted.environment AND name 
 FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS wanted(environment, name, entry)
 ORDER BY entry
 """
+_VERSION = "SELECT id FROM datasets WHERE environment = $1 AND name = $2 AND version = $3"
 _TICKETS_AT = """
 SELECT (SELECT row_to_json(item)::text FROM (
             SELECT id, title, body, context, labels, answer, tier, scene FROM tickets
@@ -109,6 +110,10 @@ class DatasetRepository:
 
     def newest_id(self, environment: str, name: str) -> Awaitable[int | None]:
         return self._newest.submit((environment, name))
+
+    async def id_of(self, environment: str, name: str, version: int) -> int | None:
+        rows = await self._database.fetch(_VERSION, environment, name, version)
+        return rows[0][0] if rows else None
 
     def ticket_at(self, dataset_id: int, slot: Slot) -> Awaitable[Item | None]:
         return self._tickets.submit((dataset_id, slot.split, slot.tier, slot.position))

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from app.figures import three_places
 from app.prices import money
 from app.web import charts
 from triage_gym_sdk import Json
@@ -40,7 +41,7 @@ def _without_template(plan: Json) -> Json:
 
 
 def _score(value: float | None, sign: str = "") -> str:
-    return _NOTHING if value is None else f"{value:{sign}z.3f}".replace("-", "\u2212")
+    return _NOTHING if value is None else three_places(value, sign).replace("-", "\u2212")
 
 
 def _count(value: float | None, noun: str = "") -> str:

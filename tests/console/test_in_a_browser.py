@@ -4,37 +4,12 @@ import pytest
 from playwright.sync_api import expect
 
 from app.registry import ENVIRONMENTS
-from harness.stack import ADMIN_TOKEN
+from tests.console.browsing import click
 from tests.reports.runs import answer, get, play
 
 MARKUP = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(autouse=True)
-def nothing_fails_or_leaves_the_server(page, server):
-    trouble = []
-    page.on("pageerror", trouble.append)
-    page.on("console", lambda said: "Content Security" in said.text and trouble.append(said.text))
-    page.on("request", lambda sent: sent.url.startswith(server.url) or trouble.append(sent.url))
-    yield
-    assert trouble == []
-
-
-@pytest.fixture
-def console(page, server):
-    """Signed in by keyboard alone."""
-    page.goto(server.url)
-    expect(page.get_by_label("Admin token")).to_be_focused()
-    page.keyboard.type(ADMIN_TOKEN)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Runs")
-    return page
-
-
-def click(page, role, name):
-    page.get_by_role(role, name=name, exact=isinstance(name, str)).first.click()
+pytestmark = pytest.mark.usefixtures("nothing_fails_or_leaves_the_server")
 
 
 def test_the_admin_finds_a_failed_episode_and_reads_its_truth(console, http, unique):

@@ -2,11 +2,11 @@
 
 from litestar import Controller, get, post
 
-from app.controllers.console.pages import page, redirect
+from app.controllers.console.pages import known_to, page, redirect
 from app.controllers.console.visitor import check_form_token, own_form, signed_in_admin
 from app.controllers.context import AnyRequest, Reply
 from app.controllers.datasets import Filename, import_upload
-from app.controllers.dependencies import Injected, reads_query
+from app.controllers.dependencies import Injected
 from app.errors import Conflict, Invalid, Malformed, TooLarge
 from app.services.datasets.dataset_service import (
     DatasetQuery,
@@ -30,10 +30,9 @@ class DatasetPages(Controller):
     async def listing(self, request: AnyRequest, datasets: Injected[DatasetService]) -> Reply:
         return page(request, "datasets", datasets=await datasets.listing())
 
-    @get("/dataset", **reads_query(TicketQuery))
-    async def show(
-        self, request: AnyRequest, asked: Injected[TicketQuery], datasets: Injected[DatasetService]
-    ) -> Reply:
+    @get("/dataset")
+    async def show(self, request: AnyRequest, datasets: Injected[DatasetService]) -> Reply:
+        asked = read_query(known_to(TicketQuery, request), TicketQuery)
         dataset, tickets = await datasets.show(asked), await datasets.tickets(asked)
         return page(request, "dataset", dataset=dataset, found=tickets, limit=asked.limit)
 
@@ -43,10 +42,9 @@ class DatasetPages(Controller):
         await quality.check(asked)
         return redirect(url("/dataset", env=asked.env, name=asked.name, version=asked.version))
 
-    @get("/dataset/policy", **reads_query(DatasetQuery))
-    async def policy(
-        self, request: AnyRequest, asked: Injected[DatasetQuery], policies: Injected[PolicyService]
-    ) -> Reply:
+    @get("/dataset/policy")
+    async def policy(self, request: AnyRequest, policies: Injected[PolicyService]) -> Reply:
+        asked = read_query(known_to(DatasetQuery, request), DatasetQuery)
         return page(request, "policy", dataset=asked, text=await policies.file(asked))
 
     @post("/dataset/policy")

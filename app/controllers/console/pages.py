@@ -1,13 +1,16 @@
 """Answers a browser: a page, a redirect, or an error that it can read."""
 
+import re
+
 from litestar import Response
+from msgspec import Struct
 
 from app.controllers.console.visitor import SignInNeeded, set_cookie, visitor_of
 from app.controllers.context import AnyRequest, Reply
 from app.controllers.problems import problem
 from app.registry import ENVIRONMENTS
 from app.services.reports.queries import TASK_KEYS
-from app.web.rendering import TEMPLATES, url
+from app.web.rendering import CONSOLE, TEMPLATES, url
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -17,6 +20,17 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_OUR_PAGE = re.compile(rf"{CONSOLE}(/[\w-]+)*/?(\?[!-~]*)?", re.ASCII)
+
+
+def is_our_page(address: str) -> bool:
+    return _OUR_PAGE.fullmatch(address) is not None
+
+
+def known_to(shape: type[Struct], request: AnyRequest) -> dict[str, str]:
+    """The query without what mail and chat programs add to a link, such as `utm_source`."""
+    given = request.query_params
+    return {name: given[name] for name in given if name in shape.__struct_fields__}
 
 
 def page(request: AnyRequest, template: str, status: int = 200, /, **values: object) -> Reply:
@@ -53,4 +67,7 @@ def error_page(request: AnyRequest, error: Exception) -> Reply:
         here = f"{request.scope['path']}?{request.scope['query_string'].decode('latin-1')}"
         return redirect(url("/sign-in", next=here.rstrip("?")))
     document = problem(error)
-    return page(request, "error", document["status"], problem=document)
+    # Reloading a refused form would only send it again.
+    came_from = re.sub(r"^https?://[^/]*", "", request.headers.get("referer", ""))
+    back = came_from if request.method == "POST" and is_our_page(came_from) else None
+    return page(request, "error", document["status"], problem=document, back=back)

@@ -1,6 +1,7 @@
 """Playing by hand. These pages need no token, so they show only what an agent is told."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from litestar import Controller, get, post
 from litestar.params import FromPath
@@ -12,7 +13,7 @@ from app.controllers.context import AnyRequest, Reply, services_of
 from app.controllers.dependencies import Injected
 from app.errors import Conflict, Invalid, NotFound, TriageError
 from app.registry import environment_named
-from app.services.play.commands import Address, Step, StepControls, read_reset
+from app.services.play.commands import Address, Reset, Step, StepControls, read_reset
 from app.services.play.environment_service import EnvironmentService
 from app.services.play.episode_loader import EpisodeLoader, History, episode_at
 from app.services.play.live_episodes import Episode
@@ -21,6 +22,11 @@ from app.services.play.wordings import chat_messages
 from app.web.rendering import as_fields, url
 from triage_gym_sdk import Json, Progress
 from triage_gym_sdk.data import SPLITS
+
+
+def _reset_from(form: Mapping[str, str]) -> Reset:
+    given = {name: value.strip() for name, value in form.items() if name != "env"}
+    return read_reset({name: value for name, value in given.items() if value})
 
 
 async def _start_page(
@@ -32,6 +38,13 @@ async def _start_page(
         datasets += await services_of(request).datasets.names(environment.name)
     values = {"chosen": environment, "datasets": list(dict.fromkeys(datasets)), "splits": SPLITS}
     values["options"] = describe(environment)["options"]
+    values["has_versions"] = (form.get("dataset") or datasets[0]) not in environment.data.names
+    values["usual_task"] = environment.rules.task(None).name
+    # Start says what is wrong with a form that no task suits.
+    with suppress(Invalid, NotFound):
+        if values["has_versions"] and not form.get("task"):
+            catalog = services_of(request).catalog
+            values["usual_task"] = await catalog.playable_task(environment, _reset_from(form))
     status = error.status if error else 200
     return page(request, "play_start", status, form=form, error=error, **values)
 
@@ -81,7 +94,9 @@ def _episode_page(
     told = {
         "id": episode.id,
         "setup": {"env": episode.environment.name, "task": setup.task, "split": setup.split}
-        | {"dataset": setup.dataset.name, "profile": setup.profile, **as_fields(setup.options)},
+        | {"dataset": setup.dataset.name, "profile": setup.profile, **as_fields(setup.options)}
+        | {"dataset_version": setup.dataset.version if setup.dataset.origin == "imported" else None}
+        | {"run": history.stored.run or history.stored.asked_run},
         "seed": setup.seed,
         "done": state.done,
         "score": state.score,
@@ -114,12 +129,7 @@ class PlayPages(Controller):
         form = await own_form(request)
         address = Address(environment_named(form.get("env", "")))
         try:
-            episode = await play.reset(
-                address,
-                read_reset(
-                    {name: value for name, value in form.items() if value and name != "env"}
-                ),
-            )
+            episode = await play.reset(address, _reset_from(form))
         except (Conflict, Invalid, NotFound) as error:
             return await _start_page(request, form, error)
         return redirect(url(f"/play/{episode.id}"))

@@ -1,12 +1,15 @@
 """The admin's pages for runs and episodes."""
 
+from collections.abc import Iterable
+
 from litestar import Controller, Response, get
 from litestar.params import FromPath
 from litestar.response import Stream
+from msgspec import Struct
 
-from app.controllers.console.pages import HEADERS, page
+from app.controllers.console.pages import HEADERS, known_to, page
 from app.controllers.console.visitor import signed_in_admin
-from app.controllers.context import AnyRequest, Reply
+from app.controllers.context import AnyRequest, Reply, services_of
 from app.controllers.dependencies import Injected, reads_query
 from app.controllers.reports import download
 from app.errors import Invalid, NotFound
@@ -35,16 +38,24 @@ _RUNS_SUGGESTED = 200
 _MOST_SIDE_BY_SIDE = 12
 
 
-def _asked(request: AnyRequest) -> tuple[dict[str, object], bool]:
-    given: dict[str, object] = dict(request.query_params)
-    return given, bool(given.pop("all", None))
+async def _runs_meant(request: AnyRequest, typed: Iterable[str]) -> list[str]:
+    run_reports = services_of(request).run_reports
+    return [await run_reports.name_meant(name) for name in typed]
+
+
+async def _typed(shape: type[Struct], request: AnyRequest, *runs: str) -> dict[str, str]:
+    """What a form asks for. `runs` are its fields that name a run."""
+    given = known_to(shape, request)
+    named = [field for field in runs if field in given]
+    meant = await _runs_meant(request, (given[field] for field in named))
+    return given | dict(zip(named, meant, strict=True))
 
 
 async def _decision(request: AnyRequest, decisions: Decisions, *, with_text: bool) -> Json:
-    runs = list(filter(None, request.query_params.getall("run", [])))
+    runs = list(filter(None, await _runs_meant(request, request.query_params.getall("run", []))))
     if len(runs) > _MOST_SIDE_BY_SIDE:
         raise Invalid(f"Up to {_MOST_SIDE_BY_SIDE} runs fit on this page.", field="run")
-    given = {"newest": _NEWEST_DECIDED_ON, **request.query_params}
+    given = {"newest": _NEWEST_DECIDED_ON, **known_to(DecisionQuery, request)}
     query, *_ = [read_query(given | {"run": run}, DecisionQuery) for run in runs or [""]]
     return await decisions.of_runs(runs, query, with_text=with_text)
 
@@ -52,18 +63,16 @@ async def _decision(request: AnyRequest, decisions: Decisions, *, with_text: boo
 class ReportPages(Controller):
     guards = (signed_in_admin,)
 
-    @get("/", **reads_query(RunsQuery))
-    async def runs(
-        self, request: AnyRequest, asked: Injected[RunsQuery], run_reports: Injected[RunReports]
-    ) -> Reply:
-        return page(request, "runs", **await run_reports.listing(asked))
+    @get("/")
+    async def runs(self, request: AnyRequest, run_reports: Injected[RunReports]) -> Reply:
+        given = known_to(RunsQuery, request)
+        found = await run_reports.listing(read_query(given, RunsQuery))
+        return page(request, "runs", query=given, **found)
 
     @get("/run")
     async def run(self, request: AnyRequest, run_reports: Injected[RunReports]) -> Reply:
-        given, wants_all = _asked(request)
-        query = read_query(
-            given | {"newest_steps": None if wants_all else _NEWEST_STEPS}, ReportQuery
-        )
+        newest = None if request.query_params.get("all") else _NEWEST_STEPS
+        query = read_query({**known_to(ReportQuery, request), "newest_steps": newest}, ReportQuery)
         return page(request, "run", run=await run_reports.report(query))
 
     @get("/decision")
@@ -84,7 +93,7 @@ class ReportPages(Controller):
     async def export(
         self, asked: Injected[ExportQuery], exports: Injected[ExportService]
     ) -> Stream:
-        return download(await exports.open(asked))
+        return download(await exports.open_for_a_browser(asked))
 
     @get("/compare")
     async def compare(
@@ -93,7 +102,7 @@ class ReportPages(Controller):
         run_reports: Injected[RunReports],
         comparisons: Injected[Comparisons],
     ) -> Reply:
-        given = request.query_params
+        given = await _typed(CompareQuery, request, "a", "b")
         names = await run_reports.names(_RUNS_SUGGESTED)
         result = None
         if given.get("a") and given.get("b"):
@@ -110,13 +119,15 @@ class ReportPages(Controller):
         run_reports: Injected[RunReports],
         episode_reports: Injected[EpisodeReports],
     ) -> Reply:
-        given, wants_all = _asked(request)
+        given = await _typed(EpisodesQuery, request, "run")
+        wants_all = request.query_params.get("all")
         query = read_query(given, EpisodesQuery)
         found = await episode_reports.listing(query, None if wants_all else _SEARCH_REACH)
         cut_short = found["next_cursor"] is not None and len(found["episodes"]) < query.limit
         names = await run_reports.names(_RUNS_SUGGESTED)
         reach = _SEARCH_REACH if cut_short else None
-        return page(request, "episodes", names=names, reach=reach, **found)
+        shown = given | {"all": wants_all}
+        return page(request, "episodes", query=shown, names=names, reach=reach, **found)
 
     @get("/episodes/{episode_id:str}")
     async def episode(

@@ -1,10 +1,8 @@
 """Signing in and out."""
 
-import re
-
 from litestar import Controller, get, post
 
-from app.controllers.console.pages import page, redirect
+from app.controllers.console.pages import is_our_page, page, redirect
 from app.controllers.console.visitor import COOKIE, own_form, set_cookie, visitor_of
 from app.controllers.context import AnyRequest, Reply, services_of
 from app.controllers.dependencies import Injected
@@ -12,8 +10,6 @@ from app.errors import Unauthorized
 from app.services.administration.access import Access
 from app.services.administration.console_sessions import ConsoleSessions
 from app.web.rendering import CONSOLE, url
-
-_OUR_PAGE = re.compile(rf"{CONSOLE}(/[\w-]+)*(\?[!-~]*)?", re.ASCII)
 
 
 def _form(request: AnyRequest, goal: str, error: Unauthorized | None = None) -> Reply:
@@ -43,7 +39,7 @@ class SignInController(Controller):
         await console_sessions.sign_out(visitor_of(request).cookie)
         if not access.is_admin(token) and not goal.startswith(url("/play")):
             goal = url("/play")
-        response = redirect(goal if _OUR_PAGE.fullmatch(goal) else url())
+        response = redirect(goal if is_our_page(goal) else url())
         set_cookie(request, response, cookie)
         return response
 

@@ -64,7 +64,8 @@ async def admitted_player(connection: Connection, _: BaseRouteHandler) -> None:
 def check_form_token(request: AnyRequest, presented: str) -> None:
     if not compare_digest(presented.encode(), visitor_of(request).form_token.encode()):
         raise Forbidden(
-            "This form has expired, or came from another site. Reload the page and try again."
+            "This form is from before a sign-in or sign-out, or from another site. "
+            "Open its page again, and send it from there."
         )
 
 

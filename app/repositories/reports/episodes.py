@@ -1,8 +1,8 @@
 """Finds episodes by their own columns, their tickets and their steps."""
 
-import re
 import tempfile
 from collections.abc import AsyncGenerator
+from functools import partial
 from itertools import islice
 from typing import Annotated, Literal
 from uuid import UUID
@@ -14,6 +14,7 @@ from sqlalchemy import text
 from app.limits import MAX_NAME_LENGTH
 from app.repositories.reports.reader import ReportReader
 from app.repositories.reports.runs import OF_RUN, TICKET_LIST
+from app.repositories.reports.words import word_patterns
 from triage_gym_sdk.data import Json
 
 Text = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
@@ -72,39 +73,42 @@ _ON_EPISODE = {
     "from_id": "id >= :from_id",
     "before_id": "id < :before_id",
 }
-# OFFSET 0 keeps each a look-up by episode, so that a search stops when its page is full.
-_A_TICKET = """EXISTS (
-    SELECT FROM episode_tickets et, tickets t
-    WHERE et.episode_id = e.id AND t.dataset_id = e.dataset_id AND t.id = et.ticket_id AND ({})
-    OFFSET 0)"""
-_A_STEP = "EXISTS (SELECT FROM steps s WHERE s.episode_id = e.id AND ({}) OFFSET 0)"
-_ON_CHILDREN = {
-    "ticket_id": "EXISTS (SELECT FROM episode_tickets "
-    "WHERE episode_id = e.id AND ticket_id = :ticket_id OFFSET 0)",
-    "field": _A_TICKET.format(
-        "t.labels ->> :field = :truth AND et.labels ->> :field IS NOT DISTINCT FROM :answer"
-    ),
-    "part": _A_STEP.format(
+_ON_TICKET = {
+    "ticket_id": "et.ticket_id = :ticket_id",
+    "field": "t.labels ->> :field = :truth AND et.labels ->> :field IS NOT DISTINCT FROM :answer",
+    "text": "concat_ws(' ', t.id, t.title, t.body) ~* ALL(:words)",
+}
+# What an episode holds many of, each with the ticket that it is about.
+_ROWS = {
+    "steps": "s.breakdown ->> 'ticket_id'",
+    "analytics.faults": "s.ticket_id",
+    "analytics.checks": "s.ticket_id",
+}
+_ON_ROW = {
+    "part": (
+        "steps",
         "s.breakdown -> 'penalties' ->> :part NOTNULL OR "
         "(s.breakdown -> 'components' ->> :part)::float8 <= "
-        "CASE WHEN :unpaid THEN 0 ELSE 'Infinity'::float8 END"
+        "CASE WHEN :unpaid THEN 0 ELSE 'Infinity'::float8 END",
     ),
-    "fault": "EXISTS (SELECT FROM analytics.faults "
-    "WHERE episode_id = e.id AND fault = :fault OFFSET 0)",
-    "failed_check": "EXISTS (SELECT FROM analytics.checks "
-    "WHERE episode_id = e.id AND name = :failed_check AND NOT passed OFFSET 0)",
-    "text": "({} OR {})".format(
-        _A_TICKET.format("t.id ILIKE :like OR t.title ILIKE :like OR t.body ILIKE :like"),
-        _A_STEP.format("s.completion ILIKE :like OR s.action::text ILIKE :like"),
-    ),
+    "fault": ("analytics.faults", "s.fault = :fault"),
+    "failed_check": ("analytics.checks", "s.name = :failed_check AND NOT s.passed"),
+    "text": ("steps", "concat_ws(' ', s.completion, s.action::text) ~* ALL(:words)"),
 }
-_DESCRIBED = """
-SELECT v.*, first.ticket_id, t.title, left(t.body, 200) AS excerpt,
+_TICKETS = """episode_tickets et
+    LEFT JOIN tickets t ON t.dataset_id = e.dataset_id AND t.id = et.ticket_id
+    WHERE et.episode_id = e.id"""
+# OFFSET 0 keeps each a look-up by episode, so that a search stops when its page is full.
+_A_TICKET = f"EXISTS (SELECT FROM {_TICKETS} AND ({{}}) OFFSET 0)"
+_A_ROW = "EXISTS (SELECT FROM {} s WHERE s.episode_id = e.id AND ({}) OFFSET 0)"
+_DESCRIBED = f"""
+SELECT v.*, named.ticket_id, named.title, named.excerpt, named.fit > 0 AS asked_for,
        (SELECT count(*) FROM episode_tickets WHERE episode_id = v.episode_id) AS tickets
 FROM analytics.episodes v
 JOIN episodes e ON e.id = v.episode_id
-LEFT JOIN episode_tickets first ON first.episode_id = e.id AND first.position = 1
-LEFT JOIN tickets t ON t.dataset_id = e.dataset_id AND t.id = first.ticket_id
+LEFT JOIN LATERAL (
+    SELECT et.ticket_id, t.title, left(t.body, 200) AS excerpt, {{}} AS fit
+    FROM {_TICKETS} ORDER BY fit DESC, et.position LIMIT 1) named ON true
 WHERE v.episode_id = ANY(:ids) ORDER BY v.episode_id DESC
 """
 _IDS_AT_ONCE = 100
@@ -116,12 +120,27 @@ def _own_conditions(wanted: EpisodeFilter) -> str:
 
 
 def _child_conditions(wanted: EpisodeFilter) -> str:
-    return " AND ".join(sql for name, sql in _ON_CHILDREN.items() if getattr(wanted, name))
+    found = []
+    for name in filter(partial(getattr, wanted), _ON_TICKET | _ON_ROW):
+        ways = [_A_TICKET.format(_ON_TICKET[name])] if name in _ON_TICKET else []
+        ways += [_A_ROW.format(*_ON_ROW[name])] if name in _ON_ROW else []
+        found.append(f"({' OR '.join(ways)})")
+    return " AND ".join(found)
+
+
+def _fit(wanted: EpisodeFilter) -> str:
+    """How many of the filter's conditions one ticket meets."""
+    met = [sql for name, sql in _ON_TICKET.items() if getattr(wanted, name)]
+    met += [
+        _A_ROW.format(rows, f"({sql}) AND {_ROWS[rows]} = et.ticket_id")
+        for name, (rows, sql) in _ON_ROW.items()
+        if getattr(wanted, name)
+    ]
+    return " + ".join(["0", *(f"(({sql}) IS TRUE)::int" for sql in met)])
 
 
 def _values(wanted: EpisodeFilter) -> Json:
-    literal = re.sub(r"[\\%_]", r"\\\g<0>", wanted.text or "")
-    return asdict(wanted) | {"like": f"%{literal}%"}
+    return asdict(wanted) | {"words": word_patterns(wanted.text)}
 
 
 class EpisodeSearchRepository:
@@ -152,8 +171,10 @@ class EpisodeSearchRepository:
         stopped_at = rows[-1]["id"] if rows and rows[-1]["is_last"] else None
         return [row["id"] for row in rows if row["matches"]], stopped_at
 
-    async def described(self, ids: list[UUID]) -> list[Json]:
-        return await self._reader.rows(text(_DESCRIBED), {"ids": ids})
+    async def described(self, ids: list[UUID], wanted: EpisodeFilter) -> list[Json]:
+        """Each with the ticket that fits the filter best, or else its first."""
+        query = text(_DESCRIBED.format(_fit(wanted)))
+        return await self._reader.rows(query, _values(wanted) | {"ids": ids})
 
     async def id_pages(
         self, wanted: EpisodeFilter, *, by_tickets: bool = False

@@ -8,6 +8,7 @@ from datetime import datetime
 from sqlalchemy import text
 
 from app.repositories.reports.reader import ReportReader
+from app.repositories.reports.words import word_patterns
 from triage_gym_sdk.data import Json
 
 # With `run = :run`, Postgres may walk every run's episodes by id to find the newest of this one.
@@ -30,7 +31,7 @@ FROM ({names}) n LEFT JOIN runs r ON r.name = n.run
 """
 _PAGE = text(f"""
 SELECT * FROM ({_DESCRIBED.format(names=_NAMES)}) described
-WHERE strpos(lower(run || ' ' || coalesce(agent, '')), lower(:text)) > 0
+WHERE concat_ws(' ', run, agent) ~* ALL(:words)
   AND (CAST(:created_at AS timestamptz) ISNULL OR (created_at, run) < (:created_at, :after))
 ORDER BY created_at DESC, run DESC LIMIT :limit
 """)
@@ -159,8 +160,8 @@ class RunReportRepository:
 
     async def page(self, search: str, after: tuple[datetime, str] | None, limit: int) -> list[Json]:
         created_at, name = after or (None, "")
-        values = {"text": search, "created_at": created_at, "after": name, "limit": limit}
-        return await self._reader.rows(_PAGE, values)
+        values = {"created_at": created_at, "after": name, "limit": limit}
+        return await self._reader.rows(_PAGE, values | {"words": word_patterns(search)})
 
     async def described(self, run: str) -> Json | None:
         (row,) = await self._reader.rows(_ONE, {"run": run})

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import random
 from collections.abc import Awaitable
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -124,7 +125,7 @@ class Catalog:
         ]
 
     async def draw(self, environment: Environment, reset: Reset) -> Draw:
-        stored = await self.newest(environment, reset.dataset)
+        stored = await self._asked_for(environment, reset)
         setup = setup_for(environment, stored.dataset, reset)
         if reset.ticket_id is None:
             slots = environment.rules.pick(setup)
@@ -152,6 +153,31 @@ class Catalog:
             items = [old or new for old, new in zip(kept, items, strict=True)]
             made = [pair for pair, old in zip(made, kept, strict=True) if old is None]
         return Draw(stored.id, setup, items, made)
+
+    async def playable_task(self, environment: Environment, reset: Reset) -> str:
+        """The default task, or else the first that has something to grade in what is asked for."""
+        rules = environment.rules
+        for task in (rules.task(None), *rules.tasks):
+            with suppress(Invalid):
+                draw = await self.draw(environment, replace(reset, task=task.name))
+                environment.start(draw.setup, draw.items)
+                return task.name
+        raise Invalid("No task can be played on that.", field="task")
+
+    async def _asked_for(self, environment: Environment, reset: Reset) -> StoredDataset:
+        newest = await self.newest(environment, reset.dataset)
+        name, version = newest.dataset.name, reset.dataset_version
+        if version is None or version == newest.dataset.version:
+            return newest
+        # Only an imported dataset keeps all the tickets of its earlier versions.
+        is_kept = not _is_shipped(environment, name)
+        if is_kept and (found := await self._datasets.id_of(environment.name, name, version)):
+            return await self.graded(environment, found)
+        raise NotFound(
+            f"Dataset {name!r} has no version {version} to play. "
+            f"Its newest is {newest.dataset.version}.",
+            field="dataset_version",
+        )
 
     def prefer_stored(self, dataset_id: int) -> None:
         """A version holds one truth, so a ticket that is stored wins over its generator's."""

@@ -26,6 +26,9 @@ Count = Annotated[int, Meta(ge=0, lt=2**31)]
 Seed = Annotated[int, Meta(ge=0, le=MAX_SEED)]
 
 _MOST_WARNINGS = 10
+_TYPES = re.compile(r"`([a-z |]+)`")
+_TYPE_WORDS = {"int": "a whole number", "float": "a number", "str": "text", "bool": "true or false"}
+_TYPE_WORDS |= {"array": "a list", "object": "an object", "uuid": "an id"}
 _STEP_CONTROLS = frozenset(("episode_id", "session_id", "request_id", "completion", "usage"))
 
 
@@ -36,7 +39,13 @@ def decode(body: object, shape: type[T]) -> T:
         cause, _, path = str(error).partition(" - at `$.")
         missing = re.search(r"required field `(\w+)`", cause)
         field = path.rstrip("`") or (missing[1] if missing else None)
+        cause = _TYPES.sub(_in_words, cause) if cause.startswith("Expected") else cause
         raise Invalid(f"{field or 'The body'} is not valid: {cause}.", field=field) from None
+
+
+def _in_words(types: re.Match[str]) -> str:
+    names = types[1].removesuffix(" | null").split(" | ")
+    return " or ".join(_TYPE_WORDS.get(name, name) for name in names)
 
 
 def digest(*parts: object) -> str:
@@ -78,6 +87,8 @@ class ResetBody(Struct, frozen=True, kw_only=True, omit_defaults=True):
     seed: Seed | None = None
     ticket_id: Name | None = None
     dataset: Name | None = None
+    dataset_version: Count | None = None
+    """An imported dataset's version. The newest by default."""
     split: Name | None = None
     profile: Name | None = None
     episode_length: Annotated[int, Meta(ge=1, le=MAX_EPISODE_LENGTH)] | None = None

@@ -28,16 +28,16 @@ class EpisodeReports:
         ids, stopped_at = await self._episodes.newest(query, query.limit + 1, reach)
         page = ids[: query.limit]
         return {
-            "episodes": await self._episodes.described(page),
+            "episodes": await self._episodes.described(page, query),
             "next_cursor": page[-1] if len(ids) > len(page) else stopped_at,
         }
 
     async def show(self, episode_id: str) -> Json:
         history = await self._loader.history(await self._loader.stored(episode_id))
-        described = await self._episodes.described([UUID(episode_id)])
+        described = await self._episodes.described([UUID(episode_id)], EpisodesQuery())
         if not described:
             raise NotFound("The episode has just been deleted.", field="episode_id")
-        own = described[0].keys() - {"ticket_id", "title", "excerpt"}
+        own = described[0].keys() - {"ticket_id", "title", "excerpt", "asked_for"}
         return {key: value for key, value in described[0].items() if key in own} | {
             "tickets": _tickets(history),
             "steps": [_step(history, turn) for turn in history.turns],

@@ -17,6 +17,7 @@ from app.repositories.reports.episodes import TaskFilter
 from app.repositories.reports.runs import RunReportRepository
 from app.repositories.reports.tool_use import ToolUseRepository
 from app.repositories.runs import RunRepository
+from app.safe_json import storable
 from app.services.once import Once
 from app.services.play.catalog import Catalog
 from app.services.reports.label_scores import field_scores
@@ -62,6 +63,11 @@ class RunReports:
 
     async def names(self, limit: int) -> list[str]:
         return [run["run"] for run in await self._runs.page("", None, limit)]
+
+    async def name_meant(self, typed: str) -> str:
+        """Spaces around a name are a slip, unless a run really has them."""
+        name = typed.strip()
+        return typed if name != typed and await self._runs.described(storable(typed)) else name
 
     async def described(self, run: str) -> Json:
         found = await self._runs.described(run)

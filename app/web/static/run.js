@@ -1,13 +1,3 @@
-// A chart is one tab stop, and the arrow keys move among its marks.
-const MOVES = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
-addEventListener("keydown", (event) => {
-  const chart = event.target.closest?.("[data-marks]");
-  if (!chart || !(event.key in MOVES) || event.altKey || event.metaKey) return;
-  const marks = [...chart.querySelectorAll("a")];
-  marks[marks.indexOf(event.target) + MOVES[event.key]]?.focus();
-  event.preventDefault();
-});
-
 // While the run is going, its report is fetched again, and less often if that is slow.
 const LEAST_WAIT_MS = 3000;
 const pause = document.getElementById("pause");
@@ -15,16 +5,34 @@ const report = () => document.getElementById("report");
 const isPaused = () => pause.ariaPressed === "true";
 pause.addEventListener("click", () => (pause.ariaPressed = String(!isPaused())));
 
+// What is unfolded, scrolled and focused, as a function that makes it so again.
+function readersPlace() {
+  const all = (selector) => [...report().querySelectorAll(selector)];
+  const stops = "a, summary, [tabindex]";
+  const unfolded = all("details").map((fold) => fold.open);
+  const scrolled = all(".scroll").map((box) => [box.scrollLeft, box.scrollTop]);
+  const focused = all(stops).indexOf(document.activeElement);
+  const link = document.activeElement.getAttribute("href");
+  return () => {
+    all("details").forEach((fold, at) => (fold.open = unfolded[at] ?? false));
+    all(".scroll").forEach((box, at) => box.scrollTo(...(scrolled[at] ?? [0, 0])));
+    if (focused < 0) return;
+    const now = all(stops);
+    const same = [now[focused], ...now].find((stop) => stop?.getAttribute("href") === link);
+    (same ?? now[focused] ?? now.at(-1))?.focus({ preventScroll: true });
+  };
+}
+
 async function refresh() {
   const reply = await fetch(location.href);
   if (reply.redirected) return location.reload();
-  if (!reply.ok || report().querySelector(":focus-visible")) return;
+  if (!reply.ok) return;
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-  const scrolled = [...report().querySelectorAll(".scroll")].map((box) => box.scrollLeft);
+  const putBack = readersPlace();
   for (const part of fresh.querySelectorAll("[data-refreshed]")) {
     document.getElementById(part.id).replaceWith(part);
   }
-  report().querySelectorAll(".scroll").forEach((box, at) => (box.scrollLeft = scrolled[at] ?? 0));
+  putBack();
 }
 
 async function follow() {

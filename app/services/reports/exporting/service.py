@@ -2,12 +2,13 @@
 
 import asyncio
 import re
+from codecs import BOM_UTF8
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
 
 from msgspec import Struct
 
-from app.errors import Invalid
+from app.errors import Invalid, NotFound
 from app.repositories.reports.episodes import EpisodeFilter, EpisodeSearchRepository
 from app.services.play.episode_loader import EpisodeLoader, History
 from app.services.reports.exporting.encodings import Batches, csv_file, json_lines, parquet_file
@@ -44,14 +45,22 @@ FORMATS = {
 
 
 _TO_TRAIN_ON = ("chat", "conversation", "preference")
+_WHY_EMPTY = {
+    "preference": "A pair needs two replies to one prompt that led to different returns, as "
+    "from `eval --repeats` with a temperature above 0.",
+    "chat": "Only finished episodes make chat examples.",
+    "conversation": "Only finished episodes make conversations.",
+}
 
 
 class Export:
-    def __init__(self, run: str, form: _Format, histories: AsyncIterator[History]) -> None:
-        stem = re.sub(r"[^A-Za-z0-9_-]+", "-", run).strip("-")[:100] or "run"
+    def __init__(self, query: ExportQuery, histories: AsyncIterator[History]) -> None:
+        form = FORMATS[query.format]
+        stem = re.sub(r"[^A-Za-z0-9_-]+", "-", query.run).strip("-")[:100] or "run"
         self.filename = stem + form.suffix
         self.media_type = form.media_type
         self.warning: str | None = None
+        self.why_empty = f"The export is empty. {_WHY_EMPTY.get(query.format, '')}".rstrip()
         self.records = 0
         """How many have been written so far."""
         self.chunks = form.encode(self._batches(form.records(histories), form.batch_size))
@@ -66,6 +75,12 @@ class Export:
                 batch = []
         if batch:
             yield batch
+
+
+async def _chained(first: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    yield first
+    async for chunk in rest:
+        yield chunk
 
 
 class ExportService:
@@ -84,12 +99,22 @@ class ExportService:
                 field="min_score",
             )
         tasks = await self._runs.check_played(query.run, query)
-        export = Export(query.run, FORMATS[query.format], self._histories(query))
+        export = Export(query, self._histories(query))
         if query.format in _TO_TRAIN_ON and any(task["split"] == "test" for task in tasks):
             export.warning = (
                 "This export holds episodes of a test split. A model that is trained on it can't "
                 "be judged on that split. Play training data with eval --split train."
             )
+        return export
+
+    async def open_for_a_browser(self, query: ExportQuery) -> Export:
+        """Refuses to be an empty file. Excel reads a CSV as UTF-8 only after a byte-order mark."""
+        export = await self.open(query)
+        first = await anext(export.chunks, None)
+        if first is None:
+            raise NotFound(export.why_empty, field="format")
+        mark = BOM_UTF8 if query.format == "csv" else b""
+        export.chunks = _chained(mark + first, export.chunks)
         return export
 
     async def _histories(self, query: ExportQuery) -> AsyncIterator[History]:
