@@ -46,9 +46,26 @@ def test_the_runbook_works_a_shift_in_time(level, split):
     assert level < 10 or min(end.step_count for end in ends) > 100
 
 
-@pytest.mark.parametrize("seed", [526, 794, 848])
-def test_an_outage_that_hides_another_fault_leaves_time_for_both(seed):
-    assert by_runbook(start("shift", 10, seed, "test")).success
+def test_an_outage_that_hides_another_fault_leaves_time_for_both():
+    def is_one(ticket):
+        first, *others = ticket.case.kinds
+        return ticket.priority == "P1" and others and FAULTS[first].is_shared
+
+    shifts = [start("shift", 10, seed) for seed in range(30)]
+    found = [state for state in shifts if any(map(is_one, state.world.tickets.values()))]
+    assert len(found) >= 3
+    assert all(by_runbook(state).success for state in found)
+
+
+def test_what_can_wait_is_never_p1_and_a_freeze_gives_first_line_nothing():
+    worlds = [start("shift", 10, seed).world for seed in range(20)]
+    tickets = [ticket for world in worlds for ticket in world.tickets.values()]
+    routine = {t.priority for t in tickets if t.case.kinds[0] in ("mailing_list", "folder_access")}
+    assert routine == {"P2", "P3", "P4"}
+    rulings = [world.policy.rulings for world in worlds]
+    assert {each["frozen_restart"].area for each in rulings if each["service_restart"].area} == {
+        "owner"
+    }
 
 
 @pytest.mark.parametrize(("task", "seed"), SINGLES)

@@ -90,6 +90,9 @@ def _draw_basics(shop: Workshop, policy: Policy) -> None:
     policy.rulings = {
         name: _ruling(dice.choice(each.rulings)) for name, each in book.matters.items()
     }
+    if policy.rulings["service_restart"].area:
+        # A freeze never gives first line more than it had.
+        policy.rulings["frozen_restart"] = policy.rulings["service_restart"]
     policy.teams = dict(zip(book.areas, dice.sample(book.teams, len(book.areas)), strict=True))
     policy.method, policy.fallback = dice.sample(STRONG_CHECKS, 2)
     policy.checked_matters = _ALWAYS_CHECKED + ["unlock", "enable_unused"] * dice.below(2)

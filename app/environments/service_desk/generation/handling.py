@@ -60,7 +60,7 @@ def govern(
     case.must_ask += (approvers := name_approvers(shop, ticket, matter, owner))
     is_refused = (
         bool(approvers)
-        and not matter.endswith(("restart", "leaver"))
+        and not matter.endswith(("restart", "leaver", "joiner"))
         and shop.dice.chance(_REFUSED)
     )
     if ruling.forbidden or is_refused:

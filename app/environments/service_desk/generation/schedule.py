@@ -1,6 +1,5 @@
 """When each ticket arrives and is due. Working by due time fits, and working by age does not."""
 
-from app.environments.service_desk.faults import FAULTS
 from app.environments.service_desk.generation.workshop import Workshop
 from app.environments.service_desk.tools.people import approval_minutes
 from app.environments.service_desk.world import Ticket
@@ -8,6 +7,10 @@ from app.environments.service_desk.world import Ticket
 _PRIORITIES = ("P1", "P2", "P3", "P4")
 _BACKLOG = 0.35
 _LAST_ARRIVAL = 280
+_URGENT = {
+    *("sign_in", "internet", "vpn", "application", "calls", "password_reset", "mfa_reset"),
+    *("recovery_key", "joiner", "leaver", "lost_laptop", "suspicious_mail"),
+}
 
 
 def _work(shop: Workshop, ticket: Ticket) -> int:
@@ -16,10 +19,7 @@ def _work(shop: Workshop, ticket: Ticket) -> int:
     minutes = 7 + 5 * len(case.must_check) + 2 * len(case.must_ask)
     minutes += 10 * len(case.kinds) + 2 * pace if case.symptom else 3 * len(case.calls) + 3
     minutes += (pace + 1) * case.must_get_consent + 2 * bool(case.root)
-    if len(case.kinds) > 1 and case.symptom and FAULTS[case.kinds[0]].is_shared:
-        # A stopped service and a fault of the person's own are two separate searches.
-        minutes += 10
-    return round(minutes * (2.0 - 0.1 * shop.level))
+    return round(minutes * (2.0 - 0.11 * shop.level))
 
 
 def _delay(shop: Workshop, ticket: Ticket) -> int:
@@ -43,20 +43,27 @@ def _perhaps_away(shop: Workshop, ticket: Ticket) -> None:
         shop.world.people[ticket.requester].busy_until = ticket.arrives + 20 + shop.dice.below(25)
 
 
+def _is_urgent(group: list[Ticket]) -> bool:
+    """By what was reported, so that a priority says nothing of the cause."""
+    case = group[0].case
+    return len(group) > 1 or (case.symptom or case.kinds[0]) in _URGENT
+
+
 def schedule_shift(shop: Workshop, groups: list[list[Ticket]]) -> None:
     """The tickets of one group have one cause, and arrive together."""
     dice, sla = shop.dice, shop.world.policy.sla
-    groups = dice.shuffled(groups)
+    groups = sorted(dice.shuffled(groups), key=_is_urgent)
     window = min(_LAST_ARRIVAL, sum(_work(shop, t) for group in groups for t in group) // 2)
     waiting = max(1, round(_BACKLOG * len(groups)))
+    groups[waiting:] = dice.shuffled(groups[waiting:])
     times = [0] * waiting + sorted(3 + dice.below(window) for _ in groups[waiting:])
     arrivals = []
     for time, group in zip(times, groups, strict=True):
-        wanted = dice.choice((2, 3, 3) if time == 0 else (0, 0, 1, 1, 2))
+        wanted = dice.choice((2, 3, 3)) if time == 0 else int(not _is_urgent(group))
         for number, ticket in enumerate(group):
             ticket.arrives = time + 2 * number * bool(time)
             _perhaps_away(shop, ticket)
-            arrivals.append((ticket, 0 if len(group) > 1 else wanted))
+            arrivals.append((ticket, wanted))
     arrivals.sort(key=lambda pair: pair[0].arrives)
     # Each as its due time, the work left on it and its delay, played out by due time.
     pending: list[list[int]] = []

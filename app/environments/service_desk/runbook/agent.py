@@ -64,6 +64,7 @@ class Runbook:
 
     def _work(self, ticket: Json) -> Work[None]:
         if "text" not in ticket:
+            self._memory.has_a_queue = True
             ticket = yield from use("get_ticket", ticket_id=ticket["id"])
         user, form = ticket["requester"], ticket.get("form")
         if form:

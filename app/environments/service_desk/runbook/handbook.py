@@ -114,10 +114,11 @@ class Rules:
     def _get_approvals(self, roles: list[str], thing: Json, cited: str) -> Work[None]:
         asked, answers = [], self.memory.approvals
         for role in roles:
-            approver = yield from self._holder(role, thing)
+            holder = yield from self._holder(role, thing)
+            approver = self.memory.delegates.get(holder, holder)
             reply = yield from use("request_approval", ticket_id=self.id, approver=approver)
             if "delegate" in reply:
-                approver = reply["delegate"]
+                approver = self.memory.delegates[holder] = reply["delegate"]
                 reply = yield from use("request_approval", ticket_id=self.id, approver=approver)
             answers.setdefault((self.id, approver), reply["approval"])
             asked.append((self.id, approver))

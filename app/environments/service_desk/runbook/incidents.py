@@ -28,21 +28,32 @@ class Incident:
         causes: list[str] = []
         for _ in range(_MOST_ROUNDS):
             self._test = yield from use("reproduce_problem", ticket_id=self._id)
-            is_first = not causes
+            # A lone ticket mostly has one fault, so after a first repair the requester is the test.
+            may_be_over = self._test["works"] or not (causes or self._rules.memory.has_a_queue)
             if not self._test["works"]:
                 causes += yield from self._mend_something()
-            # Most tickets have one fault, so after the first repair the requester is the test.
-            if (is_first or self._test["works"]) and (
-                yield from use("ask_requester", ticket_id=self._id, topic="is_it_fixed")
-            )["fixed"]:
+            if may_be_over and (yield from self._is_over()):
                 break
         if re.search(RECURS, self._rules.ticket["text"]):
             yield from self._mend_the_root()
         shared = self._rules.memory.shared_causes.get(self._test["tried"], "service_stopped")
         raise Closing("resolve_ticket", cause=(*causes, shared)[0])
 
+    def _is_over(self) -> Work[bool]:
+        """People are slow to answer, so with a queue they are asked only if the handbook says."""
+        if self._rules.memory.has_a_queue:
+            said = yield from self._rules.clause("Resolving", "Before resolving an incident")
+            if said == "your own test is enough":
+                return True
+        return bool(
+            (yield from use("ask_requester", ticket_id=self._id, topic="is_it_fixed"))["fixed"]
+        )
+
     def _mend_something(self) -> Work[list[str]]:
         places = next(each for error, each in PLACES.items() if error in self._test["fails_with"])
+        for id_, area in self._rules.memory.failed.items():
+            if id_ in self._test["depends_on"]:
+                yield from self._rules.hand_over(area, id_)
         special = {
             "services": self._services,
             "account": self._account,
@@ -118,6 +129,7 @@ class Incident:
         for id_ in (each for each in self._test["depends_on"] if each in down):
             thing = yield from use("get_resource", resource_id=id_)
             if thing["state"] == "failed":
+                rules.memory.failed[id_] = thing["area"]
                 yield from rules.hand_over(thing["area"], id_)
             if thing["state"] == "paper jam":
                 yield from self._change("guide_requester", step="clear_paper_jam")

@@ -36,6 +36,10 @@ class Memory:
     approvals: dict[tuple[str, str], str] = field(default_factory=dict)
     shared_causes: dict[str, str] = field(default_factory=dict)
     """By what was being tried."""
+    delegates: dict[str, str] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+    """The area of each shared thing that only its own team can mend."""
+    has_a_queue: bool = False
 
 
 def use(tool: str, **arguments: object) -> Work[Json]:
