@@ -1,39 +1,15 @@
-"""Uvicorn's WebSocket protocol, fitted to a client that sends one message and awaits its reply.
-
-Such a client's message nearly always arrives as one whole text frame in one read. That case, and a
-plain text reply, skip the general parser and writer, which cost as much as grading the step.
-Everything else is metered, and is not read while the client leaves its replies unread.
-"""
+"""Uvicorn's WebSocket protocol, metered. It reads nothing while a client leaves replies unread."""
 
 import asyncio
 from collections import deque
 from typing import Any
 
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
-from websockets.frames import apply_mask  # type: ignore[attr-defined]
-from websockets.protocol import State
 
 from app.errors import Overloaded
 from app.hosting.intake import Intake
 
-# RFC 6455, section 5.2.
-_WHOLE_TEXT = 0x81
-_MASKED = 0x80
-_TWO_BYTE_LENGTH = 126
-_MASK_BYTES = 4
 _TRY_AGAIN_LATER = 1013
-
-
-def _payload_start(data: bytes) -> int | None:
-    """Where the payload starts, if the data is exactly one masked frame of under 64 KiB."""
-    if len(data) < 2 + _MASK_BYTES:
-        return None
-    start, length = 2 + _MASK_BYTES, data[1] - _MASKED
-    if length == _TWO_BYTE_LENGTH:
-        start, length = start + 2, int.from_bytes(data[2:4])
-    elif not 0 <= length < _TWO_BYTE_LENGTH:
-        return None
-    return start if start + length == len(data) else None
 
 
 class _Mailbox:
@@ -64,12 +40,10 @@ class _Mailbox:
         return future
 
 
-class TurnTakingProtocol(WebSocketsSansIOProtocol):
+class MeteredProtocol(WebSocketsSansIOProtocol):
     queue: Any
     frames: list[Any]
     _must_close = False
-    _reads_are_frames = True
-    """Until one read is anything but a frame. From then on the general parser takes them all."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -84,19 +58,10 @@ class TurnTakingProtocol(WebSocketsSansIOProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        if not self.handshake_initiated:
-            super().data_received(data)
-            return
-        start = _payload_start(data) if self._reads_are_frames else None
-        self._reads_are_frames = start is not None
-        is_its_turn = self.queue.reader is not None and self.conn.state is State.OPEN
-        is_next = not (self.frames or self._intake.rest)
-        if start and is_its_turn and is_next and data[0] == _WHOLE_TEXT:
-            payload = apply_mask(data[start:], data[start - _MASK_BYTES : start])
-            # As bytes: the app decodes them, and names the fault if they are not UTF-8.
-            self.queue.put_nowait({"type": "websocket.receive", "bytes": payload})
-        else:
+        if self.handshake_initiated:
             self._intake.take(data)
+        else:
+            super().data_received(data)
 
     def _is_ready(self) -> bool:
         return self.writable.is_set() and (self.queue.empty() or self.close_sent)
@@ -147,13 +112,6 @@ class TurnTakingProtocol(WebSocketsSansIOProtocol):
         return self.queue.get()
 
     async def send(self, message: Any) -> None:
-        is_flowing = self.conn.state is State.OPEN and self.writable.is_set()
-        if message.get("text") and is_flowing and not self.disconnected:
-            payload = message["text"].encode()
-            if _TWO_BYTE_LENGTH <= len(payload) < 2**16:
-                length = len(payload).to_bytes(2)
-                self.transport.write(b"%c%c%b%b" % (_WHOLE_TEXT, _TWO_BYTE_LENGTH, length, payload))
-                return
         await super().send(message)
         self._intake.wake()
 
