@@ -5,7 +5,7 @@ IN_OTHER_LANGUAGES = [
     ["description", "category"],
     ["Der Drucker hat einen Papierstau", "Hardware"],
     ["No puedo conectarme a la red inalámbrica", "Network"],
-    ["Le rapport de paie plante", "Software"],
+    ["Le rapport sur les salaires ne fonctionne plus", "Software"],
 ]
 
 
