@@ -15,7 +15,7 @@ from tests_integrations.desk import ends_of, runbook_calls
 from triage_gym import Client
 from triage_gym.integrations.trl import environment_factory
 
-ANSWER = '{"priority": "HIGH"}'
+ANSWER = '{"priority": "MEDIUM"}'
 
 
 @pytest.fixture
