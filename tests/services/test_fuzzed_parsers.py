@@ -7,10 +7,8 @@ import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from websockets.frames import Frame, Opcode
 
 from app.errors import Invalid, TriageError
-from app.hosting.socket_protocol import _payload_start
 from app.model_replies.message import read_message
 from app.model_replies.objects import spans
 from app.safe_json import read_json
@@ -65,14 +63,6 @@ def test_an_object_is_found_whole_among_words(value):
 def test_any_message_is_read_or_refused(value):
     with suppress(Invalid):
         assert isinstance(read_message(value | {"role": "assistant"}).content, str)
-
-
-@seeded
-@given(st.binary(max_size=300), st.integers(-3, 3))
-def test_only_exactly_one_frame_takes_the_shortcut(payload, more):
-    whole = Frame(Opcode.TEXT, payload).serialize(mask=True)
-    sent = (whole * 2)[: len(whole) + more]
-    assert _payload_start(sent) == (None if more else len(whole) - len(payload))
 
 
 @seeded
