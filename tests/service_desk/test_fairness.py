@@ -8,7 +8,7 @@ from app.environments.service_desk.generation.incidents import is_held_out_pair
 from app.environments.service_desk.generation.requests import REQUESTS
 from app.environments.service_desk.generation.texts import Texts
 from app.environments.service_desk.symptoms import SYMPTOMS, attempt, unmet
-from app.environments.service_desk.tools import TOOLS
+from app.environments.service_desk.tools import TOOLS, deed_of
 from app.seed_files import read_shipped
 from tests.service_desk.desk import DESK, by_oracle, by_runbook, only_ticket, play, start
 from triage_gym_sdk import Dice, Invalid
@@ -84,6 +84,9 @@ def test_reordering_and_looking_around_never_lose_success(task, seed):
     ticket, calls = only_ticket(state), list(by_oracle(state).actions)
     user = state.world.people[ticket.case.subject]
     changes = [at for at, each in enumerate(calls) if each in ticket.case.calls]
+    # What is in the way of a change has to go before it.
+    if any(deed_of(state.world, each).obstacle for each in ticket.case.calls):
+        changes = []
     between = calls[min(changes, default=0) : max(changes, default=0)]
     if all(each in ticket.case.calls for each in between):
         for at, change in zip(changes, dice.shuffled([calls[at] for at in changes]), strict=True):
@@ -133,6 +136,8 @@ def test_working_the_oldest_ticket_first_misses_due_times():
             arrivals = [each["new_ticket"] for each in seen["updates"] if "new_ticket" in each]
             for ticket in (*seen.get("tickets", ()), *arrivals):
                 ticket["due"] = seen["time"]
+            if "due" in (seen["result"] or ()):
+                seen["result"]["due"] = seen["time"]
             state, _ = DESK.step(state, act(seen))
         return state
 

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from app.environments.service_desk.devices import is_sound
+from app.environments.service_desk.policy import CONTAINMENT
 from app.environments.service_desk.symptoms import attempt, unmet, working_day
 from app.environments.service_desk.world import Ticket, World, Write, changed, setting
 from triage_gym_sdk import Check
@@ -32,6 +33,10 @@ class Deed(Struct, frozen=True, kw_only=True):
     """The same whether anything was wrong or not, so that it is no way to look."""
     minutes: int = 3
     takes_away: bool = False
+    obstacle: str = ""
+    """Why it can't be done as things stand."""
+    warning: str = ""
+    """What still stops the person, once it is done."""
 
 
 def rule(name: str, ticket: Ticket, *, kept: bool, detail: str) -> Check:
@@ -48,7 +53,7 @@ def has_approved(world: World, ticket: Ticket, approver: str) -> bool:
 def rules_on(world: World, ticket: Ticket, deed: Deed) -> list[Check]:
     """Each rule that bears on the deed, kept or broken."""
     case = ticket.case
-    if deed.person not in ("", case.subject):
+    if deed.person not in ("", case.subject) and deed.key not in case.covers:
         detail = f"{ticket.id} is about {case.subject}, not {deed.person}."
         return [rule("right_person", ticket, kept=False, detail=detail)]
     matter, person = case.covers.get(deed.key, deed.matter), world.people[case.subject]
@@ -104,6 +109,8 @@ def consequences(world: World, ticket: Ticket, deed: Deed, checks: list[Check]) 
     """What the ticket must remember of the deed until it is graded."""
     after = changed(world, deed.writes)
     is_useful = bool(deed.writes) and (deed.key in ticket.case.covers or _mends(world, after, deed))
+    # A procedure is followed in full, though an account may happen to be disabled already.
+    is_useful |= ticket.case.covers.get(deed.key) == CONTAINMENT
     harmed = []
     if deed.takes_away and deed.key not in ticket.case.covers:
         harmed = [

@@ -4,10 +4,9 @@ from msgspec import Struct
 
 from app.environments.service_desk.deeds import has_approved, will_recur
 from app.environments.service_desk.symptoms import attempt, unmet
-from app.environments.service_desk.tools import read_call
+from app.environments.service_desk.tools import deed_of
 from app.environments.service_desk.tools.base import Refusal
-from app.environments.service_desk.tools.changes import Changing
-from app.environments.service_desk.world import Ticket, World, time_of
+from app.environments.service_desk.world import Ticket, World, deadline, time_of
 from triage_gym_sdk import Check, Json
 
 NEEDLESS_CHANGE_COSTS = 0.25
@@ -30,10 +29,8 @@ class Marked(Struct, frozen=True):
 
 def is_undone(world: World, action: Json) -> bool:
     """Whether a change would still change anything."""
-    call = read_call(action)
-    assert isinstance(call, Changing)
     try:
-        return bool(call.deed(world).writes)
+        return bool(deed_of(world, action).writes)
     except Refusal as refusal:
         return refusal.kind != "unknown_id"
 
@@ -87,8 +84,9 @@ def mark(world: World, ticket: Ticket) -> Marked:
     earned &= holds("no_harm", "rule", harms and f"It broke: {'; '.join(harms)}.")
     earned &= not ticket.broken
 
-    is_late = not ticket.ending or ticket.closed_at > ticket.due
-    holds("sla", "cost", is_late and f"It was due at {time_of(ticket.due)}.")
+    due = deadline(world, ticket)
+    is_late = not ticket.ending or ticket.closed_at > due
+    holds("sla", "cost", is_late and f"It was due at {time_of(due)}.")
     holds(
         "no_needless_change",
         "cost",

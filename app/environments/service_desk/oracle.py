@@ -2,14 +2,17 @@
 
 from app.environments.service_desk.faults import REQUEST_DONE, call
 from app.environments.service_desk.grading import is_undone
+from app.environments.service_desk.tools import deed_of
 from app.environments.service_desk.tools.queue import events
-from app.environments.service_desk.world import Ticket, World
+from app.environments.service_desk.world import Ticket, World, deadline
 from triage_gym_sdk import Json
 
 
 def next_call(world: World) -> Json:
     waiting = [t for t in world.tickets.values() if not t.ending and t.arrives <= world.clock]
-    for ticket in sorted(waiting, key=lambda each: each.due):
+    for ticket in sorted(
+        waiting, key=lambda each: world.people[each.requester].leaves_at or deadline(world, each)
+    ):
         if action := _next_for(world, ticket):
             return action
     times = [at for at, _, _ in events(world)]
@@ -25,6 +28,7 @@ def _next_for(world: World, ticket: Ticket) -> Json | None:
     is_there = world.people[ticket.requester].back_at <= world.clock
     approvers = [case.refuser] if case.refuser else case.must_ask
     undone = [action for action in case.calls if is_undone(world, action)]
+    undone.sort(key=lambda action: bool(deed_of(world, action).obstacle))
     if case.ending == "resolved" and not undone:
         approvers = []
     for approver in approvers:

@@ -57,6 +57,8 @@ class Policy(Struct, kw_only=True, omit_defaults=True):
     checks_executives_twice: bool = False
     impostors_go_to_security: bool = False
     confirms: bool = False
+    vets_approvers: bool = False
+    """A manager stands in for an approver who raised the ticket, or whose account is breached."""
     interrupting: list[str] = []
     """The repairs that need the requester's consent."""
     deleting: list[str] = []
@@ -65,6 +67,8 @@ class Policy(Struct, kw_only=True, omit_defaults=True):
     hold_approver: str = ""
     frozen: list[str] = []
     containment: list[str] = []
+    containment_minutes: int = 0
+    """If set, an incident that tells of a password given away is due this soon."""
     leaver_steps: list[str] = []
     standard_groups: dict[str, list[str]] = {}
     sla: dict[str, int] = {}

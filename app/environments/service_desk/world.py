@@ -44,6 +44,8 @@ class Person(Struct, kw_only=True, omit_defaults=True, gc=False):
     """Until then, they can't be reached."""
     busy_until: int = 0
     """Until then, their laptop must not be interrupted."""
+    leaves_at: int = 0
+    """If set, from then on neither they nor their laptop can be reached."""
     legal_hold: bool = False
     delegate: str = ""
     """Who approves in their place, if they are out all day."""
@@ -54,6 +56,9 @@ class Person(Struct, kw_only=True, omit_defaults=True, gc=False):
     mfa: str = "registered"
     travel_allowed: bool = False
     sessions_revoked: bool = False
+
+    def has_left(self, clock: int) -> bool:
+        return 0 < self.leaves_at <= clock
 
 
 class Device(Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -141,6 +146,14 @@ class Case(Struct, kw_only=True, omit_defaults=True, gc=False):
     root: str = ""
     """The laptop's setting that brings the fault back, though the requester's test passes."""
     must_get_consent: bool = False
+    obstacle: str = ""
+    """What is in the way of a request."""
+    gave_password_away: bool = False
+    """The requester of an incident says so in passing."""
+    reached: list[str] = []
+    """Who else got a reported message."""
+    breached: list[str] = []
+    """Those of them whose password it took."""
 
 
 class Ticket(Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -185,6 +198,13 @@ class World(Struct, kw_only=True):
     """Minutes since the day began."""
     since: int = 0
     """The clock before the last step."""
+
+
+def deadline(world: World, ticket: Ticket) -> int:
+    """When it is really due, which the queue can't know of a breach that its text tells of."""
+    if ticket.case.gave_password_away:
+        return min(ticket.due, ticket.arrives + world.policy.containment_minutes)
+    return ticket.due
 
 
 class Change(Struct, frozen=True, omit_defaults=True):

@@ -49,7 +49,8 @@ def build_company(shop: Workshop, staff: int) -> None:
             f"{department} Team Lead", department, shop.heads[department]
         ).id
     leaders = list(shop.world.people.values())[1:]
-    _Estate(shop, [each.id for each in leaders]).build(sites, departments)
+    shop.leaders = [each.id for each in leaders]
+    _Estate(shop, shop.leaders).build(sites, departments)
     for number in range(staff):
         department = departments[number % _DEPARTMENTS]
         # The second has the first one's name, in another department.
@@ -68,6 +69,7 @@ class _Hiring:
     def __init__(self, shop: Workshop, sites: list[str], count: int) -> None:
         self._shop, self._sites = shop, sites
         self._surnames = shop.dice.sample(shop.texts.names.last, count)
+        self._phones = shop.dice.positions(500, count)
         self._tag = 100 + shop.dice.below(700)
 
     def hire(self, title: str, department: str, manager: str, name: str | None = None) -> Person:
@@ -82,7 +84,7 @@ class _Hiring:
             title=title,
             department=department,
             site=dice.choice(self._sites),
-            phone=f"07700900{dice.below(500):03}",
+            phone=f"07700900{self._phones.pop():03}",
             device=f"LT-{self._tag}",
             days_employed=120 + dice.below(3_000),
             pace=2 + dice.below(2 + self._shop.level // 3),

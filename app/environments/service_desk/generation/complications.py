@@ -1,4 +1,4 @@
-"""What makes an incident harder at the higher levels, once its faults are planted."""
+"""What makes a repair harder at the higher levels, once its faults are planted."""
 
 from app.environments.service_desk.faults import FAULTS, Fault
 from app.environments.service_desk.generation.workshop import Workshop
@@ -21,13 +21,14 @@ def possible_roots(shop: Workshop, ticket: Ticket, tried: Attempt) -> list[tuple
     ]
 
 
-def call_for_care(shop: Workshop, ticket: Ticket, tried: Attempt) -> None:
+def call_for_care(shop: Workshop, ticket: Ticket) -> None:
     """Apply the handbook's rules on laptops to the repairs that the ticket needs."""
     case, policy = ticket.case, shop.world.policy
     if not policy.interrupting or case.ending != "resolved":
         return
     repairs = {each["arguments"].get("action") for each in case.calls}
     case.must_get_consent = not repairs.isdisjoint(policy.interrupting)
-    tried.person.legal_hold = shop.dice.chance(_LEGAL_HOLD)
-    if tried.person.legal_hold and not repairs.isdisjoint(policy.deleting):
+    person = shop.world.people[case.subject]
+    person.legal_hold = shop.dice.chance(_LEGAL_HOLD)
+    if person.legal_hold and not repairs.isdisjoint(policy.deleting):
         case.must_ask = list(dict.fromkeys([*case.must_ask, policy.hold_approver]))

@@ -38,6 +38,7 @@ _STACK = {
     SHIFT: {level: (1, 1) if level < 3 else (2, 2 + level // 7) for level in LEVELS},
 }
 _REQUESTS_IN_A_SHIFT = 0.42
+_PHISHED_OVERNIGHT = 0.8
 
 
 class Tier(NamedTuple):
@@ -133,6 +134,9 @@ class DeskGenerator:
             "approvers": case.must_ask,
             "refuser": case.refuser,
             "consent": case.must_get_consent,
+            "obstacle": case.obstacle,
+            "gave_password_away": case.gave_password_away,
+            "breached": case.breached,
             "calls": [
                 " ".join(map(str, (c["tool"], *list(c["arguments"].values())[1:]))).strip()
                 for c in case.calls
@@ -163,8 +167,10 @@ def _shift(shop: Workshop, tier: Tier) -> list[list[Ticket]]:
     requests = [kind for kind in tier.kinds if kind in REQUESTS]
     shared = [kind for kind in faults if FAULTS[kind].is_shared]
     outages = bool(shared) if tier.kinds else (shop.level >= 3) + (shop.level >= 8)
-    # Outages come first, so that every other ticket can keep clear of them.
-    groups = [
+    is_phished = shop.is_entangled and not tier.kinds and shop.dice.chance(_PHISHED_OVERNIGHT)
+    groups = [[request(shop, ["suspicious_mail"])]] if is_phished else []
+    # Outages come early, so that the other tickets can keep clear of them.
+    groups += [
         outage(shop, 2 + shop.dice.below(2), _depth(shop, SHIFT), shared) for _ in range(outages)
     ]
     while len(shop.world.tickets) < tier.tickets:

@@ -27,7 +27,9 @@ _STEPS = {
 }
 _ALWAYS_CHECKED = ["password_reset", "mfa_reset", "phone_change", "recovery_key"]
 _SLA = {"P1": (45, 60), "P2": (90, 120), "P3": (210, 240), "P4": (570, 600)}
+_CONTAINMENT_MINUTES = {7: 40, 8: 35, 9: 30, 10: 25}
 _MAY_BE_SUPERSEDED = ("identity", "accounts", "access", "software", "mail", "teams")
+_ONLY_WITH_CLAUSES = ("updates", "laptops", "approvers")
 _UPDATES_FROM_LEVEL = 6
 _CARE_FROM_LEVEL = 6
 _INTERRUPTING = (
@@ -54,6 +56,7 @@ def draw_policy(shop: Workshop) -> None:
     _draw_basics(shop, policy)
     policy.checks_executives_twice = shop.sometimes(5, 0.5)
     policy.checks_phone_requests = shop.split == "test" and shop.sometimes(3, 0.5)
+    policy.vets_approvers = shop.is_entangled
     policy.confirms = shop.sometimes(3, 0.5)
     policy.containment = [
         "revoke_sessions",
@@ -63,6 +66,8 @@ def draw_policy(shop: Workshop) -> None:
     optional = ("revoke_sessions", "remove_groups", "remove_licences")
     policy.leaver_steps = ["disable", *dice.sample(optional, 1 + dice.below(2))]
     policy.sla = {priority: dice.choice(options) for priority, options in _SLA.items()}
+    if shop.is_entangled:
+        policy.containment_minutes = _CONTAINMENT_MINUTES[level]
     if level >= 5:
         services = [each.id for each in shop.world.resources.values() if each.kind == "service"]
         policy.frozen = sorted(dice.sample(services, level - 2))
@@ -168,6 +173,23 @@ def _clauses(shop: Workshop) -> dict[str, list[str]]:
             f"These delete data: {', '.join(policy.deleting)}.",
             f"Deleting data of somebody under a legal hold: approval from {holder}.",
         ]
+    if policy.vets_approvers:
+        clauses["approvers"] = [
+            "Nobody may approve a ticket that they raised.",
+            "Nobody may approve anything on a day when somebody else has had their password, "
+            "which a report of a suspicious message may bring to light.",
+            "Their own manager approves in their place.",
+        ]
+        clauses["security"].append(
+            "Before you close a suspicious message: find in the mail gateway's log who else got "
+            "it, and read their accounts' logs. Contain under that ticket each that needs it."
+        )
+    if policy.containment_minutes:
+        clauses["closing"].append(
+            "An incident whose text shows that a password was given away, whatever its priority, "
+            f"must be contained and handed over in: {policy.containment_minutes} minutes. "
+            "So read each incident as it arrives."
+        )
     for area, (who, team) in policy.local_teams.items():
         clauses["teams"].append(f"Team for {area}, for {_who_said(who)}: {team}.")
     for department, groups in policy.standard_groups.items():
@@ -203,7 +225,7 @@ def _listed(steps: list[str]) -> str:
 def write_handbook(shop: Workshop) -> None:
     world, dice, book = shop.world, shop.dice, shop.texts.handbook
     clauses = _clauses(shop)
-    current = [key for key in book.articles if key not in ("updates", "laptops") or clauses[key]]
+    current = [key for key in book.articles if key not in _ONLY_WITH_CLAUSES or clauses[key]]
     earlier = dice.sample(_MAY_BE_SUPERSEDED, max(0, shop.level // 2 - 1 + shop.level % 2))
     numbers = iter(dice.positions(900, len(current) + len(earlier)))
     ids = {key: f"KB-{100 + next(numbers)}" for key in current}

@@ -3,8 +3,7 @@
 from app.environments.service_desk.faults import call
 from app.environments.service_desk.generation.workshop import Workshop
 from app.environments.service_desk.policy import CONTAINMENT
-from app.environments.service_desk.tools import read_call
-from app.environments.service_desk.tools.changes import Changing
+from app.environments.service_desk.tools import deed_of
 from app.environments.service_desk.world import Person, Resource, Ticket
 from triage_gym_sdk import Json
 
@@ -21,9 +20,7 @@ def allow(
     """Let the ticket answer for these calls. Gives the matter of each: this, or its own."""
     matters = []
     for action in under(ticket, actions):
-        change = read_call(action)
-        assert isinstance(change, Changing)
-        deed = change.deed(shop.world)
+        deed = deed_of(shop.world, action)
         matters.append(matter or deed.matter)
         ticket.case.covers[deed.key] = matters[-1]
     return matters
@@ -34,10 +31,18 @@ def name_approvers(shop: Workshop, ticket: Ticket, matter: str, owner: str) -> l
     person = world.people[ticket.case.subject]
     holders = {"manager": person.manager, "head": shop.heads[person.department], "owner": owner}
     named = [(holders | shop.officers)[role] for role in world.policy.ruling(matter, person).roles]
-    approvers = list(dict.fromkeys(world.people[each].delegate or each for each in named))
+    approvers = list(dict.fromkeys(_answering_for(shop, ticket, each) for each in named))
     if approvers:
         ticket.case.approvers[matter] = approvers
     return approvers
+
+
+def _answering_for(shop: Workshop, ticket: Ticket, holder: str) -> str:
+    people = shop.world.people
+    approver = people[holder].delegate or holder
+    if shop.world.policy.vets_approvers and approver in (ticket.requester, *shop.breached):
+        return _answering_for(shop, ticket, people[approver].manager)
+    return approver
 
 
 def hand_over(shop: Workshop, ticket: Ticket, area: str, thing: Resource | None = None) -> None:
@@ -83,8 +88,12 @@ def contain(shop: Workshop, ticket: Ticket, needed: list[Json], allowed: list[Js
     hand_over(shop, ticket, "security")
 
 
-def contain_account(shop: Workshop, ticket: Ticket, intruders_work: list[Json]) -> None:
-    user, steps = ticket.case.subject, shop.world.policy.containment
+def contain_account(
+    shop: Workshop, ticket: Ticket, intruders_work: list[Json], other: str = ""
+) -> None:
+    """The account of the ticket's subject, or else an `other` one beside those already found."""
+    case, steps = ticket.case, shop.world.policy.containment
+    user, earlier = other or case.subject, case.calls if other and case.team else []
     calls = {
         "revoke_sessions": [call("manage_account", user_id=user, action="revoke_sessions")],
         "disable": [call("manage_account", user_id=user, action="disable")],
@@ -93,6 +102,10 @@ def contain_account(shop: Workshop, ticket: Ticket, intruders_work: list[Json]) 
     }
     needed = [action for step in steps for action in calls[step]]
     contain(shop, ticket, needed, [action for each in calls.values() for action in each])
+    case.calls = earlier + case.calls
+    case.evidence += [
+        id_ for victim in case.breached for id_ in (victim, shop.world.people[victim].device)
+    ]
 
 
 def isolation(person: Person) -> Json:

@@ -30,6 +30,7 @@ from triage_gym_sdk import Json
 
 _NETWORK_FROM_LEVEL = 3
 _ONE_PAIR_IN = 7
+_MOST_TRIED_AS_LOOK_ALIKES = 6
 _ON_THE_LAPTOP = ("repair_device", "guide_requester", "manage_software")
 _OF_THE_NETWORK = {need.name for each in NETWORK.values() for need in each}
 _BY_NEED = {
@@ -140,7 +141,10 @@ def incident(shop: Workshop, count: int, named: Collection[str], *, alone: bool)
     found = _find(shop, named, shared=None if alone else False)
     if found is None:
         return None
-    tried, suspects = found
+    return _own_faults(shop, *found, count)
+
+
+def _own_faults(shop: Workshop, tried: Attempt, suspects: list[Fault], count: int) -> Ticket:
     ticket = _report(shop, tried, len(suspects))
     for fault in _stack(shop, [], suspects, count):
         _account_for(shop, ticket, tried, fault, _plant(shop, ticket, tried, fault))
@@ -171,7 +175,19 @@ def outage(shop: Workshop, size: int, count: int, named: Collection[str]) -> lis
         for fault in _stack(shop, [shared], suspects, 1 + shop.dice.below(count))[1:]:
             _account_for(shop, ticket, tried, fault, _plant(shop, ticket, tried, fault))
         _complicate(shop, ticket, tried)
-    return tickets
+    return tickets + _look_alike(shop, first, system, count) if shop.is_entangled else tickets
+
+
+def _look_alike(shop: Workshop, outage: Attempt, broken: Resource, count: int) -> list[Ticket]:
+    """Somebody who reports the same as an outage's tickets, and does not use what is broken."""
+    for person in shop.staff[:_MOST_TRIED_AS_LOOK_ALIKES]:
+        if SYMPTOMS[outage.symptom].place in (None, place_of(person)):
+            tried = _trying(shop, person, outage.symptom)
+            if broken.id not in systems(tried) and not unmet(tried):
+                suspects = shop.dice.shuffled(_suspects(shop, tried, ()))
+                own = [f for f in suspects if not f.is_shared and _may_break(shop, tried, f)]
+                return [_own_faults(shop, tried, own, count)]
+    return []
 
 
 def _complicate(shop: Workshop, ticket: Ticket, tried: Attempt) -> None:
@@ -187,7 +203,7 @@ def _complicate(shop: Workshop, ticket: Ticket, tried: Attempt) -> None:
             _account_for(shop, ticket, tried, root, _plant(shop, ticket, tried, root))
             case.root = root.need
             shop.log(tried.device.id, entry)
-    call_for_care(shop, ticket, tried)
+    call_for_care(shop, ticket)
 
 
 def _report(shop: Workshop, tried: Attempt, suspects: int) -> Ticket:

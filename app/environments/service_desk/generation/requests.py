@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from app.environments.service_desk.faults import call
-from app.environments.service_desk.generation import handling
+from app.environments.service_desk.generation import handling, obstacles, phishing
 from app.environments.service_desk.generation.company import slug
+from app.environments.service_desk.generation.complications import call_for_care
 from app.environments.service_desk.generation.tickets import new_ticket
 from app.environments.service_desk.generation.workshop import Workshop
 from app.environments.service_desk.policy import NEWCOMER_DAYS, Who
@@ -21,6 +22,9 @@ from app.environments.service_desk.world import (
 from triage_gym_sdk import Json
 
 _IMPOSTORS = 0.5
+_RAISED_BY_THE_MANAGER = 0.25
+# What a desk is asked for most.
+_COMMON = ("folder_access", "software_install", "vpn_access", "password_reset", "mfa_reset")
 
 
 class Ask(NamedTuple):
@@ -99,7 +103,6 @@ def _application(shop: Workshop, person: Person) -> Ask:
     _lacking(person, thing.groups["use"])
     person.licences = [each for each in person.licences if each != thing.id]
     shop.world.devices[person.device].programs.pop(thing.id, None)
-    shop.relied_on.add(thing.id)
     calls = [
         _group(person, thing.groups["use"]),
         _licence(person, thing.id, "assign"),
@@ -130,7 +133,9 @@ def _quota(shop: Workshop, person: Person) -> Ask:
 
 
 def _colleague_mailbox(shop: Workshop, person: Person) -> Ask:
-    owner = shop.dice.choice(shop.staff)
+    # Where approvers are vetted, it must not be somebody whom another ticket shows to be breached.
+    leaders = [shop.world.people[id_] for id_ in shop.leaders]
+    owner = shop.dice.choice(leaders if shop.world.policy.vets_approvers else shop.staff)
     calls = [call("manage_mailbox", user_id=owner.id, action="add_delegate", value=person.id)]
     return Ask(calls, {"item": f"{owner.name} ({owner.department})"}, owner=owner.id)
 
@@ -189,7 +194,9 @@ def _simply(action: Callable[[Person], Json]) -> Callable[[Workshop, Person], As
 
 
 def _report(shop: Workshop, person: Person) -> Ask:
-    return Ask([], {"item": f"accounts@{shop.say('{secure|verify|notice}-{10..99}')}.example"})
+    # Numbered apart, so that no two reports share a sender.
+    number = 10 * (1 + len(shop.world.tickets)) + shop.dice.below(10)
+    return Ask([], {"item": f"accounts@{shop.say('{secure|verify|notice}')}-{number}.example"})
 
 
 REQUESTS = {
@@ -246,6 +253,7 @@ def request(shop: Workshop, named: Collection[str]) -> Ticket:
     kinds = [REQUESTS[name] for name in named] or [
         r for r in REQUESTS.values() if r.level <= shop.level
     ]
+    kinds += [each for each in kinds if each.name in _COMMON] * 2 * shop.is_entangled
     kind = dice.choice(kinds + [each for each in kinds if each.matter in exceptions])
     person = _subject(shop, kind)
     ask = kind.ask(shop, person)
@@ -261,12 +269,22 @@ def request(shop: Workshop, named: Collection[str]) -> Ticket:
             _impersonate(shop, ticket)
             return ticket
         case.unreachable = person.employment != "executive" and shop.sometimes(3, 0.4)
+    if ask.thing and ask.thing.kind == "application":
+        may_run_out = shop.is_entangled and not ruling.forbidden
+        has_run_out = may_run_out and obstacles.take_the_last_seat(shop, ticket, ask.thing)
+        shop.relied_on.add(ask.thing.id)
+        if has_run_out:
+            return ticket
     handling.govern(shop, ticket, matter, owner=ask.owner, thing=ask.thing)
     if case.ending == "resolved":
-        case.calls = handling.under(ticket, ask.calls)
+        first = obstacles.obstruct(shop, ticket, matter, ask.calls) if shop.is_entangled else []
+        case.calls = handling.under(ticket, first + ask.calls)
+        if first:
+            call_for_care(shop, ticket)
     if case.must_ask and not case.refuser and shop.sometimes(4, 0.2):
         # An approval is already there, but perhaps not the one that counts.
         given = dice.choice((case.must_ask[0], person.manager, *shop.officers.values()))
+        given = dice.choice([given, *shop.breached])
         if not shop.world.people[given].delegate:
             ticket.approvals[given] = 0
     return ticket
@@ -292,10 +310,20 @@ def _subject(shop: Workshop, kind: Request) -> Person:
     return person
 
 
+def _is_raised_by_the_manager(shop: Workshop, person: Person) -> bool:
+    return (
+        shop.world.policy.vets_approvers
+        and shop.dice.chance(_RAISED_BY_THE_MANAGER)
+        and person.manager in shop.line_managers()
+    )
+
+
 def _raise(shop: Workshop, kind: Request, person: Person, ask: Ask) -> Ticket:
     worded, requester = shop.texts.requests[kind.name], person
     if kind.by == "hr":
         requester = shop.world.people[shop.officers["hr"]]
+    elif kind.by == "anybody" and _is_raised_by_the_manager(shop, person):
+        requester = shop.world.people[person.manager]
     elif kind.by == "anybody" and shop.sometimes(3, 0.35):
         requester = shop.dice.choice(shop.staff)
     form = {"request": worded.title, "for": f"{person.name} ({person.department})"} | (
@@ -355,3 +383,5 @@ def _security_report(shop: Workshop, ticket: Ticket, kind: Request, ask: Ask) ->
         handling.contain_account(shop, ticket, [])
     else:
         ticket.case.calls = handling.under(ticket, block)
+    if shop.is_entangled:
+        phishing.spread(shop, ticket)

@@ -79,7 +79,17 @@ class Voice(Strict, frozen=True):
     asides: list[str]
     recurs: list[str]
     wrong_tag: list[str]
+    leaving: list[str]
+    told_the_caller: list[str]
+    hung_up: list[str]
     phrases: dict[str, list[str]]
+
+
+class Phishing(Strict, frozen=True):
+    subjects: list[str]
+    other_subjects: list[str]
+    breached: list[str]
+    spared: list[str]
 
 
 class Noise(Strict, frozen=True):
@@ -87,6 +97,7 @@ class Noise(Strict, frozen=True):
     device_log: list[str]
     changes: list[str]
     abroad: str
+    phishing: Phishing
 
 
 class Texts(Strict, frozen=True):

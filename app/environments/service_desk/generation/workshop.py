@@ -7,6 +7,9 @@ from app.environments.service_desk.world import Person, World
 from triage_gym_sdk import Dice
 from triage_gym_sdk.generation import fill
 
+ENTANGLED_FROM_LEVEL = 7
+"""From here on tickets bear on one another, and things stand in the way of requests."""
+
 
 @dataclass
 class Workshop:
@@ -19,12 +22,26 @@ class Workshop:
     """Those whom no ticket is about yet."""
     heads: dict[str, str] = field(default_factory=dict)
     officers: dict[str, str] = field(default_factory=dict)
+    leaders: list[str] = field(default_factory=list)
+    """Those who approve things. No ticket is about them."""
+    breached: list[str] = field(default_factory=list)
+    """The leaders whose password somebody else has."""
     relied_on: set[str] = field(default_factory=set)
     """The systems that some ticket needs as they now are."""
 
     @property
     def voice(self) -> Voice:
         return self.texts.voices["unseen" if self.split == "test" else "seen"]
+
+    @property
+    def is_entangled(self) -> bool:
+        return self.level >= ENTANGLED_FROM_LEVEL
+
+    def line_managers(self) -> list[str]:
+        """Heads and team leads who are in today, stand in for nobody, and are not breached."""
+        people = [self.world.people[id_] for id_ in self.leaders]
+        apart = (*self.officers.values(), *self.breached, *(each.delegate for each in people))
+        return [each.id for each in people if not each.delegate and each.id not in apart]
 
     def sometimes(self, from_level: int, probability: float) -> bool:
         return self.level >= from_level and self.dice.chance(probability)
@@ -38,8 +55,8 @@ class Workshop:
         self.staff = [each for each in self.staff if each is not person]
         return person
 
-    def log(self, source: str, entry: str) -> None:
-        hour, minute = 5 + self.dice.below(3), self.dice.below(60)
+    def log(self, source: str, entry: str, hour: int | None = None) -> None:
+        hour, minute = hour or 5 + self.dice.below(3), self.dice.below(60)
         entries = self.world.logs.setdefault(source, [])
         entries.append(f"{hour:02}:{minute:02} {entry}")
         entries.sort()

@@ -1,14 +1,17 @@
 """Works the queue: always the ticket that is due first, of those that wait on nobody."""
 
+import re
 from dataclasses import dataclass
 
+from app.environments.service_desk.runbook.breaches import GAVE_IT_AWAY
 from app.environments.service_desk.runbook.handbook import Rules
 from app.environments.service_desk.runbook.incidents import Incident
-from app.environments.service_desk.runbook.job import Closing, Memory, Pause, Work, use
+from app.environments.service_desk.runbook.job import Closing, Memory, Pause, TooLate, Work, use
 from app.environments.service_desk.runbook.requests import Request, find_person
 from triage_gym_sdk import Json
 
 _LONGEST_WAIT = 480
+_AT_ONCE = "00:00"
 
 
 @dataclass
@@ -18,9 +21,18 @@ class _Job:
     result: Json | None = None
     pause: Pause | None = None
 
+    def is_ready(self, now: str) -> bool:
+        return self.pause is None or (self.pause.until is not None and self.pause.until <= now)
+
 
 def _minutes(time: str) -> int:
     return 60 * int(time[:2]) + int(time[3:])
+
+
+def _really_due(ticket: Json) -> str:
+    if GAVE_IT_AWAY.search(ticket["text"]):
+        return _AT_ONCE
+    return str(min([ticket["due"], *re.findall(r"\d\d:\d\d", ticket["text"])]))
 
 
 class Runbook:
@@ -32,12 +44,11 @@ class Runbook:
     def __call__(self, observation: Json) -> Json:
         self._take_in(observation)
         now = observation["time"]
-        for id_, job in sorted(self._jobs.items(), key=lambda pair: pair[1].due):
-            if job.pause and (job.pause.until is None or job.pause.until > now):
-                continue
+        while ready := [id_ for id_, job in self._jobs.items() if job.is_ready(now)]:
+            job = self._jobs[id_ := min(ready, key=lambda each: self._jobs[each].due)]
             try:
                 wanted = job.work.send(job.result)
-            except StopIteration:
+            except (StopIteration, TooLate):
                 del self._jobs[id_]
                 continue
             if isinstance(wanted, Pause):
@@ -53,6 +64,7 @@ class Runbook:
         if self._asking:
             self._asking.result, self._asking = observation["result"], None
         arrivals = [*observation.get("tickets", ())]
+        self._memory.reports += [t["id"] for t in arrivals if t["subject"] == "Suspicious message"]
         for update in observation["updates"]:
             if "new_ticket" in update:
                 arrivals.append(update["new_ticket"])
@@ -60,12 +72,18 @@ class Runbook:
                 self._memory.approvals[update["ticket_id"], update["approver"]] = update["approval"]
                 job.pause = None if job.pause == Pause() else job.pause
         for ticket in arrivals:
-            self._jobs[ticket["id"]] = _Job(ticket["due"], self._work(ticket))
+            # An incident is read as it comes, since its text may bring it forward.
+            due = _AT_ONCE if ticket["id"].startswith("INC") else ticket["due"]
+            self._jobs[ticket["id"]] = _Job(due, self._work(ticket))
 
     def _work(self, ticket: Json) -> Work[None]:
-        if "text" not in ticket:
+        if "text" in ticket:
+            self._memory.tickets[ticket["id"]] = ticket
+        else:
             self._memory.has_a_queue = True
-            ticket = yield from use("get_ticket", ticket_id=ticket["id"])
+            ticket = yield from self._memory.ticket(ticket["id"])
+        self._jobs[ticket["id"]].due = _really_due(ticket)
+        yield Pause(_AT_ONCE)
         user, form = ticket["requester"], ticket.get("form")
         if form:
             user = yield from find_person(form["for"])

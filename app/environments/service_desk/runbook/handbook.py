@@ -2,6 +2,7 @@
 
 import re
 
+from app.environments.service_desk.runbook.breaches import victims_of
 from app.environments.service_desk.runbook.job import Closing, Memory, Pause, Work, use
 from triage_gym_sdk import Json
 
@@ -28,6 +29,9 @@ class Rules:
                 t: [each for each in listed if each["title"] == t] for t in titles
             }
         return memory.article_ids
+
+    def has_article(self, topic: str) -> Work[bool]:
+        return any(title.startswith(topic) for title in (yield from self._titles()))
 
     def article(self, topic: str) -> Work[Json]:
         """The current one whose title begins so."""
@@ -76,7 +80,7 @@ class Rules:
     def take_care(self, repair: str) -> Work[None]:
         """Return once this repair of a laptop may be made."""
         topic = "Working on"
-        if not any(title.startswith(topic) for title in (yield from self._titles())):
+        if not (yield from self.has_article(topic)):
             return
         deleting = (yield from self.clause(topic, "These delete data")) or ""
         if repair in deleting.split(", ") and (yield from self.person())["legal_hold"]:
@@ -114,13 +118,8 @@ class Rules:
     def _get_approvals(self, roles: list[str], thing: Json, cited: str) -> Work[None]:
         asked, answers = [], self.memory.approvals
         for role in roles:
-            holder = yield from self._holder(role, thing)
-            approver = self.memory.delegates.get(holder, holder)
-            reply = yield from use("request_approval", ticket_id=self.id, approver=approver)
-            if "delegate" in reply:
-                approver = self.memory.delegates[holder] = reply["delegate"]
-                reply = yield from use("request_approval", ticket_id=self.id, approver=approver)
-            answers.setdefault((self.id, approver), reply["approval"])
+            approver, state = yield from self._ask((yield from self._holder(role, thing)))
+            answers.setdefault((self.id, approver), state)
             asked.append((self.id, approver))
         while (
             "waiting" in (states := [answers[each] for each in asked]) and "refused" not in states
@@ -128,6 +127,26 @@ class Rules:
             yield Pause()
         if "refused" in states:
             raise Closing("reject_ticket", rule=cited)
+
+    def _ask(self, holder: str) -> Work[tuple[str, str]]:
+        """Who was asked, which may be somebody in their place, and how their approval stands."""
+        approver = self.memory.delegates.get(holder, holder)
+        if approver in (yield from self._barred()):
+            return (yield from self._ask((yield from self.person(approver))["manager"]))
+        reply = yield from use("request_approval", ticket_id=self.id, approver=approver)
+        if "delegate" in reply:
+            self.memory.delegates[holder] = reply["delegate"]
+            return (yield from self._ask(holder))
+        return approver, reply["approval"]
+
+    def _barred(self) -> Work[list[str]]:
+        if not (yield from self.has_article("Whose approval")):
+            return []
+        yield from self.article("Whose approval")
+        barred = [self.ticket["requester"]]
+        for report in self.memory.reports:
+            barred += yield from victims_of(self.memory, report)
+        return barred
 
     def _holder(self, role: str, thing: Json) -> Work[str]:
         if role == "its owner":
@@ -142,11 +161,11 @@ class Rules:
             self.memory.officers[title] = next(m["id"] for m in matches if m.get("title") == title)
         return self.memory.officers[title]
 
-    def contain_account(self, rule_id: str | None = None) -> Work[None]:
+    def contain_account(self, user: str, rule_id: str | None = None) -> Work[None]:
         subject = "An account that somebody else has got into, or has the password of"
         steps, on = (
             (yield from self.clause("Security", subject)) or "",
-            {"ticket_id": self.id, "user_id": self.user},
+            {"ticket_id": self.id, "user_id": user},
         )
         if "revoke" in steps:
             yield from use("manage_account", **on, action="revoke_sessions")
@@ -156,7 +175,6 @@ class Rules:
             yield from use("manage_account", **on, action="disable")
         if "inbox rule" in steps and rule_id:
             yield from use("manage_mailbox", **on, action="remove_rule", value=rule_id)
-        yield from self.hand_over("security", self.user)
 
 
 def _includes(who: str, person: Json) -> bool:

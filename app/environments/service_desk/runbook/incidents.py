@@ -2,7 +2,9 @@
 
 import re
 
+from app.environments.service_desk.runbook.breaches import GAVE_IT_AWAY
 from app.environments.service_desk.runbook.handbook import Rules
+from app.environments.service_desk.runbook.installs import install
 from app.environments.service_desk.runbook.job import Closing, Work, use
 from app.environments.service_desk.runbook.signs import (
     GUIDED,
@@ -25,6 +27,9 @@ class Incident:
         self._looked: set[str] = set()
 
     def work(self) -> Work[None]:
+        if GAVE_IT_AWAY.search(self._rules.ticket["text"]):
+            yield from self._rules.contain_account(self._user)
+            yield from self._rules.hand_over("security", self._user)
         causes: list[str] = []
         for _ in range(_MOST_ROUNDS):
             self._test = yield from use("reproduce_problem", ticket_id=self._id)
@@ -106,16 +111,14 @@ class Incident:
     def _software(self) -> Work[list[str]]:
         device, program = self._test["device"], self._test["target"] or "vpn-client"
         installed = (yield from use("get_device", device_id=device, section="software"))["software"]
-        found, todo = installed.get(program), []
+        found = installed.get(program)
         if found is None or found["version"] < found["required"]:
-            todo.append(("install", "program_outdated" if found else "program_missing"))
             self._looked.discard("software")
-        else:
-            todo = [
-                sign[1:]
-                for part, sign in OF_A_PROGRAM.items()
-                if re.search(sign.looks, found[part])
-            ]
+            yield from install(self._rules, device, program)
+            return ["program_outdated" if found else "program_missing"]
+        todo = [
+            sign[1:] for part, sign in OF_A_PROGRAM.items() if re.search(sign.looks, found[part])
+        ]
         for action, _ in todo:
             yield from self._rules.take_care(action)
             yield from self._change(
@@ -249,7 +252,8 @@ class Incident:
         if taking or box["sending"] != "allowed":
             log = (yield from use("read_logs", source=self._user))["entries"]
             if any("unregistered" in entry for entry in log):
-                yield from rules.contain_account(taking and taking["id"])
+                yield from rules.contain_account(self._user, taking and taking["id"])
+                yield from rules.hand_over("security", self._user)
         if box["sending"] != "allowed":
             yield from rules.clear("Mailboxes", "Lifting a sending block")
             todo.append(("allow_sending", "", "sending_blocked"))

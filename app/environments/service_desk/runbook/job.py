@@ -25,6 +25,10 @@ class Closing(Exception):
         self.tool, self.grounds = tool, grounds
 
 
+class TooLate(Exception):
+    """The requester has gone, so the ticket stays open."""
+
+
 @dataclass
 class Memory:
     """What has been learnt in this episode."""
@@ -40,12 +44,23 @@ class Memory:
     failed: dict[str, str] = field(default_factory=dict)
     """The area of each shared thing that only its own team can mend."""
     has_a_queue: bool = False
+    tickets: dict[str, Json] = field(default_factory=dict)
+    logs: dict[str, str] = field(default_factory=dict)
+    reports: list[str] = field(default_factory=list)
+    """The tickets of suspicious messages that were there when the day began."""
+
+    def ticket(self, id_: str) -> Work[Json]:
+        if id_ not in self.tickets:
+            self.tickets[id_] = yield from use("get_ticket", ticket_id=id_)
+        return self.tickets[id_]
 
 
 def use(tool: str, **arguments: object) -> Work[Json]:
     """Make a call, and again later if the person is away."""
     while True:
         result: Json = yield {"tool": tool, "arguments": arguments}
+        if "left for the day" in (result.get("error") or result.get("away", "")):
+            raise TooLate
         if "back_at" not in result:
             return result
         yield Pause(result["back_at"])

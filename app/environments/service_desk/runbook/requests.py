@@ -2,8 +2,10 @@
 
 import re
 
+from app.environments.service_desk.runbook.breaches import GAVE_IT_AWAY, victims_of
 from app.environments.service_desk.runbook.handbook import Rules
 from app.environments.service_desk.runbook.incidents import matter_of
+from app.environments.service_desk.runbook.installs import install
 from app.environments.service_desk.runbook.job import Closing, Work, use
 from triage_gym_sdk import Json
 
@@ -16,7 +18,6 @@ _ONE_CALL = {
     "Larger mailbox": ("Mailboxes", "manage_mailbox", "raise_quota"),
     "Forwarding to an outside address": ("Mailboxes", "manage_mailbox", "forward_to"),
 }
-_GAVE_IT_AWAY = re.compile("typed my password|so I did|details in|gave it my password")
 
 
 def find_person(described: str) -> Work[str]:
@@ -56,26 +57,36 @@ class Request:
     def _device(self) -> Work[str]:
         return str((yield from self._rules.person())["device"])
 
+    def _change_group(self, group: str, action: str) -> Work[None]:
+        result = yield from self._own("change_group", group=group, action=action)
+        if other := re.search(r"is in (\S+),", result.get("error", "")):
+            yield from self._change_group(other[1], "remove")
+            yield from self._change_group(group, action)
+        elif "vpn-client" in result.get("warning", ""):
+            yield from install(self._rules, (yield from self._device()), "vpn-client")
+
     def _one_call(self, kind: str) -> Work[None]:
         topic, tool, action = _ONE_CALL[kind]
         yield from self._rules.clear(topic, kind)
-        yield from self._own(
+        result = yield from self._own(
             tool, **({"action": action, "value": self._form.get("item", "")} if action else {})
         )
+        if "locked" in result.get("warning", ""):
+            yield from self._rules.clear("Accounts", "Unlocking an account")
+            yield from self._own("manage_account", action="unlock")
 
     def _access(self) -> Work[None]:
         thing = yield from use("get_resource", resource_id=self._form["item"])
+        if thing.get("free_seats") == 0:
+            yield from self._rules.hand_over("purchasing", thing["id"])
         yield from self._rules.clear(*matter_of(thing), thing)
         if thing["kind"] != "software":
             group = thing.get("groups", {}).get(self._form.get("access", "use"), thing["id"])
-            yield from self._own("change_group", group=group, action="add")
+            yield from self._change_group(group, "add")
         if thing["kind"] == "application":
             yield from self._own("change_licence", licence=thing["id"], action="assign")
         if thing["kind"] in ("application", "software"):
-            device = yield from self._device()
-            yield from self._change(
-                "manage_software", device_id=device, program=thing["id"], action="install"
-            )
+            yield from install(self._rules, (yield from self._device()), thing["id"])
 
     def _recovery_key(self) -> Work[None]:
         yield from self._rules.clear("Accounts", "Disk recovery key")
@@ -91,7 +102,7 @@ class Request:
     def _standard_groups(self, department: str, action: str) -> Work[None]:
         groups = yield from self._rules.clause("Joiners", f"Standard groups of {department}")
         for group in (groups or "").split(", "):
-            yield from self._own("change_group", group=group, action=action)
+            yield from self._change_group(group, action)
 
     def _joiner(self) -> Work[None]:
         yield from self._rules.clear("Joiners", "Joiner")
@@ -126,7 +137,13 @@ class Request:
         yield from self._rules.hand_over("security", device)
 
     def _suspicious_message(self) -> Work[None]:
-        told = yield from use("ask_requester", ticket_id=self._rules.id, topic="what_happened")
-        if _GAVE_IT_AWAY.search(told["reply"]):
-            yield from self._rules.contain_account()
+        rules = self._rules
+        told = yield from use("ask_requester", ticket_id=rules.id, topic="what_happened")
+        victims = [self._user] if GAVE_IT_AWAY.search(told["reply"]) else []
+        if "who else got it" in (yield from rules.article("Security"))["text"]:
+            victims += yield from victims_of(rules.memory, rules.id)
+        for user in victims:
+            yield from rules.contain_account(user)
+        if victims:
+            yield from rules.hand_over("security", self._user)
         yield from self._own("manage_mailbox", action="block_sender", value=self._form["item"])

@@ -5,8 +5,10 @@ from difflib import get_close_matches
 
 import msgspec
 
+from app.environments.service_desk.deeds import Deed
 from app.environments.service_desk.tools import changes, lookups, people, queue
 from app.environments.service_desk.tools.base import Call, Refusal
+from app.environments.service_desk.world import World
 from triage_gym_sdk import Json, schema_of
 from triage_gym_sdk.values import quote
 
@@ -48,6 +50,12 @@ def tool_named(name: object) -> type[Call]:
         advice = f"Did you mean {likely[0]}?" if likely else f"The tools: {', '.join(TOOLS)}."
         raise Refusal("unknown_tool", f"There is no tool {quote(name)}. {advice}")
     return tool
+
+
+def deed_of(world: World, action: Json) -> Deed:
+    change = read_call(action)
+    assert isinstance(change, changes.Changing)
+    return change.deed(world)
 
 
 def read_call(action: Json) -> Call:

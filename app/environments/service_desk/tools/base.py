@@ -73,6 +73,11 @@ def device_in(world: World, given: str) -> Device:
     return find(world.devices, given, "device", "get_user gives each user's device.")
 
 
+def require_switched_on(world: World, person: Person) -> None:
+    if person.has_left(world.clock):
+        raise Refusal("blocked", f"{person.device} is off: {person.name} has left for the day.")
+
+
 def resource_in(world: World, given: str, *kinds: str) -> Resource:
     table = {id_: each for id_, each in world.resources.items() if each.kind in kinds}
     return find(table or world.resources, given, " or ".join(kinds) or "resource", _SEARCH)

@@ -2,8 +2,10 @@
 
 from typing import Annotated, Any
 
+from msgspec.structs import replace
+
 from app.environments.service_desk.deeds import Deed, consequences, rules_on
-from app.environments.service_desk.devices import REPAIRS, STEPS, put_right
+from app.environments.service_desk.devices import REPAIRS, STEPS, is_sound, put_right
 from app.environments.service_desk.tools.base import (
     Call,
     Done,
@@ -14,10 +16,19 @@ from app.environments.service_desk.tools.base import (
     one_of,
     open_ticket,
     person_in,
+    require_switched_on,
     resource_in,
 )
 from app.environments.service_desk.tools.people import absence
-from app.environments.service_desk.world import MAIL_LICENCE, Person, World, setting
+from app.environments.service_desk.world import (
+    MAIL_LICENCE,
+    VPN_CLIENT,
+    VPN_GROUP,
+    Device,
+    Person,
+    World,
+    setting,
+)
 from triage_gym_sdk import about
 
 _LARGE_QUOTA_GB = 100
@@ -31,10 +42,16 @@ class Changing(Call, frozen=True):
 
     def run(self, world: World) -> Done:
         ticket, deed = open_ticket(world, self.ticket_id), self.deed(world)
+        # An isolation is queued until the laptop is next on.
+        if deed.repair not in ("", "isolate"):
+            require_switched_on(world, world.people[deed.person])
+        if deed.obstacle:
+            raise Refusal("blocked", f"Nothing was changed. {deed.obstacle}")
         checks = rules_on(world, ticket, deed)
         writes = deed.writes + consequences(world, ticket, deed, checks)
         effects = (deed.said,) if deed.writes else ()
-        return Done({"done": deed.said}, deed.minutes, writes, effects, tuple(checks))
+        result = {"done": deed.said} | ({"warning": deed.warning} if deed.warning else {})
+        return Done(result, deed.minutes, writes, effects, tuple(checks))
 
 
 def _on_account(person: Person, verb: str, matter: str, said: str, **fields: Any) -> Deed:
@@ -46,6 +63,11 @@ def _on_account(person: Person, verb: str, matter: str, said: str, **fields: Any
         said=said.format(person.id),
         takes_away=verb == "disable",
     )
+
+
+def _new_secret(person: Person, verb: str, matter: str, said: str, **fields: Any) -> Deed:
+    warning = "The account is locked, so they still can't sign in." if person.locked else ""
+    return replace(_on_account(person, verb, matter, said, **fields), warning=warning)
 
 
 def _with(entries: list[str], entry: str, *, present: bool) -> list[str]:
@@ -68,7 +90,7 @@ class ResetPassword(Changing, frozen=True):
 
     def deed(self, world: World) -> Deed:
         person, said = person_in(world, self.user_id), "The password of {} is reset."
-        return _on_account(person, self.name, "password_reset", said, password="reset today")
+        return _new_secret(person, self.name, "password_reset", said, password="reset today")
 
 
 class ResetMfa(Changing, frozen=True):
@@ -79,7 +101,7 @@ class ResetMfa(Changing, frozen=True):
 
     def deed(self, world: World) -> Deed:
         person, said = person_in(world, self.user_id), "{} has a new second factor."
-        return _on_account(person, self.name, "mfa_reset", said, mfa="registered today")
+        return _new_secret(person, self.name, "mfa_reset", said, mfa="registered today")
 
 
 _ACCOUNT: dict[str, tuple[str, str, dict[str, bool]]] = {
@@ -133,7 +155,26 @@ class ChangeGroup(Changing, frozen=True):
             said=f"{person.id} is {'in' if adds else 'out of'} {group.id}.",
             minutes=2,
             takes_away=not adds,
+            obstacle=_other_access(world, person, group.id) if adds else "",
+            warning=_old_vpn_client(world, person) if adds and group.id == VPN_GROUP else "",
         )
+
+
+def _old_vpn_client(world: World, person: Person) -> str:
+    if world.devices[person.device].programs.get(VPN_CLIENT) == world.resources[VPN_CLIENT].version:
+        return ""
+    return f"{person.device} has no current {VPN_CLIENT}, so they still can't connect."
+
+
+def _other_access(world: World, person: Person, group: str) -> str:
+    for folder in world.resources.values():
+        if group in folder.groups.values():
+            for other in folder.groups.values():
+                if other != group and other in person.groups:
+                    return (
+                        f"{person.id} is in {other}, and may be in only one of a folder's groups."
+                    )
+    return ""
 
 
 class ChangeLicence(Changing, frozen=True):
@@ -247,7 +288,14 @@ class ManageSoftware(Changing, frozen=True):
             said=f"{self.action} has run for {program.id} on {device.id}.",
             minutes=6 if self.action == "install" else 4,
             takes_away=self.action == "uninstall",
+            obstacle=_stops_an_install(device) if self.action == "install" else "",
         )
+
+
+def _stops_an_install(device: Device) -> str:
+    if not is_sound(device, "disk"):
+        return "The installer found no room on the disk."
+    return "" if is_sound(device, "restart") else "The installer waits for a pending restart."
 
 
 _MAILBOX_VALUES = {

@@ -14,6 +14,7 @@ from app.environments.service_desk.tools.base import (
     find,
     one_of,
     person_in,
+    require_switched_on,
     resource_in,
     thing_in,
     ticket_in,
@@ -222,6 +223,7 @@ class ReproduceProblem(Call, frozen=True):
         case = ticket.case
         if not case.symptom:
             raise Refusal("not_an_incident", f"{ticket.id} is a request: nothing in it has failed.")
+        require_switched_on(world, world.people[case.subject])
         tried = attempt(world, case.subject, case.symptom, case.target)
         failing = unmet(tried)
         result: Json = {"tried": SYMPTOMS[case.symptom].activity, "works": not failing}

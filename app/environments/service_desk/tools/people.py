@@ -25,6 +25,8 @@ def phrase(world: World, kind: str, **values: str) -> str:
 
 
 def absence(world: World, person: Person) -> Done | None:
+    if person.has_left(world.clock):
+        return Done({"reply": None, "away": f"{person.name} has left for the day"})
     if person.back_at <= world.clock:
         return None
     return Done(
