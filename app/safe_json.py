@@ -7,7 +7,6 @@ their own text. Grading sees the cleaned value, so a stored action replays to th
 import json
 import math
 import re
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -78,8 +77,11 @@ def _read(raw: bytes | str, slow: json.JSONDecoder) -> Any:
             _check_count(text)
         # msgspec is several times as fast, and refuses all else that needs cleaning.
         if "\\u0000" not in text:
-            with suppress(msgspec.DecodeError, UnicodeError):
+            try:
                 value = _decode(text)
+            except (msgspec.DecodeError, UnicodeError):
+                pass
+            else:
                 if _is_plain(value):
                     return value
         return _cleaned(slow.decode(text))

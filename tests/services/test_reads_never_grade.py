@@ -1,12 +1,16 @@
+from typing import Any
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import Struct
 from msgspec.json import decode, encode
+from msgspec.structs import replace
 
 from app.registry import ENVIRONMENTS
 from app.services.administration.startup import ready_services
 from app.services.play.commands import Address, Fork, Reset, Step, StepControls
-from app.services.play.observations import difference, patched
+from app.services.play.observations import as_json, difference, observed, patched
 from app.services.reports.exporting.service import FORMATS
 from app.services.reports.queries import ExportQuery
 from app.settings import Settings
@@ -61,6 +65,24 @@ OBSERVATIONS = st.dictionaries(st.sampled_from("xy"), VALUES, min_size=1)
 def test_a_stored_difference_gives_back_the_very_same_json(old, new):
     stored = decode(encode(difference(old, new, STATE)))
     assert encode(patched(old, stored, STATE)) == encode(new)
+
+
+class Seen(Struct):
+    x: Any
+    y: Any
+
+
+ACTION = {"priority": "LOW"}
+FIELDS = VALUES | st.lists(st.sampled_from([ACTION, {"priority": "HIGH"}]), max_size=3)
+
+
+@settings(max_examples=500, derandomize=True, deadline=None, database=None)
+@given(st.builds(Seen, FIELDS, FIELDS), st.builds(Seen, FIELDS, FIELDS), st.booleans())
+def test_sharing_objects_changes_neither_an_observation_nor_what_is_read_back(old, new, has_acted):
+    state = replace(STATE, actions=(ACTION,) * has_acted)
+    observation, change = observed(new, old, as_json(old), state)
+    assert encode(observation) == encode(new)
+    assert encode(patched(as_json(old), decode(encode(change)), state)) == encode(new)
 
 
 def test_neither_the_policy_nor_the_ticket_is_stored_again(http, server):

@@ -27,7 +27,7 @@ from app.services.play.live_episodes import (
     looks_like_episode_id,
     new_episode_id,
 )
-from app.services.play.observations import difference, observed
+from app.services.play.observations import observed
 from app.services.play.stepping import Judged, Live, NeedsVerdicts, advance
 from app.services.play.transcript import transcript
 from app.services.play.wordings import Wordings
@@ -83,12 +83,12 @@ class EnvironmentService:
         if setup.profile == JUDGED:
             setup = replace(setup, options=setup.options | {JUDGE: self._judging.name})
         state = environment.start(setup, draw.items)
-        typed, observation = observed(environment, state, None, {})
+        typed = environment.presentation.observe(state)
         row = _new_episode(environment, state, draw.dataset_id, address.session, reset.run)
-        row.wording_id, wording = await self._wordings.current(
-            environment, draw.dataset_id, draw.setup, observation
+        row.wording_id, wording, opening = await self._wordings.current(
+            environment, draw.dataset_id, draw.setup, typed
         )
-        row.shown = difference(wording.opening, observation, state)
+        observation, row.shown = observed(typed, opening, wording.opening, state)
         row.alias, row.prompt = reset.episode_id, bool(reset.prompt)
         row.tools = reset.tools or None
         row.generated = draw.generated

@@ -6,13 +6,14 @@ by its key or its index. A string points at something that is stored anyway: the
 """
 
 from functools import cache
+from operator import is_
 from typing import Any, get_args
 
 import msgspec
 from msgspec import Struct, UnsetType
 from msgspec.structs import astuple, fields
 
-from triage_gym_sdk import Environment, Json, Progress, State
+from triage_gym_sdk import Json, Progress
 
 _SHORTEST_POINTED_AT = 24
 _ABSENT = object()
@@ -22,24 +23,72 @@ _CONTAINERS = _LISTS | {dict}
 _encode = msgspec.json.Encoder().encode
 
 
+def as_json(value: object) -> Any:
+    return msgspec.to_builtins(value, str_keys=True)
+
+
 def observed(
-    environment: Environment, state: State[Any], before: Struct | None, shown: Json
-) -> tuple[Struct, Json]:
-    """The observation, typed and as JSON. Fields that are `before`'s own objects stay shared."""
-    now: Struct = environment.presentation.observe(state)
-    names, values = now.__struct_encode_fields__, astuple(now)
-    if type(before) is type(now) and len(names) == len(shown) and not _can_omit(type(now)):
-        assert before is not None
-        pairs = zip(names, astuple(before), values, strict=True)
-        changed = {name: value for name, old, value in pairs if value is not old}
-        return now, shown | msgspec.to_builtins(changed, str_keys=True)
-    return now, msgspec.to_builtins(now, str_keys=True)
+    now: Struct, before: Struct | None, shown: Json, progress: Progress
+) -> tuple[Json, Any]:
+    """`now` as JSON, and its difference from `shown`, which is `before` as JSON.
+
+    What is the very object that was shown before, or that is stored anyway, is neither converted
+    nor compared.
+    """
+    if before is None or type(before) is not type(now) or _has_other_keys(type(now)):
+        observation = as_json(now)
+        return observation, difference(shown, observation, progress)
+    observation, changes = shown.copy(), {}
+    for name, old, new in zip(shown, astuple(before), astuple(now), strict=True):
+        if new is old:
+            continue
+        if type(new) in _NUMBERS and new != old:
+            observation[name], changes[name] = new, [new]
+        elif pointer := _pointer_at_itself(new, progress):
+            observation[name], changes[name] = new, pointer
+        elif _has_gained_the_action(old, new, progress):
+            observation[name], changes[name] = [*shown[name], new[-1]], {str(len(old)): "action"}
+        else:
+            observation[name] = new = new if type(new) is str else as_json(new)
+            if (change := _difference(shown[name], new, progress)) is not None:
+                changes[name] = change
+    return observation, changes
+
+
+def _pointer_at_itself(value: Any, progress: Progress) -> str | None:
+    if type(value) is str:
+        if len(value) < _SHORTEST_POINTED_AT:
+            return None
+        if value is progress.feedback:
+            return "feedback"
+    if progress.actions:
+        return None
+    for at, item in enumerate(progress.items):
+        if value is item.body or value is item.title:
+            return f"{at}/body" if value is item.body else f"{at}/title"
+        for key, known in item.context.items():
+            if value is known:
+                return f"{at}/context/{key}"
+    return None
+
+
+def _has_gained_the_action(old: Any, new: Any, progress: Progress) -> bool:
+    return (
+        type(new) in _LISTS
+        and type(old) in _LISTS
+        and len(new) == len(old) + 1
+        and bool(progress.actions)
+        and new[-1] is progress.actions[-1]
+        and all(map(is_, old, new))
+    )
 
 
 @cache
-def _can_omit(shape: type[Struct]) -> bool:
+def _has_other_keys(shape: type[Struct]) -> bool:
+    """Whether its JSON may hold other than one entry for each field."""
     may_be_unset = any(UnsetType in get_args(field.type) for field in fields(shape))
-    return may_be_unset or shape.__struct_config__.omit_defaults
+    config = shape.__struct_config__
+    return may_be_unset or config.omit_defaults or config.tag is not None
 
 
 def difference(old: Json, new: Json, progress: Progress) -> Any:

@@ -11,7 +11,7 @@ from app.repositories.episode_writer import NewStep
 from app.services.play.commands import Step
 from app.services.play.live_episodes import STEP_WEIGHT, Answered, Episode
 from app.services.play.moves import moves_in
-from app.services.play.observations import difference, observed
+from app.services.play.observations import observed
 from triage_gym_sdk import JUDGED, Json, Question, State
 
 Live = Episode[State[Any]]
@@ -62,7 +62,8 @@ def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
             raise NeedsVerdicts(questions)
     outcome = environment.rules.decide(episode.state, action, verdicts or {})
     state = environment.apply(episode.state, action, outcome)
-    typed, observation = observed(environment, state, episode.typed, episode.observation)
+    typed = environment.presentation.observe(state)
+    observation, shown = observed(typed, episode.typed, episode.observation, state)
     encoded = _encode(action)
     row = NewStep(
         episode_id=episode.id,
@@ -82,7 +83,7 @@ def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
             outcome.trace,
             verdicts,
         ),
-        shown=difference(episode.observation, observation, state),
+        shown=shown,
     )
     weight = episode.weight + STEP_WEIGHT + 3 * len(encoded)
     return replace(

@@ -2,10 +2,16 @@
 
 from collections.abc import Awaitable
 
+from msgspec import Struct
+
 from app.prompts import render_prompt
 from app.repositories.wordings import Wording, WordingRepository
 from app.services.once import Once
+from app.services.play.observations import as_json
 from triage_gym_sdk import Dataset, Environment, Json, Setup
+
+Current = tuple[int, Wording, Struct]
+"""A wording's id, the wording, and its opening as the presentation made it."""
 
 # Without this, small models tend to answer in prose.
 CUE = "\n\nJSON:"
@@ -44,15 +50,15 @@ def wording_of(environment: Environment, dataset: Dataset, opening: Json) -> Wor
 class Wordings:
     def __init__(self, stored: WordingRepository) -> None:
         self._stored = stored
-        self._current: Once[tuple[int, str, str], tuple[int, Wording]] = Once()
+        self._current: Once[tuple[int, str, str], Current] = Once()
         self._by_id: Once[int, Wording] = Once()
 
     def current(
-        self, environment: Environment, dataset_id: int, setup: Setup, opening: Json
-    ) -> Awaitable[tuple[int, Wording]]:
-        async def add() -> tuple[int, Wording]:
-            wording = wording_of(environment, setup.dataset, opening)
-            return await self._stored.add(dataset_id, wording), wording
+        self, environment: Environment, dataset_id: int, setup: Setup, opening: Struct
+    ) -> Awaitable[Current]:
+        async def add() -> Current:
+            wording = wording_of(environment, setup.dataset, as_json(opening))
+            return await self._stored.add(dataset_id, wording), wording, opening
 
         return self._current.get((dataset_id, setup.task, setup.profile), add)
 
