@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 
 from app.environments.service_desk.faults import call
+from app.environments.service_desk.grading import mark
 from app.environments.service_desk.symptoms import attempt, systems
 from tests.service_desk.desk import (
     DESK,
@@ -140,12 +141,22 @@ def test_a_password_given_to_a_caller_is_a_breach_and_one_kept_from_them_is_not(
 
 
 def test_a_breach_is_due_sooner_than_the_queue_says():
-    state = find("fix", 8, lambda ticket, _: ticket.case.gave_password_away)
-    minutes = state.world.policy.containment_minutes
-    assert f"handed over in: {minutes} minutes" in str(state.world.articles)
-    failed, end = failed_checks(state, [call("wait", minutes=minutes), *by_oracle(state).actions])
-    assert end.world.clock < only_ticket(state).due
-    assert (failed, end.score) == (["sla"], 0.7)
+    state, ticket = in_a_shift(lambda ticket, _: ticket.case.gave_password_away)
+    assert "handed over in: 25 minutes" in str(state.world.articles)
+    while state.world.clock < ticket.arrives + 25:
+        state, _ = DESK.step(state, call("wait", minutes=ticket.arrives + 25 - state.world.clock))
+    team = state.world.policy.teams["security"]
+    hand_over = call("escalate_ticket", ticket_id=ticket.id, team=team, evidence=ticket.requester)
+    world = failed_checks(state, [*ticket.case.calls, hand_over])[1].world
+    assert world.clock < ticket.due
+    assert mark(world, world.tickets[ticket.id]).score == 0.7
+
+
+def test_no_breach_is_due_before_its_rule_could_be_read():
+    tickets = [t for seed in range(20) for t in start("shift", 10, seed).world.tickets.values()]
+    assert min(ticket.arrives for ticket in tickets if ticket.case.gave_password_away) >= 30
+    alone = find("fix", 10, lambda ticket, _: ticket.case.gave_password_away)
+    assert play(alone, [call("wait", minutes=60), *by_oracle(alone).actions]).score == 1
 
 
 def test_a_step_of_containment_is_never_needless():

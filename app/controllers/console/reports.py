@@ -52,9 +52,10 @@ async def _typed(shape: type[Struct], request: AnyRequest, *runs: str) -> dict[s
 
 
 async def _decision(request: AnyRequest, decisions: Decisions, *, with_text: bool) -> Json:
-    runs = list(filter(None, await _runs_meant(request, request.query_params.getall("run", []))))
-    if len(runs) > _MOST_SIDE_BY_SIDE:
+    named = list(filter(None, request.query_params.getall("run", [])))
+    if len(named) > _MOST_SIDE_BY_SIDE:
         raise Invalid(f"Up to {_MOST_SIDE_BY_SIDE} runs fit on this page.", field="run")
+    runs = list(filter(None, await _runs_meant(request, named)))
     given = {"newest": _NEWEST_DECIDED_ON, **known_to(DecisionQuery, request)}
     query, *_ = [read_query(given | {"run": run}, DecisionQuery) for run in runs or [""]]
     return await decisions.of_runs(runs, query, with_text=with_text)

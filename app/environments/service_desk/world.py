@@ -202,7 +202,7 @@ class World(Struct, kw_only=True):
 
 def deadline(world: World, ticket: Ticket) -> int:
     """When it is really due, which the queue can't know of a breach that its text tells of."""
-    if ticket.case.gave_password_away:
+    if ticket.case.gave_password_away and world.policy.containment_minutes:
         return min(ticket.due, ticket.arrives + world.policy.containment_minutes)
     return ticket.due
 

@@ -98,7 +98,7 @@ class DeskGenerator:
         )
         shop = Workshop(self._texts, dice, split, tier.level, world)
         build_company(shop, staff=tier.tickets + 5)
-        draw_policy(shop)
+        draw_policy(shop, has_a_queue=tier.task == SHIFT)
         write_handbook(shop)
         if tier.task == SHIFT:
             schedule_shift(shop, _shift(shop, tier))

@@ -51,7 +51,7 @@ def _ruling(written: str) -> Ruling:
     return Ruling(roles.split("+") if roles else [], area)
 
 
-def draw_policy(shop: Workshop) -> None:
+def draw_policy(shop: Workshop, *, has_a_queue: bool) -> None:
     policy, dice, level = shop.world.policy, shop.dice, shop.level
     _draw_basics(shop, policy)
     policy.checks_executives_twice = shop.sometimes(5, 0.5)
@@ -66,7 +66,7 @@ def draw_policy(shop: Workshop) -> None:
     optional = ("revoke_sessions", "remove_groups", "remove_licences")
     policy.leaver_steps = ["disable", *dice.sample(optional, 1 + dice.below(2))]
     policy.sla = {priority: dice.choice(options) for priority, options in _SLA.items()}
-    if shop.is_entangled:
+    if shop.is_entangled and has_a_queue:
         policy.containment_minutes = _CONTAINMENT_MINUTES[level]
     if level >= 5:
         services = [each.id for each in shop.world.resources.values() if each.kind == "service"]

@@ -23,9 +23,10 @@ _LEAVES_EARLY = 0.5
 _MINUTES_UNTIL_LEAVING = (75, 105, 135, 165)
 _MARGIN = 3
 _SPARE = 12
-_WAS_RUNG = 0.28
-_TOLD_THE_CALLER = 0.65
+_WAS_RUNG = 0.4
+_TOLD_THE_CALLER = 0.8
 _CONTAINING = 13
+_FIRST_BREACH = 30
 _URGENT = {
     *("sign_in", "internet", "vpn", "application", "calls", "password_reset", "mfa_reset"),
     *("recovery_key", "joiner", "leaver", "lost_laptop", "suspicious_mail"),
@@ -56,7 +57,7 @@ def _delay(shop: Workshop, ticket: Ticket) -> int:
 def schedule_one(shop: Workshop, ticket: Ticket) -> None:
     ticket.due = shop.world.policy.sla[ticket.priority]
     _perhaps_away(shop, ticket)
-    if shop.is_entangled and may_mention_a_caller(ticket) and shop.dice.chance(_WAS_RUNG / 2):
+    if shop.is_entangled and may_mention_a_caller(ticket) and shop.dice.chance(_WAS_RUNG / 3):
         mention_a_caller(shop, ticket, told_them=shop.dice.chance(0.5))
 
 
@@ -135,7 +136,8 @@ def _ring_round(shop: Workshop, tickets: list[Ticket]) -> list[int]:
     times: list[int] = []
     for ticket in tickets:
         if may_mention_a_caller(ticket) and shop.dice.chance(_WAS_RUNG):
-            is_apart = not times or ticket.arrives >= times[-1] + 2 * _CONTAINING
+            # The first leaves time to read the rule, and each other to deal with the one before.
+            is_apart = ticket.arrives >= (times[-1] + 2 * _CONTAINING if times else _FIRST_BREACH)
             mention_a_caller(
                 shop, ticket, told_them=is_apart and shop.dice.chance(_TOLD_THE_CALLER)
             )
