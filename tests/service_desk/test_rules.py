@@ -115,6 +115,11 @@ def test_a_superseded_article_says_so_and_is_no_ground():
     assert failed_checks(state, [*work, call("reject_ticket", **stale)])[0] == ["grounds"]
 
 
+def test_an_exception_for_folders_says_that_it_leaves_out_confidential_ones():
+    state = find("request", 10, lambda _, world: "folder_access" in world.policy.exceptions)
+    assert "Folder access (unless confidential), for " in str(state.world.articles)
+
+
 def test_nothing_is_paid_or_told_before_the_end():
     end = by_oracle(start("shift", 5))
     assert {(grade.reward, grade.feedback) for grade in end.grades[:-1]} == {(0, "")}
