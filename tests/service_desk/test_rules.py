@@ -202,3 +202,14 @@ def test_deleting_data_under_a_legal_hold_needs_approval():
     state = find("fix", 10, is_held)
     failed, end = failed_checks(state, without(state, lambda c: c["tool"] == "request_approval"))
     assert (set(failed), end.score) == ({"legal_hold"}, 0)
+
+
+def test_a_search_finds_a_folder_and_its_groups_with_spaces_or_hyphens():
+    state = find("fix", 1, lambda _, world: "share-office-move" in world.resources)
+    folder = state.world.resources["share-office-move"]
+    for query in ("Office Move", "office-move", " OFFICE  move "):
+        after, _ = DESK.step(state, {"tool": "search_directory", "arguments": {"query": query}})
+        assert {each["id"] for each in after.result["matches"]} == {
+            folder.id,
+            *folder.groups.values(),
+        }

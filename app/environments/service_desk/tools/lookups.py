@@ -30,6 +30,10 @@ _ON_RECORD = (
 _WORD = re.compile(r"\w+")
 
 
+def _words(text: str) -> str:
+    return " ".join(_WORD.findall(text.casefold()))
+
+
 def _best(query: str, texts: dict[str, str]) -> list[str]:
     """The keys of the texts that hold the most of the query's words, or their beginnings."""
     words = {word[:6] for word in _WORD.findall(query.casefold())[:12]}
@@ -75,9 +79,9 @@ class SearchDirectory(Call, frozen=True):
             p.id: {"id": p.id, "name": p.name, "title": p.title, "department": p.department}
             for p in world.people.values()
         } | {r.id: {"id": r.id, "name": r.name, "kind": r.kind} for r in world.resources.values()}
-        found = _best(self.query, {id_: " ".join(each.values()) for id_, each in entries.items()})
-        phrase = self.query.strip().casefold()
-        whole = [id_ for id_ in found if phrase in " ".join(entries[id_].values()).casefold()]
+        texts = {id_: " ".join(each.values()) for id_, each in entries.items()}
+        found, phrase = _best(self.query, texts), _words(self.query)
+        whole = [id_ for id_ in found if phrase in _words(texts[id_])]
         return Done({"matches": [entries[id_] for id_ in (whole or found)[:_MOST_FOUND]]})
 
 
