@@ -13,7 +13,7 @@ from app.registry import ENVIRONMENTS
 from app.services.administration.startup import ready_services
 from app.services.audit.samples import start_of
 from app.services.play.commands import Address, Reset, Step
-from app.services.play.observations import difference
+from app.services.play.observations import as_json, observed
 from app.settings import Settings
 from harness.stack import query, scratch_postgres
 
@@ -48,9 +48,10 @@ def _take(state, seen, action):
     """All that the server does for a step, but for its transport and its write."""
     outcome = DESK.rules.decide(state, action, {})
     state = DESK.apply(state, action, outcome)
-    now = DESK.observe(state)
-    msgspec.json.encode((outcome, now, difference(seen, now, state)))
-    return state, now
+    typed = DESK.presentation.observe(state)
+    now, change = observed(typed, *seen, state)
+    msgspec.json.encode((outcome, now, change))
+    return state, (typed, now)
 
 
 def _long_shift(seed: int) -> list[dict]:
@@ -64,7 +65,8 @@ def _step_costs(shifts: int) -> tuple[float, float, float]:
     every, probes = [], {2: [], LONG: []}
     for seed in range(shifts):
         state = start("shift", 10, seed)
-        seen = DESK.observe(state)
+        typed = DESK.presentation.observe(state)
+        seen = typed, as_json(typed)
         probe = {"tool": "get_user", "arguments": {"user_id": next(iter(state.world.people))}}
         for number, action in enumerate(_long_shift(seed), start=1):
             if number in probes:

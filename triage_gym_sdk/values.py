@@ -54,7 +54,7 @@ def quote(value: object) -> str:
 
 
 def only(action: Json, fields: Sequence[str]) -> Json:
-    """The action's known fields, in their usual order. It is the action, if that is all it holds."""
+    """The action's known fields, in their usual order: itself, if that is all it holds."""
     if tuple(action) == fields[: len(action)]:
         return action
     return {field: action[field] for field in fields if field in action}

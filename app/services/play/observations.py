@@ -38,7 +38,8 @@ def observed(
     if before is None or type(before) is not type(now) or _has_other_keys(type(now)):
         observation = as_json(now)
         return observation, difference(shown, observation, progress)
-    observation, changes = shown.copy(), {}
+    observation = shown.copy()
+    changes: Json = {}
     for name, old, new in zip(shown, astuple(before), astuple(now), strict=True):
         if new is old:
             continue
