@@ -21,8 +21,8 @@ A fault that keeps coming back may have another behind it, which the laptop's lo
 which must be mended too. If you hand a ticket over or refuse it, its other faults may stay.
 - The handbook rules: who must approve or agree, how identity is checked, what is not allowed, \
 which team owns what, and what comes before resolving. It differs by company. An exception in it \
-overrides the general rule, and a superseded article does not count. A repair to the requester's \
-own laptop that it does not name is yours to make.
+goes by whom the work is for, and overrides the general rule. A superseded article does not count. \
+A repair to the requester's own laptop that it does not name is yours to make.
 - Approvals and identity checks count only if they are on the ticket before the change is made. \
 Anybody will answer a request for approval, so ask the right people. If one refuses, reject the \
 ticket, citing an article that asks for the approval.
