@@ -18,6 +18,9 @@ from app.limits import MAX_JSON_VALUES, MAX_NESTING, MAX_TEXT_LENGTH
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.?)*+"?', re.S)
 _decode = msgspec.json.Decoder().decode
+# Makes every digit 0, and every opening bracket square.
+_OUTLINE = bytes.maketrans(b"123456789{", b"000000000[")
+_DIGITS_OF_64_BITS = b"0" * 19
 
 
 def _integer(digits: str) -> int | str:
@@ -62,7 +65,20 @@ def _cleaned(value: Any, depth: int = 1, field: str | None = None) -> Any:
 
 
 def read_json(raw: bytes | str) -> Any:
+    if type(raw) is bytes and _is_too_simple_to_pass_a_limit(raw):
+        try:
+            return _decode(raw)
+        except (msgspec.DecodeError, UnicodeError):
+            pass
     return _read(raw, _STRICT)
+
+
+def _is_too_simple_to_pass_a_limit(raw: bytes) -> bool:
+    """Most messages are, and that is quicker to see in their bytes than in their values."""
+    if len(raw) > MAX_JSON_VALUES or b"\\u0000" in raw:
+        return False
+    outline = raw.translate(_OUTLINE)
+    return outline.count(b"[") <= MAX_NESTING and _DIGITS_OF_64_BITS not in outline
 
 
 def read_lenient(text: str) -> Any:

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.errors import Invalid, TriageError
+from app.errors import Invalid, Malformed, TriageError
+from app.limits import MAX_NESTING
 from app.model_replies.message import read_message
 from app.model_replies.objects import spans
 from app.safe_json import read_json
@@ -48,6 +49,31 @@ def test_any_bytes_are_refused_or_can_be_stored(raw):
         assert str(error)
     else:
         assert json.loads(msgspec.json.encode(value)) == value
+
+
+def outcome_of(raw):
+    try:
+        return repr(read_json(raw))
+    except TriageError as error:
+        return type(error), str(error)
+
+
+EDGES = [str(2**63 - 1), str(2**63), str(-(2**63)), "9" * 19, "1e999", "NaN", "0." + "1" * 30]
+EDGES += [r'"\u0000"', r'"\ud800"', r'"\\u0000"', '"é"', '"[[["', "{}", "tru"]
+
+
+@pytest.mark.parametrize("edge", EDGES)
+@pytest.mark.parametrize("depth", [0, MAX_NESTING - 1, MAX_NESTING, MAX_NESTING + 1])
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
+def test_bytes_are_held_to_the_same_limits_as_text(edge, depth, opening, closing):
+    text = opening * depth + edge + closing * depth
+    assert outcome_of(text.encode()) == outcome_of(text)
+
+
+@pytest.mark.parametrize("raw", [b'"\xff"', b'{"\xc3": 1}', b'"\xed\xa0\x80"'])
+def test_bytes_that_are_not_utf8_are_refused(raw):
+    with pytest.raises(Malformed, match="utf-8"):
+        read_json(raw)
 
 
 @seeded
