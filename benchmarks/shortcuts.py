@@ -11,12 +11,15 @@ import uvloop
 from app.cli.main import main as triage_gym
 from app.cli.output import print_table
 from app.controllers import shortcut
+from app.hosting import workers
+from app.hosting.socket_protocol import MeteredProtocol
 from benchmarks.speed import LOADS, measure
 from harness.stack import Server, scratch_postgres
 
 # The load that each serves, and the attribute whose plain value takes it away.
 SHORTCUTS = {
     "ASGI route": ("http 64", shortcut, "_CALLS", {}),
+    "whole frames": ("ws 256", workers, "WholeFrameProtocol", MeteredProtocol),
 }
 
 

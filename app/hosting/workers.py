@@ -15,7 +15,7 @@ from uvicorn.supervisors import Multiprocess
 
 from app.errors import Unavailable
 from app.hosting.http_protocol import BoundedProtocol
-from app.hosting.socket_protocol import MeteredProtocol
+from app.hosting.whole_frames import WholeFrameProtocol
 from app.limits import MAX_BATCH_BYTES
 from app.main import create_app
 from app.settings import Settings
@@ -33,7 +33,7 @@ def run_workers(settings: Settings, listener: socket.socket, database_url: str) 
         workers=settings.workers,
         loop="uvloop",
         http=BoundedProtocol,
-        ws=MeteredProtocol,
+        ws=WholeFrameProtocol,
         # Past this the socket is closed. Below it, an oversized message gets a reply that says so.
         ws_max_size=MAX_BATCH_BYTES,
         ws_per_message_deflate=False,
