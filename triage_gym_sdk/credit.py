@@ -13,13 +13,14 @@ def ordinal_credit(given: str, truth: str, labels: LabelSet, ladder: Sequence[fl
     """`ladder[n]` for an answer n levels off. Labels with no order are right or wrong."""
     if given == truth:
         return ladder[0]
+    if not labels.ordered:
+        return 0.0
     distance = labels.distance(given, truth)
-    return ladder[distance] if labels.ordered and distance < len(ladder) else 0.0
+    return ladder[distance] if distance < len(ladder) else 0.0
 
 
 def keywords_found(text: str, keywords: Sequence[str]) -> int:
-    folded = text.casefold()
-    return sum([keyword.casefold() in folded for keyword in keywords])
+    return sum(map(text.casefold().__contains__, map(str.casefold, keywords)))
 
 
 def keyword_share(text: str, keywords: Sequence[str]) -> float:

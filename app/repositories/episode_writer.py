@@ -33,7 +33,7 @@ class TicketChanged(Exception):
         self.dataset_id = dataset_id
 
 
-class NewEpisode(Struct, kw_only=True, omit_defaults=True):
+class NewEpisode(Struct, kw_only=True, omit_defaults=True, gc=False):
     id: str
     environment: str
     task: str
@@ -61,7 +61,7 @@ class NewEpisode(Struct, kw_only=True, omit_defaults=True):
     entry: int = -1
 
 
-class NewStep(Struct, kw_only=True, omit_defaults=True):
+class NewStep(Struct, kw_only=True, omit_defaults=True, gc=False):
     episode_id: str
     number: int
     action: Raw

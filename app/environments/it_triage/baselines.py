@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from app.environments.it_triage.graders import EXPECTED_HOURS
+from app.environments.it_triage.graders import EXPECTED_HOURS, Weights
 from app.environments.it_triage.presentation import SimilarTicket, TriageObservation
-from app.environments.it_triage.rules import weights_for
 from app.environments.it_triage.strict.grader import resolution_credit, resolution_questions
 from triage_gym_sdk import (
     GENERATED,
@@ -52,7 +51,7 @@ _GENERAL_STEPS = "Contact the user, reproduce the problem and check the logs."
 _TICKETS_NAMED = 2
 
 
-class TriageBaselines(Baselines[None, TriageObservation]):
+class TriageBaselines(Baselines[Weights, TriageObservation]):
     ceilings: ClassVar = {(GENERATED, "HARD"): 0.20}
     free_text = FreeText(
         model_answer="resolution",
@@ -61,7 +60,7 @@ class TriageBaselines(Baselines[None, TriageObservation]):
         questions=resolution_questions,
     )
 
-    def oracle(self, state: State[None]) -> Json:
+    def oracle(self, state: State[Weights]) -> Json:
         item = state.items[0]
         answers = {
             **item.labels,
@@ -69,7 +68,7 @@ class TriageBaselines(Baselines[None, TriageObservation]):
             SIMILAR: item.answer.get("similar_ticket_ids"),
             HOURS: min(max(round(item.answer.get("hours", 1)), 1), MAX_HOURS),
         }
-        return {field: answers[field] for field in weights_for(item, state.setup)}
+        return {field: answers[field] for field in state.world}
 
     def keyword(self, observation: TriageObservation) -> Json:
         guide = observation.action_schema

@@ -7,7 +7,10 @@ from triage_gym_sdk.credit import clamp, keyword_share, ordinal_credit
 from triage_gym_sdk.data import Dataset, Item, Json
 from triage_gym_sdk.episode import Grade, tidy
 from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOLUTION, SIMILAR, TEAM
-from triage_gym_sdk.values import quote, read_ids, read_integer, read_label
+from triage_gym_sdk.values import quote, read_ids, read_integer
+
+Weights = dict[str, float]
+"""The fields that are graded, and what each is worth."""
 
 # The key of `Item.answer` that holds the truth of each field that is not a label.
 ANSWER_KEYS = {RESOLUTION: "keywords", SIMILAR: "similar_ticket_ids", HOURS: "hours_range"}
@@ -49,19 +52,19 @@ _ANSWER_CREDIT: dict[str, Callable[[object, Any], float | None]] = {
 }
 
 
-def rescaled(weights: dict[str, float]) -> dict[str, float]:
+def rescaled(weights: Weights) -> Weights:
     total = sum(weights.values())
     return {field: weight / total for field, weight in weights.items()}
 
 
 class Grader:
-    weights: ClassVar[dict[str, float]]
+    weights: ClassVar[Weights]
 
     def __init__(self) -> None:
         self._labels = self.weights.keys() - ANSWER_KEYS
         self._answers = {key for field, key in ANSWER_KEYS.items() if field in self.weights}
 
-    def weights_for(self, item: Item) -> dict[str, float]:
+    def weights_for(self, item: Item) -> Weights:
         """The weights of the fields that this item has the truth of, rescaled to add up to 1."""
         if item.labels.keys() >= self._labels and item.answer.keys() >= self._answers:
             return self.weights
@@ -73,29 +76,32 @@ class Grader:
             }
         )
 
-    def grade(self, action: Json, item: Item, dataset: Dataset) -> Grade:
-        components, penalties, remarks = {}, {}, []
-        for field, weight in self.weights_for(item).items():
-            components[field] = 0.0
-            value = action.get(field)
-            if value is None:
+    def grade(
+        self, action: Json, given: dict[str, str], item: Item, dataset: Dataset, weights: Weights
+    ) -> Grade:
+        """`given` holds those of the action's labels that are valid."""
+        components, penalties, remarks = dict.fromkeys(weights, 0.0), {}, []
+        for field in weights:
+            credit: float | None
+            if field in given:
+                truth, labels = item.labels[field], dataset.labels[field]
+                credit = ordinal_credit(given[field], truth, labels, CREDIT_BY_LEVELS_OFF)
+            elif (value := action.get(field)) is None:
                 penalties[f"missing_{field}"] = MISSING_PENALTY
                 remarks.append(f"{field} is missing.")
                 continue
-            if field in ANSWER_KEYS:
+            elif field in ANSWER_KEYS:
                 credit = _ANSWER_CREDIT[field](value, item.answer[ANSWER_KEYS[field]])
-            elif label := read_label(value, labels := dataset.labels[field]):
-                credit = ordinal_credit(label, item.labels[field], labels, CREDIT_BY_LEVELS_OFF)
             else:
                 credit, penalties[f"invalid_{field}"] = None, INVALID_PENALTY[field]
-            if credit is None:
-                remarks.append(f"{field} {quote(value)} is not valid.")
-            elif credit == 0:
-                remarks.append(f"{field} is wrong.")
-            else:
-                components[field] = tidy(weight * credit)
+            if credit:
+                components[field] = tidy(weights[field] * credit)
                 if credit < 1:
                     remarks.append(f"{field} is partly right.")
+            elif credit is None:
+                remarks.append(f"{field} {quote(action[field])} is not valid.")
+            else:
+                remarks.append(f"{field} is wrong.")
         reward = sum(components.values()) - sum(penalties.values())
         return Grade(
             # One digit coarser than the components, whose rounding would leave 0.999999.

@@ -6,7 +6,8 @@ from typing import Annotated, ClassVar
 
 from msgspec import UNSET, Meta, Struct
 
-from app.environments.it_triage.rules import ACTION_FIELDS, TASKS, max_steps, weights_for
+from app.environments.it_triage.graders import Weights
+from app.environments.it_triage.rules import ACTION_FIELDS, TASKS, max_steps
 from triage_gym_sdk import (
     Json,
     LabelSet,
@@ -79,7 +80,7 @@ class SimilarTicket(Struct, frozen=True):
     resolved_in_hours: float | None
 
 
-class TriageObservation(Struct, frozen=True, kw_only=True):
+class TriageObservation(Struct, frozen=True, gc=False):
     ticket_id: str
     ticket_title: str
     ticket_description: str
@@ -110,7 +111,7 @@ def _described(task: str, policy: str) -> str:
     return f"{task}\n\n{policy}".rstrip()
 
 
-class TriagePresentation(Presentation[None, TriageObservation]):
+class TriagePresentation(Presentation[Weights, TriageObservation]):
     observation = TriageObservation
     action = TriageAction
     example_action: ClassVar[Json] = {
@@ -123,25 +124,26 @@ class TriagePresentation(Presentation[None, TriageObservation]):
     }
     prompt = PROMPT
 
-    def observe(self, state: State[None]) -> TriageObservation:
-        item, task, dataset = state.items[0], TASKS[state.setup.task], state.setup.dataset
-        required, shown, labels = weights_for(item, state.setup), item.context, dataset.labels
+    def observe(self, state: State[Weights]) -> TriageObservation:
+        item, setup = state.items[0], state.setup
+        task, shown, labels = TASKS[setup.task], item.context, setup.dataset.labels
+        # Python passes over 15 keywords through a dict, which doubles the cost.
         return TriageObservation(
-            ticket_id=item.id,
-            ticket_title=item.title,
-            ticket_description=item.body,
+            item.id,
+            item.title,
+            item.body,
             user_name=shown.get("user_name", ""),
             user_department=shown.get("user_department", ""),
             submitted_at=shown.get("submitted_at", ""),
             task_type=task.name,
-            task_description=_described(task.description, dataset.policy),
+            task_description=_described(task.description, setup.dataset.policy),
             step_count=state.step_count,
-            max_steps=max_steps(state.setup),
+            max_steps=max_steps(setup),
             done=state.done,
             previous_actions=[only(action, ACTION_FIELDS) for action in state.actions],
             cumulative_reward=state.total_reward,
             action_schema=_guide(
-                tuple(required), labels.get(PRIORITY), labels.get(CATEGORY), labels.get(TEAM)
+                tuple(state.world), labels.get(PRIORITY), labels.get(CATEGORY), labels.get(TEAM)
             ),
             similar_tickets=shown.get("similar_tickets", ()) if SIMILAR in task.fields else (),
             feedback=state.feedback,

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import ClassVar
 
-from app.environments.it_triage.graders import GRADERS, HardGrader, rescaled
+from app.environments.it_triage.graders import GRADERS, HardGrader, Weights, rescaled
 from app.environments.it_triage.strict import grader as strict
 from app.environments.it_triage.strict.gradable import why_words_cannot_grade
 from triage_gym_sdk import (
@@ -52,7 +52,9 @@ TASKS = {
 }
 
 
-class TriageRules(Rules[None, None]):
+class TriageRules(Rules[Weights, None]):
+    """An episode's world is the weights that its ticket is graded by."""
+
     tasks = tuple(TASKS.values())
     profiles: ClassVar = {PUBLISHED: 1, STRICT: 2, JUDGED: 1}
     earlier_versions: ClassVar = {STRICT: (1,)}
@@ -83,46 +85,41 @@ class TriageRules(Rules[None, None]):
             raise _nothing_to_grade(setup, f"the {setup.split} split of {setup.dataset.name!r}")
         return tiers
 
-    def begin(self, setup: Setup, items: Sequence[Item]) -> None:
-        if not weights_for(items[0], setup):
+    def begin(self, setup: Setup, items: Sequence[Item]) -> Weights:
+        weights = GRADERS[setup.task].weights_for(items[0])
+        if setup.dataset.ungradable and (left_out := _left_out(setup)):
+            weights = rescaled({key: each for key, each in weights.items() if key not in left_out})
+        if not weights:
             raise _nothing_to_grade(setup, f"ticket {items[0].id!r}")
+        return weights
 
     def ungradable(self, sample: Sequence[Item]) -> dict[str, str]:
         reason = why_words_cannot_grade(sample)
         return {RESOLUTION: reason} if reason else {}
 
-    def questions(self, state: State[None], action: Json) -> Sequence[Question]:
+    def questions(self, state: State[Weights], action: Json) -> Sequence[Question]:
         item, text = state.items[0], read_text(action.get(RESOLUTION))
-        is_graded = RESOLUTION in weights_for(item, state.setup)
-        return strict.resolution_questions(text, item) if text and is_graded else ()
+        return strict.resolution_questions(text, item) if text and RESOLUTION in state.world else ()
 
-    def decide(self, state: State[None], action: Json, verdicts: Verdicts) -> Outcome[None]:
+    def decide(self, state: State[Weights], action: Json, verdicts: Verdicts) -> Outcome[None]:
         setup, number = state.setup, state.step_count + 1
-        item = state.items[0]
+        item, weights, given = state.items[0], state.world, {}
+        for field, labels in setup.dataset.labels.items():
+            if field in weights and (label := read_label(action.get(field), labels)):
+                given[field] = label
         if setup.profile == PUBLISHED:
-            grade = GRADERS[setup.task].grade(action, item, setup.dataset)
+            grade = GRADERS[setup.task].grade(action, given, item, setup.dataset, weights)
         else:
-            grade = strict.grade(action, item, setup, weights_for(item, setup), verdicts)
+            grade = strict.grade(action, item, setup, weights, verdicts)
         done = number == max_steps(setup)
         score = (state.total_reward + grade.reward) / number
         ticket = TicketState(
             status="closed" if done else "in_progress",
-            labels={
-                field: label
-                for field, labels in setup.dataset.labels.items()
-                if field in grade.components and (label := read_label(action.get(field), labels))
-            },
+            labels=given,
             response=read_text(action.get(RESOLUTION)),
             score=grade.reward,
         )
         return Outcome(grade=grade, score=tidy(score), done=done, tickets={0: ticket})
-
-
-def weights_for(item: Item, setup: Setup) -> dict[str, float]:
-    weights = GRADERS[setup.task].weights_for(item)
-    if setup.dataset.ungradable and (left_out := _left_out(setup)):
-        return rescaled({field: each for field, each in weights.items() if field not in left_out})
-    return weights
 
 
 def _left_out(setup: Setup) -> Collection[str]:

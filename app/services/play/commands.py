@@ -30,6 +30,7 @@ _TYPES = re.compile(r"`([a-z |]+)`")
 _TYPE_WORDS = {"int": "a whole number", "float": "a number", "str": "text", "bool": "true or false"}
 _TYPE_WORDS |= {"array": "a list", "object": "an object", "uuid": "an id"}
 _STEP_CONTROLS = frozenset(("episode_id", "session_id", "request_id", "completion", "usage"))
+_BESIDE_AN_ACTION = _STEP_CONTROLS | {"action", "message", "role"}
 
 
 def decode(body: object, shape: type[T]) -> T:
@@ -59,7 +60,7 @@ def player_of(run_key: str | None, session: str | None) -> str | None:
     return "" if session == EVAL_SESSION else None
 
 
-class Address(Struct, frozen=True):
+class Address(Struct, frozen=True, gc=False):
     """Which episode a call means, as far as its URL, headers or socket say."""
 
     environment: Environment
@@ -160,10 +161,13 @@ class StepControls(Struct, frozen=True):
     """Beside a model's reply: it is stored in the action that the reply holds."""
 
 
-class Step(Struct, frozen=True):
+NO_CONTROLS = StepControls()
+
+
+class Step(Struct, frozen=True, gc=False):
     action: Json
     """Empty if a model's completion or message holds the action."""
-    controls: StepControls = StepControls()
+    controls: StepControls = NO_CONTROLS
     message: Message | None = None
 
     @property
@@ -185,6 +189,8 @@ def read_step(body: object) -> Step:
     """A flat action, OpenEnv's `{"action": {...}}`, or a model's `completion` or `message`."""
     if not isinstance(body, dict):
         raise Invalid("A step must be a JSON object: the action.", field="action")
+    if _BESIDE_AN_ACTION.isdisjoint(body):
+        return Step(body)
     inner = body.get("action")
     action, given = inner if isinstance(inner, dict) else body, body
     if "role" in action or "message" in action or "message" in body:

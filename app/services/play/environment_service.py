@@ -17,7 +17,7 @@ from app.repositories.episode_writer import (
 )
 from app.repositories.episodes import EpisodeRepository
 from app.services.play.catalog import Catalog
-from app.services.play.commands import Address, Fork, Reset, Step, digest, player_of
+from app.services.play.commands import NO_CONTROLS, Address, Fork, Reset, Step, digest, player_of
 from app.services.play.episode_loader import EpisodeLoader
 from app.services.play.judging import JUDGE, Judging
 from app.services.play.live_episodes import (
@@ -121,7 +121,10 @@ class EnvironmentService:
 
     async def step(self, address: Address, step: Step) -> Episode[Progress]:
         controls = step.controls
-        address = address.overridden(controls.session_id, controls.episode_id, controls.request_id)
+        if controls is not NO_CONTROLS:
+            address = address.overridden(
+                controls.session_id, controls.episode_id, controls.request_id
+            )
         key = address.request_key
         episode_id = address.episode_id or ""
         episode = self._cached(address, episode_id)

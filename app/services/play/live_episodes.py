@@ -45,7 +45,7 @@ class Answered(Struct, frozen=True):
     note: str
 
 
-class Episode(Struct, Generic[Standing], frozen=True, kw_only=True):
+class Episode(Struct, Generic[Standing], frozen=True, kw_only=True, gc=False):
     id: str
     environment: Environment
     state: Standing
