@@ -20,7 +20,8 @@ def ordinal_credit(given: str, truth: str, labels: LabelSet, ladder: Sequence[fl
 
 
 def keywords_found(text: str, keywords: Sequence[str]) -> int:
-    return sum(map(text.casefold().__contains__, map(str.casefold, keywords)))
+    folded = text.casefold()
+    return sum([keyword.casefold() in folded for keyword in keywords])
 
 
 def keyword_share(text: str, keywords: Sequence[str]) -> float:

@@ -80,7 +80,7 @@ class Conversation(McpConversation):
         kind, data, play = message.get("type"), message.get("data"), self.services.play
         if kind == "step":
             step = read_step(data)
-            episode = await play.step(self.address, step)
+            episode = await play.step(self.address, step, len(raw))
             return {"type": "observation", "data": socket_reply(episode, step)}
         if kind == "reset":
             reset = read_reset(data)

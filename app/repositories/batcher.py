@@ -1,8 +1,9 @@
 """Serves the calls that wait at one moment with one statement."""
 
 import asyncio
-from collections import deque
+from bisect import bisect_left
 from collections.abc import Awaitable, Callable, Sequence
+from itertools import accumulate
 from typing import Generic, TypeVar
 
 from app.errors import Overloaded, Unavailable
@@ -30,7 +31,9 @@ class Batcher(Generic[Entry, Result]):
         self._limit = limit
         self._lanes = lanes
         self._loop = asyncio.get_running_loop()
-        self._waiting: deque[tuple[Entry, asyncio.Future[Result], int]] = deque()
+        self._waiting: list[Entry] = []
+        self._futures: list[asyncio.Future[Result]] = []
+        self._sizes: list[int] = []
         self._waiting_bytes = 0
         self._tasks: set[asyncio.Task[None]] = set()
         self._lane_is_starting = False
@@ -43,17 +46,18 @@ class Batcher(Generic[Entry, Result]):
             )
         loop = self._loop
         future: asyncio.Future[Result] = loop.create_future()
-        self._waiting.append((entry, future, size))
+        self._waiting.append(entry)
+        self._futures.append(future)
+        self._sizes.append(size)
         self._waiting_bytes += size
-        if not self._lane_is_starting and self._wants_a_lane():
+        if not self._lane_is_starting and len(self._tasks) < self._lanes and self._wants_a_lane():
             self._lane_is_starting = True
             self._tasks.add(loop.create_task(self._drain()))
         return future
 
     def _wants_a_lane(self) -> bool:
         """A statement costs as much as several entries, so a second one must be worth it."""
-        busy = len(self._tasks)
-        return busy < self._lanes and len(self._waiting) > busy * _ENTRIES_WORTH_A_LANE
+        return len(self._waiting) > len(self._tasks) * _ENTRIES_WORTH_A_LANE
 
     async def finish(self) -> None:
         while self._tasks:
@@ -68,15 +72,12 @@ class Batcher(Generic[Entry, Result]):
             self._tasks.discard(asyncio.current_task())
 
     def _take(self) -> tuple[list[Entry], list[asyncio.Future[Result]]]:
-        entries: list[Entry] = []
-        futures, taken = [], 0
-        while self._waiting and len(entries) < _GROUP_ENTRIES and taken < _GROUP_BYTES:
-            entry, future, size = self._waiting.popleft()
-            entries.append(entry)
-            futures.append(future)
-            taken += size
-        self._waiting_bytes -= taken
-        return entries, futures
+        totals = list(accumulate(self._sizes[:_GROUP_ENTRIES]))
+        count = min(bisect_left(totals, _GROUP_BYTES) + 1, len(totals))
+        taken = self._waiting[:count], self._futures[:count]
+        del self._waiting[:count], self._futures[:count], self._sizes[:count]
+        self._waiting_bytes -= totals[count - 1]
+        return taken
 
     async def _settle(self, entries: list[Entry], futures: list[asyncio.Future[Result]]) -> None:
         try:

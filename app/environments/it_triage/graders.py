@@ -80,8 +80,9 @@ class Grader:
         self, action: Json, given: dict[str, str], item: Item, dataset: Dataset, weights: Weights
     ) -> Grade:
         """`given` holds those of the action's labels that are valid."""
-        components, penalties, remarks = dict.fromkeys(weights, 0.0), {}, []
+        components, penalties, remarks = {}, {}, []
         for field in weights:
+            components[field] = 0.0
             credit: float | None
             if field in given:
                 truth, labels = item.labels[field], dataset.labels[field]

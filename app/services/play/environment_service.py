@@ -119,13 +119,14 @@ class EnvironmentService:
         self._cache.put(episode)
         return episode
 
-    async def step(self, address: Address, step: Step) -> Episode[Progress]:
+    async def step(self, address: Address, step: Step, size: int = 0) -> Episode[Progress]:
+        """`size` is that of the message that held the step, if the caller knows it."""
         controls = step.controls
         if controls is not NO_CONTROLS:
             address = address.overridden(
                 controls.session_id, controls.episode_id, controls.request_id
             )
-        key = address.request_key
+        key, is_small = address.request_key, (size or len(_encode(step))) < LARGE_STEP
         episode_id = address.episode_id or ""
         episode = self._cached(address, episode_id)
         if episode is None:
@@ -137,12 +138,12 @@ class EnvironmentService:
                 if first := _first_applied(stored, step, key):
                     return await self._loader.first_reply(stored, first)
                 episode = await self._loader.resume(stored)
-            if len(_encode(step)) < LARGE_STEP and episode.state.setup.profile != JUDGED:
-                moved, row, size = advance(episode, step, key, {})
+            if is_small and episode.state.setup.profile != JUDGED:
+                moved, row, weight = advance(episode, step, key, {})
             else:
-                moved, row, size = await self._advance_slowly(episode, step, key)
+                moved, row, weight = await self._advance_slowly(episode, step, key)
             try:
-                if await self._writer.write(row, size) is Written.WHOLE:
+                if await self._writer.write(row, weight) is Written.WHOLE:
                     self._cache.put(moved)
                     return moved
             except BaseException:

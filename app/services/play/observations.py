@@ -6,8 +6,7 @@ by its key or its index. A string points at something that is stored anyway: the
 """
 
 from functools import cache
-from itertools import compress
-from operator import is_, is_not
+from operator import is_
 from typing import Any, get_args
 
 import msgspec
@@ -41,30 +40,30 @@ def observed(
         return observation, difference(shown, observation, progress)
     observation = shown.copy()
     changes: Json = {}
-    change: Any
-    olds, news = astuple(before), astuple(now)
-    for name, old, new in compress(zip(shown, olds, news, strict=True), map(is_not, olds, news)):
-        kind, change = type(new), None
-        if kind in _NUMBERS or (kind is str and len(new) < _SHORTEST_POINTED_AT):
-            if new != old:
-                change = [new]
-        elif not progress.actions:
-            change = _pointer_at_itself(new, progress)
-        elif kind is str:
-            if new is progress.feedback:
-                change = "feedback"
-        elif _has_gained(progress.actions[-1], old, new):
-            new, change = [*shown[name], new[-1]], {str(len(old)): "action"}
-        if change is None:
-            new = new if kind is str else as_json(new)
-            change = _difference(shown[name], new, progress)
-        observation[name] = new
-        if change is not None:
-            changes[name] = change
+    for name, old, new in zip(shown, astuple(before), astuple(now), strict=True):
+        if new is old:
+            continue
+        if type(new) in _NUMBERS and new != old:
+            observation[name], changes[name] = new, [new]
+        elif pointer := _pointer_at_itself(new, progress):
+            observation[name], changes[name] = new, pointer
+        elif _has_gained_the_action(old, new, progress):
+            observation[name], changes[name] = [*shown[name], new[-1]], {str(len(old)): "action"}
+        else:
+            observation[name] = new = new if type(new) is str else as_json(new)
+            if (change := _difference(shown[name], new, progress)) is not None:
+                changes[name] = change
     return observation, changes
 
 
 def _pointer_at_itself(value: Any, progress: Progress) -> str | None:
+    if type(value) is str:
+        if len(value) < _SHORTEST_POINTED_AT:
+            return None
+        if value is progress.feedback:
+            return "feedback"
+    if progress.actions:
+        return None
     for at, item in enumerate(progress.items):
         if value is item.body or value is item.title:
             return f"{at}/body" if value is item.body else f"{at}/title"
@@ -74,12 +73,13 @@ def _pointer_at_itself(value: Any, progress: Progress) -> str | None:
     return None
 
 
-def _has_gained(action: Json, old: Any, new: Any) -> bool:
+def _has_gained_the_action(old: Any, new: Any, progress: Progress) -> bool:
     return (
         type(new) in _LISTS
         and type(old) in _LISTS
         and len(new) == len(old) + 1
-        and new[-1] is action
+        and bool(progress.actions)
+        and new[-1] is progress.actions[-1]
         and all(map(is_, old, new))
     )
 
