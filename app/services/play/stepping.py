@@ -12,6 +12,7 @@ from app.services.play.commands import Step
 from app.services.play.live_episodes import STEP_WEIGHT, Answered, Episode
 from app.services.play.moves import moves_in
 from app.services.play.observations import observed
+from app.services.sharing import next_stage
 from triage_gym_sdk import JUDGED, Json, Question, State
 
 Live = Episode[State[Any]]
@@ -27,7 +28,7 @@ class NeedsVerdicts(Exception):
         self.questions = questions
 
 
-def advance(
+async def advance(
     episode: Live, step: Step, key: str | None, judged: Judged
 ) -> tuple[Live, NewStep, int]:
     """The episode after the request, the row of its last step, and the size of all its rows."""
@@ -38,9 +39,9 @@ def advance(
         )
     weight = episode.weight
     if step.is_a_models:
-        episode, rows = _take_reply(episode, step, judged)
+        episode, rows = await _take_reply(episode, step, judged)
     else:
-        episode, row = _take(episode, step.action, judged)
+        episode, row = await _take(episode, step.action, judged)
         rows = [row]
     first, last = rows[0], rows[-1]
     if usage := step.controls.usage:
@@ -54,13 +55,15 @@ def advance(
     return episode, last, episode.weight - weight + said
 
 
-def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
+async def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
     environment, verdicts = episode.environment, None
     if episode.state.setup.profile == JUDGED:
         questions = tuple(environment.rules.questions(episode.state, action))
         if questions and (verdicts := judged.get(questions)) is None:
             raise NeedsVerdicts(questions)
+    await next_stage()
     outcome = environment.rules.decide(episode.state, action, verdicts or {})
+    await next_stage()
     state = environment.apply(episode.state, action, outcome)
     typed = environment.presentation.observe(state)
     observation, shown = observed(typed, episode.typed, episode.observation, state)
@@ -91,7 +94,7 @@ def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
     ), row
 
 
-def _take_reply(episode: Live, step: Step, judged: Judged) -> tuple[Live, list[NewStep]]:
+async def _take_reply(episode: Live, step: Step, judged: Judged) -> tuple[Live, list[NewStep]]:
     """A step for each of its calls, until the episode ends."""
     rows: list[NewStep] = []
     answered = []
@@ -99,7 +102,7 @@ def _take_reply(episode: Live, step: Step, judged: Judged) -> tuple[Live, list[N
     for move in moves_in(step, episode.environment.presentation, episode.wording):
         if confidence is not None and move.action and not episode.wording.conversational:
             move = replace(move, action=move.action | {"confidence": confidence})
-        episode, row = _take(episode, move.action, judged)
+        episode, row = await _take(episode, move.action, judged)
         row.reading = move.reading
         if rows:
             row.reply = StoredReply(is_further_call=True, note=move.note)
