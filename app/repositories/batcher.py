@@ -12,7 +12,7 @@ from app.limits import MAX_QUEUED_BYTES, MIB
 Entry = TypeVar("Entry")
 Result = TypeVar("Result")
 
-_ENTRIES_WORTH_A_LANE = 24
+_ENTRIES_WORTH_A_LANE = 64
 _GROUP_ENTRIES = 500
 _GROUP_BYTES = 4 * MIB
 
@@ -50,14 +50,15 @@ class Batcher(Generic[Entry, Result]):
         self._futures.append(future)
         self._sizes.append(size)
         self._waiting_bytes += size
-        if not self._lane_is_starting and len(self._tasks) < self._lanes and self._wants_a_lane():
+        busy = len(self._tasks)
+        if not self._lane_is_starting and busy < self._lanes and self._is_worth_a_lane(busy):
             self._lane_is_starting = True
             self._tasks.add(loop.create_task(self._drain()))
         return future
 
-    def _wants_a_lane(self) -> bool:
+    def _is_worth_a_lane(self, others: int) -> bool:
         """A statement costs as much as several entries, so a second one must be worth it."""
-        return len(self._waiting) > len(self._tasks) * _ENTRIES_WORTH_A_LANE
+        return len(self._waiting) > others * _ENTRIES_WORTH_A_LANE
 
     async def finish(self) -> None:
         while self._tasks:
@@ -66,7 +67,7 @@ class Batcher(Generic[Entry, Result]):
     async def _drain(self) -> None:
         self._lane_is_starting = False
         try:
-            while self._waiting:
+            while self._is_worth_a_lane(len(self._tasks) - 1):
                 await self._settle(*self._take())
         finally:
             self._tasks.discard(asyncio.current_task())
