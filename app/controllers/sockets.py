@@ -19,7 +19,7 @@ from app.services.container import Services
 from app.services.play.commands import Address, read_reset, read_step
 from app.services.play.live_episodes import Episode
 from app.services.play.replies import socket_reply, state_reply
-from app.services.sharing import LARGE_BODY, in_a_thread, next_stage
+from app.services.sharing import LARGE_BODY, in_a_thread
 from triage_gym_sdk import Progress
 from triage_gym_sdk.data import Json
 
@@ -155,6 +155,4 @@ async def _serve(socket: AnySocket, conversation: Conversation) -> None:
         if answer is None:
             await socket.close()
             return
-        reply = {"type": "websocket.send", "text": encode(answer).decode()}
-        await next_stage()
-        await send(reply)
+        await send({"type": "websocket.send", "text": encode(answer).decode()})

@@ -28,27 +28,6 @@ async def in_a_thread(work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.get_running_loop().run_in_executor(_THREADS, work, *arguments)
 
 
-@coroutine
-def next_stage() -> Generator[None, None, None]:
-    """Lets the calls that came with this one catch up with it.
-
-    A whole step's code does not fit in the processor's cache. One stage's does, so many calls pass
-    sooner stage by stage than call by call.
-    """
-    yield
-
-
-def without_stages(work: Callable[..., Coroutine[None, None, T]], *arguments: Any) -> T:
-    """For a thread: the result of work that awaits nothing but its next stage."""
-    call = work(*arguments)
-    try:
-        while True:
-            call.send(None)
-    except StopIteration as ended:
-        result: T = ended.value
-        return result
-
-
 async def take_turns(calls: Sequence[Coroutine[Any, Any, None]]) -> None:
     """Run one caller's many calls, but only for a few milliseconds of each turn of the loop."""
     batch, loop = _Batch(), asyncio.get_running_loop()

@@ -31,7 +31,7 @@ from app.services.play.observations import observed
 from app.services.play.stepping import Judged, Live, NeedsVerdicts, advance
 from app.services.play.transcript import transcript
 from app.services.play.wordings import Wordings
-from app.services.sharing import LARGE_STEP, in_a_thread, next_stage, without_stages
+from app.services.sharing import LARGE_STEP, in_a_thread
 from triage_gym_sdk import JUDGED, Environment, Json, Progress, State
 
 # Each lost race means that another caller's step was stored, so only a crowd on one episode
@@ -82,14 +82,12 @@ class EnvironmentService:
         setup = draw.setup
         if setup.profile == JUDGED:
             setup = replace(setup, options=setup.options | {JUDGE: self._judging.name})
-        await next_stage()
         state = environment.start(setup, draw.items)
         typed = environment.presentation.observe(state)
         row = _new_episode(environment, state, draw.dataset_id, address.session, reset.run)
         row.wording_id, wording, opening = await self._wordings.current(
             environment, draw.dataset_id, draw.setup, typed
         )
-        await next_stage()
         observation, row.shown = observed(typed, opening, wording.opening, state)
         row.alias, row.prompt = reset.episode_id, bool(reset.prompt)
         row.tools = reset.tools or None
@@ -141,7 +139,7 @@ class EnvironmentService:
                     return await self._loader.first_reply(stored, first)
                 episode = await self._loader.resume(stored)
             if is_small and episode.state.setup.profile != JUDGED:
-                moved, row, weight = await advance(episode, step, key, {})
+                moved, row, weight = advance(episode, step, key, {})
             else:
                 moved, row, weight = await self._advance_slowly(episode, step, key)
             try:
@@ -164,7 +162,7 @@ class EnvironmentService:
         judged: Judged = {}
         while True:
             try:
-                return await in_a_thread(without_stages, advance, episode, step, key, judged)
+                return await in_a_thread(advance, episode, step, key, judged)
             except NeedsVerdicts as needed:
                 judge = episode.state.setup.options[JUDGE]
                 judged[needed.questions] = await self._judging.verdicts(needed.questions, judge)

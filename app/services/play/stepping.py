@@ -12,7 +12,6 @@ from app.services.play.commands import Step
 from app.services.play.live_episodes import STEP_WEIGHT, Answered, Episode
 from app.services.play.moves import moves_in
 from app.services.play.observations import observed
-from app.services.sharing import next_stage
 from triage_gym_sdk import JUDGED, Json, Question, State
 
 Live = Episode[State[Any]]
@@ -28,7 +27,7 @@ class NeedsVerdicts(Exception):
         self.questions = questions
 
 
-async def advance(
+def advance(
     episode: Live, step: Step, key: str | None, judged: Judged
 ) -> tuple[Live, NewStep, int]:
     """The episode after the request, the row of its last step, and the size of all its rows."""
@@ -39,9 +38,9 @@ async def advance(
         )
     weight = episode.weight
     if step.is_a_models:
-        episode, rows = await _take_reply(episode, step, judged)
+        episode, rows = _take_reply(episode, step, judged)
     else:
-        episode, row = await _take(episode, step.action, judged)
+        episode, row = _take(episode, step.action, judged)
         rows = [row]
     first, last = rows[0], rows[-1]
     if usage := step.controls.usage:
@@ -55,15 +54,13 @@ async def advance(
     return episode, last, episode.weight - weight + said
 
 
-async def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
+def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
     environment, verdicts = episode.environment, None
     if episode.state.setup.profile == JUDGED:
         questions = tuple(environment.rules.questions(episode.state, action))
         if questions and (verdicts := judged.get(questions)) is None:
             raise NeedsVerdicts(questions)
-    await next_stage()
     outcome = environment.rules.decide(episode.state, action, verdicts or {})
-    await next_stage()
     state = environment.apply(episode.state, action, outcome)
     typed = environment.presentation.observe(state)
     observation, shown = observed(typed, episode.typed, episode.observation, state)
@@ -94,7 +91,7 @@ async def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewS
     ), row
 
 
-async def _take_reply(episode: Live, step: Step, judged: Judged) -> tuple[Live, list[NewStep]]:
+def _take_reply(episode: Live, step: Step, judged: Judged) -> tuple[Live, list[NewStep]]:
     """A step for each of its calls, until the episode ends."""
     rows: list[NewStep] = []
     answered = []
@@ -102,7 +99,7 @@ async def _take_reply(episode: Live, step: Step, judged: Judged) -> tuple[Live, 
     for move in moves_in(step, episode.environment.presentation, episode.wording):
         if confidence is not None and move.action and not episode.wording.conversational:
             move = replace(move, action=move.action | {"confidence": confidence})
-        episode, row = await _take(episode, move.action, judged)
+        episode, row = _take(episode, move.action, judged)
         row.reading = move.reading
         if rows:
             row.reply = StoredReply(is_further_call=True, note=move.note)
