@@ -15,24 +15,27 @@ from app.controllers.problems import problem
 from app.errors import Invalid, TooLarge
 from app.limits import MAX_BATCH_BYTES, MAX_BATCH_SIZE
 from app.safe_json import storable
-from app.services.play.commands import Address, read_reset, read_step
+from app.services.play.commands import Address, Reset, Step, read_reset, read_step
 from app.services.play.environment_service import EnvironmentService
+from app.services.play.live_episodes import Episode
 from app.services.play.replies import http_reply, state_reply
 from app.services.sharing import take_turns
-from triage_gym_sdk.data import Json
+from triage_gym_sdk import Json, Progress
 
 Play: TypeAlias = Injected[EnvironmentService]
-Call = Callable[[EnvironmentService, Address, Any], Awaitable[Json]]
+Call = Callable[[EnvironmentService, Address, Any], Awaitable[Raw]]
 
 
-async def reset_call(play: EnvironmentService, address: Address, body: Any) -> Json:
-    reset = read_reset(body)
-    return http_reply(await play.reset(address, reset), reset)
+def _encoded_reply(episode: Episode[Progress], cause: Reset | Step) -> Raw:
+    return Raw(encode(http_reply(episode, cause)))
 
 
-async def step_call(play: EnvironmentService, address: Address, body: Any) -> Json:
-    step = read_step(body)
-    return http_reply(await play.step(address, step), step)
+def reset_call(play: EnvironmentService, address: Address, body: Any) -> Awaitable[Raw]:
+    return play.answer_reset(address, read_reset(body), _encoded_reply)
+
+
+def step_call(play: EnvironmentService, address: Address, body: Any) -> Awaitable[Raw]:
+    return play.answer_step(address, read_step(body), _encoded_reply)
 
 
 class PlayController(Controller):
@@ -41,7 +44,7 @@ class PlayController(Controller):
     @post("/reset", status_code=200)
     async def reset(
         self, request: AnyRequest, play: Play, address: Injected[Address], payload: Injected[Any]
-    ) -> Json:
+    ) -> Raw:
         """Start an episode"""
         if isinstance(payload, dict | None):
             query = {
@@ -51,7 +54,7 @@ class PlayController(Controller):
         return await reset_call(play, address, payload)
 
     @post("/step", status_code=200)
-    async def step(self, play: Play, address: Injected[Address], payload: Injected[Any]) -> Json:
+    async def step(self, play: Play, address: Injected[Address], payload: Injected[Any]) -> Raw:
         """Take a step"""
         return await step_call(play, address, payload)
 
@@ -115,8 +118,7 @@ async def _answer_each(
             key = shared.request_key
             address = shared if key is None else shared.overridden(None, None, f"{key}/{at}")
             try:
-                # Encoded at once, while its objects are still in the processor's cache.
-                results[at] = Raw(encode(await call(play, address, bodies[at])))
+                results[at] = await call(play, address, bodies[at])
             except Exception as error:
                 results[at] = Raw(encode({"error": problem(error)}))
 

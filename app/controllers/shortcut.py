@@ -12,7 +12,6 @@ from app.controllers.context import (
     OWN_BASES,
     address_of,
     body_too_large,
-    encode,
     parse_body,
     token_in,
 )
@@ -57,7 +56,7 @@ class Shortcut:
                 raw, more = raw + event["body"], event["more_body"]
                 if len(raw) > MAX_BODY_BYTES:
                     raise body_too_large(MAX_BODY_BYTES)
-            content = encode(
+            content = bytes(
                 await call(services.play, address_of(scope, services), await parse_body(raw))
             )
         except Exception as error:

@@ -16,12 +16,11 @@ from app.errors import Invalid, Malformed, Overloaded, TooLarge, TriageError, Un
 from app.limits import MAX_BODY_BYTES
 from app.safe_json import read_json
 from app.services.container import Services
-from app.services.play.commands import Address, read_reset, read_step
+from app.services.play.commands import Address, Reset, Step, read_reset, read_step
 from app.services.play.live_episodes import Episode
 from app.services.play.replies import socket_reply, state_reply
 from app.services.sharing import LARGE_BODY, in_a_thread
 from triage_gym_sdk import Progress
-from triage_gym_sdk.data import Json
 
 AnySocket = WebSocket[Any, Any, Any]
 
@@ -33,7 +32,19 @@ class UnknownType(Invalid):
     pass
 
 
-def _error_message(error: Exception) -> Json:
+def _message(kind: str, data: object) -> str:
+    return encode({"type": kind, "data": data}).decode()
+
+
+def _observation(episode: Episode[Progress], cause: Reset | Step) -> str:
+    return _message("observation", socket_reply(episode, cause))
+
+
+def _opening(episode: Episode[Progress], cause: Reset | Step) -> tuple[Episode[Progress], str]:
+    return episode, _observation(episode, cause)
+
+
+def _error_message(error: Exception) -> str:
     document = problem(error)
     if isinstance(error, Malformed):
         code = "INVALID_JSON"
@@ -52,7 +63,7 @@ def _error_message(error: Exception) -> Json:
         data["field"] = document["field"]
     if isinstance(error, Unavailable):
         data["retry_after"] = 1
-    return {"type": "error", "data": data}
+    return _message("error", data)
 
 
 class Conversation(McpConversation):
@@ -70,7 +81,7 @@ class Conversation(McpConversation):
         self._playing = episode.id
         self.address = Address(episode.environment, session, None if session else episode.id)
 
-    async def answer(self, raw: str | bytes) -> Json | None:
+    async def answer(self, raw: str | bytes) -> str | None:
         """The reply to a message, or None if it asks to close."""
         if len(raw) > MAX_BODY_BYTES:
             raise TooLarge(f"The message is over the limit of {MAX_BODY_BYTES:,} bytes.")
@@ -79,19 +90,16 @@ class Conversation(McpConversation):
             raise Invalid('A message is a JSON object, such as {"type": "reset"}.')
         kind, data, play = message.get("type"), message.get("data"), self.services.play
         if kind == "step":
-            step = read_step(data)
-            episode = await play.step(self.address, step, len(raw))
-            return {"type": "observation", "data": socket_reply(episode, step)}
+            return await play.answer_step(self.address, read_step(data), _observation, len(raw))
         if kind == "reset":
-            reset = read_reset(data)
-            episode = await play.reset(self.address, reset)
+            episode, reply = await play.answer_reset(self.address, read_reset(data), _opening)
             self.started(episode)
-            return {"type": "observation", "data": socket_reply(episode, reset)}
+            return reply
         if kind == "state":
             found = await play.state(self.address)
-            return {"type": "state", "data": state_reply(*found, is_admin=self.is_admin)}
+            return _message("state", state_reply(*found, is_admin=self.is_admin))
         if kind == "mcp":
-            return {"type": "mcp", "data": await self.call(data)}
+            return _message("mcp", await self.call(data))
         if kind == "close":
             return None
         raise UnknownType(
@@ -137,7 +145,7 @@ async def _refuse(socket: AnySocket, error: TriageError) -> None:
     """The official client shows a reason only if it comes as the reply to a message."""
     with suppress(TimeoutError):
         await asyncio.wait_for(socket.receive(), _PATIENCE_WITH_THE_REFUSED)
-    await socket.send_text(encode(_error_message(error)))
+    await socket.send_text(_error_message(error))
     await socket.close(_POLICY_VIOLATION)
 
 
@@ -155,4 +163,4 @@ async def _serve(socket: AnySocket, conversation: Conversation) -> None:
         if answer is None:
             await socket.close()
             return
-        await send({"type": "websocket.send", "text": encode(answer).decode()})
+        await send({"type": "websocket.send", "text": answer})

@@ -2,12 +2,14 @@
 
 import asyncio
 from enum import Enum, auto
+from itertools import count
 from operator import attrgetter
 from time import perf_counter
 from typing import Any
 
 from asyncpg import ForeignKeyViolationError, NotNullViolationError, UniqueViolationError
 from msgspec import Raw, Struct
+from msgspec.json import Encoder
 
 from app import telemetry
 from app.repositories.batcher import Batcher
@@ -16,6 +18,8 @@ from app.repositories.datasets import just_deleted
 from app.repositories.episode_reader import StoredOutcome, StoredReply
 from triage_gym_sdk.data import Item, Json, Slot
 from triage_gym_sdk.episode import Grade
+
+_encode = Encoder().encode
 
 
 class Written(Enum):
@@ -94,7 +98,7 @@ reset AS (
                     ELSE status = 'open' AND coalesce(player = ANY(players), false) END
         FROM runs WHERE name = r.run), true) AS admitted
     FROM json_to_recordset($1::text::json) AS r(
-        entry int, id uuid, environment text, task text, seed bigint, dataset_id int, split text,
+        entry bigint, id uuid, environment text, task text, seed bigint, dataset_id int, split text,
         profile text, reward_version int, prompt bool, ticket_ids json, episode_length int,
         options json, tools bool, wording_id int, shown json, run text, player text, session text,
         alias text, request_key text, request_digest text, generated json)
@@ -146,7 +150,7 @@ moved AS (
     SET step_count = s.number, done = s.done, score = s.score, total_reward = s.total_reward,
         updated_at = now()
     FROM json_to_recordset($STEPS::text::json) AS s(
-        entry int, score float8, total_reward float8, earlier json, {_STEP_TYPES})
+        entry bigint, score float8, total_reward float8, earlier json, {_STEP_TYPES})
     WHERE e.id = s.episode_id
       AND e.step_count = s.number - 1 - coalesce(json_array_length(s.earlier), 0)
     RETURNING s.*
@@ -176,40 +180,53 @@ moved AS (
 # A step is not if its episode has moved on. Postgres sets up even an empty part of a statement.
 _LEFT_OUT = "ARRAY(SELECT entry FROM kept WHERE NOT admitted)"
 _WRITE_RESETS = f"WITH {_RESETS} SELECT ARRAY(SELECT entry FROM kept), {_LEFT_OUT}"
-_WRITE_STEPS = (
-    f"WITH {_STEPS.replace('$STEPS', '$1')} SELECT ARRAY(SELECT entry FROM moved), ARRAY[]::int[]"
-)
+_WRITE_STEPS = f"""
+WITH {_STEPS.replace("$STEPS", "$1")} SELECT ARRAY(SELECT entry FROM moved), ARRAY[]::bigint[]
+"""
 _WRITE_BOTH = f"""
 WITH {_RESETS}, {_STEPS.replace("$STEPS", "$2")}
 SELECT ARRAY(SELECT entry FROM kept UNION ALL SELECT entry FROM moved), {_LEFT_OUT}
 """
 
 
+class _Queued(Struct, gc=False):
+    """A row as JSON. It is encoded as it is queued, while it is still in the processor's cache."""
+
+    entry: int
+    json: Raw
+    episode_id: str
+    steps: int = 0
+    """0 for a reset."""
+    dataset_id: int = 0
+
+
 class EpisodeWriter:
     def __init__(self, database: Database, max_queued: int) -> None:
         self._database = database
+        self._entries = count()
         # Two lanes: one group is gathered and sent while the other waits for its flush.
         self._batcher = Batcher(self._commit, limit=max_queued, lanes=2)
 
     def write(self, row: NewEpisode | NewStep, size: int = 0) -> asyncio.Future[Written]:
         """Resolves once the row is committed, or is known not to be."""
-        return self._batcher.submit(row, size)
+        entry = row.entry = next(self._entries)
+        json = Raw(_encode(row))
+        if isinstance(row, NewStep):
+            queued = _Queued(entry, json, row.episode_id, 1 + len(row.earlier or ()))
+        else:
+            queued = _Queued(entry, json, row.id, dataset_id=row.dataset_id)
+        return self._batcher.submit(queued, size)
 
     async def finish(self) -> None:
         await self._batcher.finish()
 
-    async def _commit(self, rows: list[NewEpisode | NewStep]) -> list[Written]:
-        resets, steps = [], []
-        for entry, row in enumerate(rows):
-            row.entry = entry
-            if isinstance(row, NewStep):
-                steps.append(row)
-            else:
-                resets.append(row)
+    async def _commit(self, rows: list[_Queued]) -> list[Written]:
+        resets = [row for row in rows if not row.steps]
+        steps = [row for row in rows if row.steps]
         # Replicas that lock episodes in one order can't deadlock.
         steps.sort(key=attrgetter("episode_id"))
         statement = _WRITE_BOTH if resets and steps else _WRITE_RESETS if resets else _WRITE_STEPS
-        arguments = [to_json(some) for some in (resets, steps) if some]
+        arguments = [to_json([row.json for row in some]) for some in (resets, steps) if some]
         began = perf_counter()
         try:
             result = await self._database.write(statement, *arguments)
@@ -224,15 +241,8 @@ class EpisodeWriter:
             raise
         telemetry.COMMIT_SECONDS.observe(perf_counter() - began)
         applied, left_out = result[0]
-        written = [Written.NOT] * len(rows)
-        for entry in applied:
-            written[entry] = Written.WHOLE
-        for entry in left_out:
-            written[entry] = Written.OUTSIDE_ITS_RUN
-        started = sum([written[reset.entry] is not Written.NOT for reset in resets])
-        telemetry.EPISODES.inc(started)
-        further = sum(
-            [len(s.earlier) for s in steps if s.earlier and written[s.entry] is Written.WHOLE]
-        )
-        telemetry.STEPS.inc(len(applied) - started + further)
-        return written
+        written = dict.fromkeys(applied, Written.WHOLE)
+        written |= dict.fromkeys(left_out, Written.OUTSIDE_ITS_RUN)
+        telemetry.EPISODES.inc(sum([row.entry in written for row in resets]))
+        telemetry.STEPS.inc(sum([row.steps for row in steps if row.entry in written]))
+        return [written.get(row.entry) or Written.NOT for row in rows]

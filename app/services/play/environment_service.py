@@ -1,6 +1,7 @@
 """Reset, step, state and fork. Nothing is returned until it is committed."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -39,6 +40,14 @@ from triage_gym_sdk import JUDGED, Environment, Json, Progress, State
 _MOST_RACES_LOST = 1_000
 _encode = msgspec.json.Encoder().encode
 
+Reply = TypeVar("Reply")
+Answer = Callable[[Episode[Progress], Reset | Step], Reply]
+"""Makes a call's reply. It runs before the commit, and again if what was committed differs.
+
+So a reply that can't be made stores nothing, and the rest are encoded while their objects are
+still in the processor's cache.
+"""
+
 
 class EnvironmentService:
     def __init__(
@@ -62,6 +71,12 @@ class EnvironmentService:
         self._judging = judging
 
     async def reset(self, address: Address, reset: Reset) -> Episode[Progress]:
+        return await self.answer_reset(address, reset, _the_episode)
+
+    async def step(self, address: Address, step: Step) -> Episode[Progress]:
+        return await self.answer_step(address, step, _the_episode)
+
+    async def answer_reset(self, address: Address, reset: Reset, answer: Answer[Reply]) -> Reply:
         address = address.overridden(reset.session_id, None, reset.request_id)
         alias = reset.episode_id
         if alias and looks_like_episode_id(alias) and await self._reader.load(alias):
@@ -71,12 +86,12 @@ class EnvironmentService:
                 field="episode_id",
             )
         try:
-            return await self._start(address, reset)
+            return await self._start(address, reset, answer)
         except TicketChanged as changed:
             self._catalog.prefer_stored(changed.dataset_id)
-            return await self._start(address, reset)
+            return await self._start(address, reset, answer)
 
-    async def _start(self, address: Address, reset: Reset) -> Episode[Progress]:
+    async def _start(self, address: Address, reset: Reset, answer: Answer[Reply]) -> Reply:
         environment = address.environment
         draw = await self._catalog.draw(environment, reset)
         setup = draw.setup
@@ -100,9 +115,6 @@ class EnvironmentService:
         weight = EPISODE_WEIGHT
         if draw.generated or draw.setup.dataset.origin != "builtin":
             weight += 3 * len(_encode(draw.items))
-        written = await self._writer.write(row, weight)
-        if written is Written.NOT:
-            return await self._first_reply(row)
         episode = Episode(
             id=row.id,
             environment=environment,
@@ -113,13 +125,21 @@ class EnvironmentService:
             alias=row.alias,
             prompt=row.prompt,
             tools=bool(row.tools),
-            left_out_of=row.run if written is Written.OUTSIDE_ITS_RUN else None,
             weight=weight,
         )
+        reply = answer(episode, reset)
+        written = await self._writer.write(row, weight)
+        if written is Written.NOT:
+            return answer(await self._first_reply(row), reset)
+        if written is Written.OUTSIDE_ITS_RUN:
+            episode = replace(episode, left_out_of=row.run)
+            reply = answer(episode, reset)
         self._cache.put(episode)
-        return episode
+        return reply
 
-    async def step(self, address: Address, step: Step, size: int = 0) -> Episode[Progress]:
+    async def answer_step(
+        self, address: Address, step: Step, answer: Answer[Reply], size: int = 0
+    ) -> Reply:
         """`size` is that of the message that held the step, if the caller knows it."""
         controls = step.controls
         if controls is not NO_CONTROLS:
@@ -136,22 +156,20 @@ class EnvironmentService:
             if episode is None or key in episode.requests:
                 stored = await self._stored_at(address, episode_id)
                 if first := _first_applied(stored, step, key):
-                    return await self._loader.first_reply(stored, first)
+                    return answer(await self._loader.first_reply(stored, first), step)
                 episode = await self._loader.resume(stored)
             if is_small and episode.state.setup.profile != JUDGED:
-                moved, row, weight = advance(episode, step, key, {})
+                episode, row, weight = advance(episode, step, key, {})
             else:
-                moved, row, weight = await self._advance_slowly(episode, step, key)
-            try:
-                if await self._writer.write(row, weight) is Written.WHOLE:
-                    self._cache.put(moved)
-                    return moved
-            except BaseException:
-                # The write may have been committed all the same.
-                self._cache.discard(episode_id)
-                raise
-            telemetry.STEP_CONFLICTS.inc()
+                episode, row, weight = await self._advance_slowly(episode, step, key)
+            reply, written = answer(episode, step), self._writer.write(row, weight)
+            # What is cached is out of date however the write ends: even one that fails may commit.
             self._cache.discard(episode_id)
+            del row
+            if await written is Written.WHOLE:
+                self._cache.put(episode)
+                return reply
+            telemetry.STEP_CONFLICTS.inc()
             episode = None
         raise Unavailable("Other callers keep stepping this episode. Nothing was stored.")
 
@@ -249,6 +267,10 @@ class EnvironmentService:
         if stored.request_digest != retry.request_digest:
             raise _key_reused()
         return await self._loader.read(stored, stored.forked_at_step or 0)
+
+
+def _the_episode(episode: Episode[Progress], _: Reset | Step) -> Episode[Progress]:
+    return episode
 
 
 def _new_episode(
