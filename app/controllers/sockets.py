@@ -32,19 +32,19 @@ class UnknownType(Invalid):
     pass
 
 
-def _message(kind: str, data: object) -> str:
-    return encode({"type": kind, "data": data}).decode()
+def _message(kind: str, data: object) -> bytes:
+    return encode({"type": kind, "data": data})
 
 
-def _observation(episode: Episode[Progress], cause: Reset | Step) -> str:
+def _observation(episode: Episode[Progress], cause: Reset | Step) -> bytes:
     return _message("observation", socket_reply(episode, cause))
 
 
-def _opening(episode: Episode[Progress], cause: Reset | Step) -> tuple[Episode[Progress], str]:
+def _opening(episode: Episode[Progress], cause: Reset | Step) -> tuple[Episode[Progress], bytes]:
     return episode, _observation(episode, cause)
 
 
-def _error_message(error: Exception) -> str:
+def _error_message(error: Exception) -> bytes:
     document = problem(error)
     if isinstance(error, Malformed):
         code = "INVALID_JSON"
@@ -81,7 +81,7 @@ class Conversation(McpConversation):
         self._playing = episode.id
         self.address = Address(episode.environment, session, None if session else episode.id)
 
-    async def answer(self, raw: str | bytes) -> str | None:
+    async def answer(self, raw: str | bytes) -> bytes | None:
         """The reply to a message, or None if it asks to close."""
         if len(raw) > MAX_BODY_BYTES:
             raise TooLarge(f"The message is over the limit of {MAX_BODY_BYTES:,} bytes.")
@@ -163,4 +163,6 @@ async def _serve(socket: AnySocket, conversation: Conversation) -> None:
         if answer is None:
             await socket.close()
             return
-        await send({"type": "websocket.send", "text": answer})
+        await send({"type": "websocket.send", "utf8": answer})
+        # An idle socket would hold both until its next message.
+        del event, answer

@@ -112,6 +112,9 @@ class MeteredProtocol(WebSocketsSansIOProtocol):
         return self.queue.get()
 
     async def send(self, message: Any) -> None:
+        """Beside ASGI's `text`, it takes `utf8`: text that is encoded already."""
+        if "utf8" in message:
+            message = {"type": message["type"], "text": message["utf8"].decode()}
         await super().send(message)
         self._intake.wake()
 

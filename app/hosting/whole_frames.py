@@ -61,7 +61,7 @@ class WholeFrameProtocol(MeteredProtocol):
         super().handle_events()
 
     async def send(self, message: Any) -> None:
-        payload = (message.get("text") or "").encode()
+        payload = message.get("utf8", b"")
         if (
             _TWO_BYTE_LENGTH <= len(payload) < _EIGHT_BYTE_LENGTH_FROM
             and self.conn.state is OPEN

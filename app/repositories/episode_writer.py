@@ -161,16 +161,15 @@ moved AS (
 ), stepped AS (
     INSERT INTO steps ({_STEP_COLUMNS}) SELECT * FROM made
 ), changed AS MATERIALIZED (
-    SELECT DISTINCT ON (1, 2) episode_id, ticket.key::int + 1 AS position, c.*
-    FROM made, json_each(made.outcome -> 'tickets') AS ticket,
-         json_to_record(ticket.value) AS c(
-             status text, labels jsonb, response text, notes json, escalated bool, score float8)
+    SELECT DISTINCT ON (1, 2) episode_id, key::int + 1 AS position, value AS state
+    FROM made, jsonb_each((made.outcome -> 'tickets')::jsonb)
     ORDER BY 1, 2, number DESC
 ), handled AS (
     UPDATE episode_tickets t
-    SET status = coalesce(c.status, 'open'), labels = coalesce(c.labels, '{{}}'),
-        response = c.response, notes = coalesce(c.notes, '[]'),
-        escalated = coalesce(c.escalated, false), score = c.score
+    SET status = coalesce(state ->> 'status', 'open'), labels = coalesce(state -> 'labels', '{{}}'),
+        response = state ->> 'response', notes = coalesce((state -> 'notes')::json, '[]'),
+        escalated = coalesce((state ->> 'escalated')::bool, false),
+        score = (state ->> 'score')::float8
     FROM changed c
     WHERE t.episode_id = c.episode_id AND t.position = c.position
 )"""

@@ -31,6 +31,36 @@ async def test_waiting_writes_share_a_transaction_and_a_bad_one_fails_alone(post
     assert query(url, "SELECT sum(step_count) FROM episodes") == [{"sum": 8}]
 
 
+async def test_a_call_whose_reply_cannot_be_made_stores_nothing(postgres):
+    def broken(*_):
+        raise LookupError
+
+    url = postgres.new_database()
+    async with ready_services(Settings(), url) as services:
+        with pytest.raises(LookupError):
+            await services.play.answer_reset(ADDRESS, Reset(), broken)
+        episode = await services.play.reset(ADDRESS, Reset(task="HARD"))
+        address = ADDRESS.overridden(None, episode.id, None)
+        with pytest.raises(LookupError):
+            await services.play.answer_step(address, Step({"priority": "LOW"}), broken)
+        assert (await services.play.step(address, Step({}))).state.actions == ({},)
+    assert query(url, "SELECT step_count FROM episodes") == [{"step_count": 1}]
+
+
+async def test_a_reply_made_before_a_lost_race_is_never_sent(postgres):
+    def standing(episode, _):
+        return episode.state.actions
+
+    url = postgres.new_database()
+    async with ready_services(Settings(), url) as services:
+        episode = await services.play.reset(ADDRESS, Reset(task="HARD"))
+        address = ADDRESS.overridden(None, episode.id, None)
+        async with ready_services(Settings(), url) as replica:
+            await replica.play.step(address, Step({"by": "replica"}))
+        reply = await services.play.answer_step(address, Step({"by": "us"}), standing)
+    assert reply == ({"by": "replica"}, {"by": "us"})
+
+
 async def test_an_episode_pushed_out_of_the_cache_plays_on(postgres):
     async with ready_services(Settings(episode_cache_mb=1), postgres.new_database()) as services:
         first = await services.play.reset(ADDRESS, Reset(task="HARD"))

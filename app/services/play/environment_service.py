@@ -165,12 +165,14 @@ class EnvironmentService:
             reply, written = answer(episode, step), self._writer.write(row, weight)
             # What is cached is out of date however the write ends: even one that fails may commit.
             self._cache.discard(episode_id)
+            # Freeing these costs less now than after the wait.
+            unfinished, episode = None if episode.state.done else episode, None
             del row
             if await written is Written.WHOLE:
-                self._cache.put(episode)
+                if unfinished:
+                    self._cache.put(unfinished)
                 return reply
             telemetry.STEP_CONFLICTS.inc()
-            episode = None
         raise Unavailable("Other callers keep stepping this episode. Nothing was stored.")
 
     async def _advance_slowly(
