@@ -9,7 +9,7 @@ from typing import Any
 
 from asyncpg import ForeignKeyViolationError, NotNullViolationError, UniqueViolationError
 from msgspec import Raw, Struct
-from msgspec.json import Encoder
+from msgspec.json import encode
 
 from app import telemetry
 from app.repositories.batcher import Batcher
@@ -18,8 +18,6 @@ from app.repositories.datasets import just_deleted
 from app.repositories.episode_reader import StoredOutcome, StoredReply
 from triage_gym_sdk.data import Item, Json, Slot
 from triage_gym_sdk.episode import Grade
-
-_encode = Encoder().encode
 
 
 class Written(Enum):
@@ -209,7 +207,7 @@ class EpisodeWriter:
     def write(self, row: NewEpisode | NewStep, size: int = 0) -> asyncio.Future[Written]:
         """Resolves once the row is committed, or is known not to be."""
         entry = row.entry = next(self._entries)
-        json = Raw(_encode(row))
+        json = Raw(encode(row))
         if isinstance(row, NewStep):
             queued = _Queued(entry, json, row.episode_id, 1 + len(row.earlier or ()))
         else:

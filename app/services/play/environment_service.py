@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import msgspec
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from app import telemetry
@@ -38,7 +38,6 @@ from triage_gym_sdk import JUDGED, Environment, Json, Progress, State
 # Each lost race means that another caller's step was stored, so only a crowd on one episode
 # comes near this.
 _MOST_RACES_LOST = 1_000
-_encode = msgspec.json.Encoder().encode
 
 Reply = TypeVar("Reply")
 Answer = Callable[[Episode[Progress], Reset | Step], Reply]
@@ -114,7 +113,7 @@ class EnvironmentService:
             row.request_digest = reset.digest(draw.setup.options)
         weight = EPISODE_WEIGHT
         if draw.generated or draw.setup.dataset.origin != "builtin":
-            weight += 3 * len(_encode(draw.items))
+            weight += 3 * len(encode(draw.items))
         episode = Episode(
             id=row.id,
             environment=environment,
@@ -146,7 +145,7 @@ class EnvironmentService:
             address = address.overridden(
                 controls.session_id, controls.episode_id, controls.request_id
             )
-        key, is_small = address.request_key, (size or len(_encode(step))) < LARGE_STEP
+        key, is_small = address.request_key, (size or len(encode(step))) < LARGE_STEP
         episode_id = address.episode_id or ""
         episode = self._cached(address, episode_id)
         if episode is None:

@@ -11,6 +11,7 @@ from typing import Any, get_args
 
 import msgspec
 from msgspec import Struct, UnsetType
+from msgspec.json import encode
 from msgspec.structs import astuple, fields
 
 from triage_gym_sdk import Json, Progress
@@ -20,7 +21,6 @@ _ABSENT = object()
 _NUMBERS = frozenset((int, float, bool))
 _LISTS = frozenset((list, tuple))
 _CONTAINERS = _LISTS | {dict}
-_encode = msgspec.json.Encoder().encode
 
 
 def as_json(value: object) -> Any:
@@ -118,11 +118,11 @@ def _difference(old: Any, new: Any, progress: Progress) -> Any:
         is_long = kind is str and len(new) >= _SHORTEST_POINTED_AT
         return (is_long and _pointer(new, progress)) or [new]
     # As text, since Python holds 1 equal to true, and ignores the order of keys.
-    if type(old) in _CONTAINERS and len(old) == len(new) and _encode(old) == _encode(new):
+    if type(old) in _CONTAINERS and len(old) == len(new) and encode(old) == encode(new):
         return None
     if kind is not dict and type(old) in _LISTS and 0 < len(old) <= len(new):
         kept = len(old)
-        if _encode(old) == _encode(new[:kept]):
+        if encode(old) == encode(new[:kept]):
             return _from(kept, (), new, progress)
     if new and (pointer := _pointer(new, progress)):
         return pointer
@@ -149,15 +149,15 @@ def _pointer(value: Any, progress: Progress) -> str | None:
         if value == progress.feedback:
             return "feedback"
     elif value == progress.result:
-        return "result" if _encode(value) == _encode(progress.result) else None
+        return "result" if encode(value) == encode(progress.result) else None
     elif progress.actions and value == (action := progress.actions[-1]):
-        return "action" if _encode(value) == _encode(action) else None
+        return "action" if encode(value) == encode(action) else None
     for at, item in enumerate(progress.items):
         if value == item.body or value == item.title:
             return f"{at}/body" if value == item.body else f"{at}/title"
         if value in item.context.values():
             for key, known in item.context.items():
-                if value is known or (value == known and _encode(value) == _encode(known)):
+                if value is known or (value == known and encode(value) == encode(known)):
                     return f"{at}/context/{key}"
     return None
 

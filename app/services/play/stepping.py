@@ -3,6 +3,7 @@
 from typing import Any
 
 import msgspec
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from app.errors import Conflict
@@ -16,8 +17,6 @@ from triage_gym_sdk import JUDGED, Json, Question, State
 
 Live = Episode[State[Any]]
 Judged = dict[tuple[Question, ...], dict[str, bool]]
-
-_encode = msgspec.json.Encoder().encode
 
 
 class NeedsVerdicts(Exception):
@@ -50,7 +49,7 @@ def advance(
         first.request_key, first.request_digest = key, step.digest()
         episode = replace(episode, requests=episode.requests | {key})
     last.earlier = rows[:-1] or None
-    said = len(_encode(step.message)) if step.message else len(first.completion or "")
+    said = len(encode(step.message)) if step.message else len(first.completion or "")
     return episode, last, episode.weight - weight + said
 
 
@@ -64,7 +63,7 @@ def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
     state = environment.apply(episode.state, action, outcome)
     typed = environment.presentation.observe(state)
     observation, shown = observed(typed, episode.typed, episode.observation, state)
-    encoded = _encode(action)
+    encoded = encode(action)
     row = NewStep(
         episode_id=episode.id,
         number=state.step_count,
