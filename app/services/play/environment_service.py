@@ -161,17 +161,20 @@ class EnvironmentService:
                 episode, row, weight = advance(episode, step, key, {})
             else:
                 episode, row, weight = await self._advance_slowly(episode, step, key)
-            reply, written = answer(episode, step), self._writer.write(row, weight)
+            reply = answer(episode, step)
+            written = self._writer.write(row, weight)
             # What is cached is out of date however the write ends: even one that fails may commit.
             self._cache.discard(episode_id)
             # Freeing these costs less now than after the wait.
-            unfinished, episode = None if episode.state.done else episode, None
             del row
+            if episode.state.done:
+                episode = None
             if await written is Written.WHOLE:
-                if unfinished:
-                    self._cache.put(unfinished)
+                if episode is not None:
+                    self._cache.put(episode)
                 return reply
             telemetry.STEP_CONFLICTS.inc()
+            episode = None
         raise Unavailable("Other callers keep stepping this episode. Nothing was stored.")
 
     async def _advance_slowly(
