@@ -11,7 +11,6 @@ RUN pip install --no-cache-dir --requirement requirements.txt
 COPY pyproject.toml README.md ./
 COPY migrations migrations
 COPY seed seed
-COPY triage_gym_sdk triage_gym_sdk
 COPY app app
 RUN pip install --no-cache-dir --no-deps .
 

@@ -11,10 +11,10 @@ from statistics import quantiles
 import click
 import uvloop
 
-from app.cli.output import print_table
 from benchmarks.speed import LOADS, measure, peer
 from harness.release import checked_out, is_in_history, server_from
 from harness.stack import Server, scratch_postgres
+from triage_server.cli.output import print_table
 
 
 @click.command(context_settings={"show_default": True})

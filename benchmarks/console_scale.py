@@ -13,10 +13,10 @@ import click
 import httpx
 import psutil
 
-from app.cli.output import print_table
-from app.limits import MIB
-from app.services.reports.exporting.service import FORMATS
 from harness.stack import ADMIN_TOKEN, COMMAND, Server, scratch_postgres
+from triage_server.cli.output import print_table
+from triage_server.inputs.limits import MIB
+from triage_server.services.reports.exporting.service import FORMATS
 
 LOADS = 7
 EVALUATIONS = 60

@@ -6,9 +6,9 @@ It needs torch and transformers: .venv/integrations/bin/python -m benchmarks.ent
 import click
 from transformers import pipeline
 
-from app.cli.output import print_table
-from app.registry import ENVIRONMENTS
-from app.services.audit.answers import answers_for, mean_credits
+from triage_server.cli.output import print_table
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.services.audit.answers import answers_for, mean_credits
 
 # Each gets the rules' credit, and the model's chances of entailment and of contradiction.
 GRADERS = {

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from app.cli.output import print_table
-from app.errors import TriageError
-from app.model_replies.text import read_arguments, read_text
-from app.registry import ENVIRONMENTS
-from app.safe_json import read_json
-from app.services.audit.samples import start_of
-from app.services.datasets.importing.light_markup import without_light_markup
-from app.services.datasets.importing.plain_text import without_markup
-from app.services.datasets.importing.redaction import redact
 from triage_gym_sdk import JUDGED
+from triage_server.cli.output import print_table
+from triage_server.inputs.errors import TriageError
+from triage_server.inputs.safe_json import read_json
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.model_replies.text import read_arguments, read_text
+from triage_server.services.audit.samples import start_of
+from triage_server.services.datasets.importing.light_markup import without_light_markup
+from triage_server.services.datasets.importing.plain_text import without_markup
+from triage_server.services.datasets.importing.redaction import redact
 
 # The long answer stays under the length past which a grader does not read at all.
 ANSWER, DOCUMENT = 300, 20_000

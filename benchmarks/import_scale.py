@@ -18,9 +18,9 @@ import click
 import httpx
 import psutil
 
-from app.cli.output import print_table
-from app.limits import MIB
 from harness.stack import COMMAND, Postgres, Server, scratch_postgres
+from triage_server.cli.output import print_table
+from triage_server.inputs.limits import MIB
 
 HEADER = (
     *("number", "opened_at", "short_description", "description", "caller_id", "priority"),

@@ -10,9 +10,9 @@ import time
 
 import click
 
-from app.cli.output import print_table
 from benchmarks.import_scale import write_export
 from harness.stack import COMMAND, scratch_postgres, variables
+from triage_server.cli.output import print_table
 
 
 @click.command()

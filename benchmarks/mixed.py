@@ -8,10 +8,10 @@ import click
 import httpx
 import uvloop
 
-from app.cli.output import print_table
 from benchmarks.endurance import copy_episodes
 from benchmarks.load import Sockets
 from harness.stack import ADMIN, Server, scratch_postgres
+from triage_server.cli.output import print_table
 
 DATASET = {"dataset": "fresh", "task": "MEDIUM", "run": "fresh"}
 PLAYERS = 64

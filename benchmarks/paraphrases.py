@@ -19,13 +19,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from app.environments.common.prose.replies import reply_credit
-from app.environments.it_triage.strict.grader import resolution_credit
-from app.registry import ENVIRONMENTS
-from app.seed_files import read_shipped
-from app.services.audit.answers import HELD_OUT, answers_for
-from app.shipped import SEED_DIR
 from triage_gym_sdk.data import Item, Slot
+from triage_server.environments.common.prose.replies import reply_credit
+from triage_server.environments.it_triage.strict.grader import resolution_credit
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.installed.seed_files import read_shipped
+from triage_server.runtime.shipped import SEED_DIR
+from triage_server.services.audit.answers import HELD_OUT, answers_for
 
 DEVELOPMENT = SEED_DIR / "answers/development"
 PARAPHRASES = Path(__file__).parent.parent / "tests/environments/paraphrases.toml"

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import click
 
-from app.cli.output import print_table
 from harness.stack import Server, scratch_postgres
+from triage_server.cli.output import print_table
 
 PLANTED = 100
 RARE = 5

@@ -8,14 +8,14 @@ from statistics import fmean, median
 import click
 import msgspec
 
-from app.cli.output import print_table
-from app.registry import ENVIRONMENTS
-from app.services.administration.startup import ready_services
-from app.services.audit.samples import start_of
-from app.services.play.commands import Address, Reset, Step
-from app.services.play.observations import as_json, observed
-from app.settings import Settings
 from harness.stack import query, scratch_postgres
+from triage_server.cli.output import print_table
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.runtime.settings import Settings
+from triage_server.services.administration.startup import ready_services
+from triage_server.services.audit.samples import start_of
+from triage_server.services.play.commands import Address, Reset, Step
+from triage_server.services.play.observations import as_json, observed
 
 DESK = ENVIRONMENTS["service-desk"]
 TASKS = [task.name for task in DESK.rules.tasks]

@@ -8,13 +8,13 @@ from statistics import median
 import click
 import uvloop
 
-from app.cli.main import main as triage_gym
-from app.cli.output import print_table
-from app.controllers import shortcut
-from app.hosting import workers
-from app.hosting.socket_protocol import MeteredProtocol
 from benchmarks.speed import LOADS, measure
 from harness.stack import Server, scratch_postgres
+from triage_server.cli.main import main as triage_gym
+from triage_server.cli.output import print_table
+from triage_server.controllers import shortcut
+from triage_server.hosting import workers
+from triage_server.hosting.socket_protocol import MeteredProtocol
 
 # The load that each serves, and the attribute whose plain value takes it away.
 SHORTCUTS = {

@@ -13,12 +13,12 @@ from statistics import median
 import click
 import uvloop
 
-from app.cli.output import print_table
 from benchmarks.load import Connections, Sockets, batches, episodes, stateless_steps
 from benchmarks.service_desk import print_costs
 from benchmarks.traffic import TRAINING
 from benchmarks.usage import cpu_seconds
 from harness.stack import Postgres, Process, Server, free_port, scratch_postgres, variables
+from triage_server.cli.output import print_table
 
 LOADS = {
     "ws 256": lambda server: Sockets(server.ws_url, 256),

@@ -13,10 +13,10 @@ from contextlib import suppress
 import click
 import httpx
 
-from app.cli.output import print_table
 from benchmarks.usage import memory_mb
 from harness.raw_sockets import flood, frame, open_socket
 from harness.stack import Server, scratch_postgres
+from triage_server.cli.output import print_table
 
 HARD = {"task": "HARD", "dataset": "generated", "prompt": True}
 NOT = {"resolution_suggestion": "do not " * 700}

@@ -10,10 +10,10 @@ from statistics import fmean
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
-from app.registry import ENVIRONMENTS
-from app.seed_files import read_shipped
 from triage_gym_sdk.data import Item, Slot
 from triage_gym_sdk.episode import STRICT, Setup
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.installed.seed_files import read_shipped
 
 TRAINED_ON = 20_000
 SCORED_ON = 3_000

@@ -26,6 +26,9 @@ def checked_out(commit: str = RELEASE) -> Iterator[Path]:
 
 
 def server_from(tree: Path | str, database_url: str, *flags: str, **env: str) -> Server:
-    """`-P` keeps the working folder, which holds today's `app`, off the module path."""
-    command = [sys.executable, "-P", "-m", "app.cli"]
-    return Server(database_url, *flags, command=command, PYTHONPATH=str(tree), **env)
+    """The released trees hold a package named `app`. Today's `app` is the source root."""
+    root, package = Path(tree), "app"
+    if (root / "app" / "triage_server").exists():
+        root, package = root / "app", "triage_server"
+    command = [sys.executable, "-P", "-m", f"{package}.cli"]
+    return Server(database_url, *flags, command=command, PYTHONPATH=str(root), **env)

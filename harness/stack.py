@@ -20,10 +20,10 @@ import asyncpg
 import httpx
 import psutil
 
-from app.repositories.embedded.server import EmbeddedPostgres
-from app.settings import read_settings
+from triage_server.repositories.embedded.server import EmbeddedPostgres
+from triage_server.runtime.settings import read_settings
 
-COMMAND = [sys.executable, "-m", "app.cli"]
+COMMAND = [sys.executable, "-m", "triage_server.cli"]
 ADMIN_TOKEN = "admin-token-of-the-harness"
 ADMIN = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
 

@@ -5,10 +5,10 @@ import asyncio
 from alembic import context
 from sqlalchemy import Connection
 
-from app.repositories.address import database_url
-from app.repositories.database import Database
-from app.repositories.tables import Base
-from app.settings import read_settings
+from triage_server.repositories.address import database_url
+from triage_server.repositories.database import Database
+from triage_server.repositories.tables import Base
+from triage_server.runtime.settings import read_settings
 
 
 def run(connection: Connection) -> None:

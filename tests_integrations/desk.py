@@ -1,8 +1,8 @@
 """What the runbook does in an episode of the service desk, for scripted models to repeat."""
 
-from app.registry import ENVIRONMENTS
 from harness.model_server import calling
 from triage_gym import Client
+from triage_server.installed.registry import ENVIRONMENTS
 
 
 def runbook_calls(server, **reset):

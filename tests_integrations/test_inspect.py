@@ -6,11 +6,11 @@ from statistics import fmean
 
 import pytest
 
-from app.limits import MAX_TEXT_LENGTH
 from harness.model_server import HARD_ANSWER, completion
 from harness.snippets import snippet
 from harness.stack import variables
 from tests_integrations.desk import as_the_runbook, ends_of
+from triage_server.inputs.limits import MAX_TEXT_LENGTH
 
 # It holds Inspect and the client, and none of the server.
 VENV = Path(__file__).parent.parent / ".venv" / "inspect"

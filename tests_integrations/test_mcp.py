@@ -3,9 +3,9 @@ import sys
 
 from mcp import Client
 
-from app.registry import ENVIRONMENTS
 from harness.snippets import snippet
 from tests_integrations.desk import ends_of, runbook_calls
+from triage_server.installed.registry import ENVIRONMENTS
 
 ACTIONS = {"categorize", "set_priority", "respond", "escalate", "add_note", "close", "noop"}
 

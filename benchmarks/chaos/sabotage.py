@@ -2,9 +2,9 @@
 
 import os
 
-from app.cli.main import main
-from app.repositories import database
-from app.services.play import environment_service
+from triage_server.cli.main import main
+from triage_server.repositories import database
+from triage_server.services.play import environment_service
 
 if os.environ["SABOTAGE"] == "async-commit":
     database._DURABLE = "SET synchronous_commit = off;"

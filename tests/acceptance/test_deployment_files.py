@@ -10,8 +10,8 @@ from kubernetes_validate import validate
 from kubernetes_validate.utils import latest_version
 from playwright.sync_api import expect
 
-from app.settings import Settings
 from harness.stack import variables
+from triage_server.runtime.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 

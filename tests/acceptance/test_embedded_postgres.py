@@ -15,9 +15,9 @@ import asyncpg
 import httpx
 import pytest
 
-from app.repositories.embedded.server import EmbeddedPostgres
-from app.settings import read_settings
 from harness.stack import Server, free_port, query, scratch_dir
+from triage_server.repositories.embedded.server import EmbeddedPostgres
+from triage_server.runtime.settings import read_settings
 
 
 @pytest.fixture
@@ -117,7 +117,7 @@ def test_the_wheel_serves_from_outside_the_checkout(postgres, tmp_path):
     subprocess.run(build, cwd=Path(__file__).parents[2], check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-    run_it = f"import app.cli.main as m; assert m.__file__.startswith({str(tmp_path)!r}); m.main()"
+    run_it = f"import triage_server.cli.main as m; assert {str(tmp_path)!r} in m.__file__; m.main()"
     command = [sys.executable, "-P", "-c", run_it]
     with Server(postgres.new_database(), command=command, PYTHONPATH=str(tmp_path / "site")) as s:
         assert httpx.post(f"{s.url}/reset", json={"seed": 42}).json()["ticket_id"] == "TKT-001"

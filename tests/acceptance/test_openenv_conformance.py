@@ -12,8 +12,8 @@ import pytest
 from msgspec.structs import replace
 from openenv import GenericEnvClient
 
-from app.registry import ENVIRONMENTS
 from tests.environments.offline import start, told
+from triage_server.installed.registry import ENVIRONMENTS
 
 OPENENV = Path(sys.executable).with_name("openenv")
 every_environment = pytest.mark.parametrize("name", ENVIRONMENTS)

@@ -11,9 +11,9 @@ import pytest
 from click.testing import CliRunner
 from openenv.core import GenericEnvClient
 
-from app.cli.environments import new
 from harness.release import server_from
 from harness.stack import ADMIN, variables
+from triage_server.cli.environments import new
 
 ROOT = Path(__file__).parents[2]
 BROKEN = {

@@ -11,10 +11,10 @@ import psutil
 import pytest
 from websockets.sync.client import connect
 
-from app.repositories.embedded.binaries import conda_bin
-from app.settings import is_root, read_settings
 from harness.nginx import running_nginx
 from harness.stack import free_port
+from triage_server.repositories.embedded.binaries import conda_bin
+from triage_server.runtime.settings import is_root, read_settings
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 

@@ -6,11 +6,11 @@ from email.utils import formatdate
 
 import pytest
 
-from app.agents import chat_api
-from app.agents.agent import Refused
-from app.agents.model_api import Endpoint, ModelOptions
-from app.errors import AgentFailure
 from harness.model_server import ModelServer, completion
+from triage_server.agents import chat_api
+from triage_server.agents.agent import Refused
+from triage_server.agents.model_api import Endpoint, ModelOptions
+from triage_server.inputs.errors import AgentFailure
 
 HELLO = [{"role": "user", "content": "Hello"}]
 

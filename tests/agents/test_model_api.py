@@ -1,7 +1,7 @@
 import pytest
 
-from app.agents.model_api import ModelOptions, choose_endpoint
-from app.errors import Invalid
+from triage_server.agents.model_api import ModelOptions, choose_endpoint
+from triage_server.inputs.errors import Invalid
 
 OPENAI, HUB, LOCAL = (
     "https://api.openai.com/v1",

@@ -6,11 +6,11 @@ import re
 import httpx
 import pytest
 
-from app.registry import ENVIRONMENTS
 from harness.model_server import ModelServer, calling, completion
 from harness.stack import ADMIN, ADMIN_TOKEN
 from tests.console.test_access import Visitor
 from tests.service_desk.desk import by_oracle, start
+from triage_server.installed.registry import ENVIRONMENTS
 
 TROUBLE = {"error": {"message": "Trouble with sk-secret."}}
 ONE_EASY = ("--task", "EASY", "--episodes", 1)

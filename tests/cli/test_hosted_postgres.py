@@ -11,10 +11,10 @@ import asyncpg
 import httpx
 import pytest
 
-from app.repositories.address import with_login
-from app.repositories.embedded.binaries import postgres_bin
-from app.settings import is_root, read_settings
 from harness.stack import Server, free_port, query, scratch_dir
+from triage_server.repositories.address import with_login
+from triage_server.repositories.embedded.binaries import postgres_bin
+from triage_server.runtime.settings import is_root, read_settings
 
 PGBOUNCER = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
 PROGRAMS = postgres_bin(read_settings().cache_path)

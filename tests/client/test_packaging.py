@@ -20,7 +20,7 @@ def test_the_wheel_plays_with_httpx_and_none_of_the_server(server, tmp_path):
     code = f"""
 import sys
 sys.path.insert(0, {str(wheel)!r})
-sys.modules.update(dict.fromkeys(["app", "msgspec", "litestar", "sqlalchemy", "trl"]))
+sys.modules.update(dict.fromkeys(["triage_server", "msgspec", "litestar", "sqlalchemy", "trl"]))
 import triage_gym.integrations.trl
 print(".whl" in triage_gym.__file__, triage_gym.Client({server.url!r}).reset().done)
 """

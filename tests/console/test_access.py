@@ -4,9 +4,9 @@ import re
 import httpx
 import pytest
 
-from app.registry import ENVIRONMENTS
 from harness.stack import ADMIN_TOKEN
 from tests.reports.runs import answer, get, play, play_by_keywords
+from triage_server.installed.registry import ENVIRONMENTS
 
 
 class Visitor(httpx.Client):

@@ -3,9 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app.registry import ENVIRONMENTS
 from tests.console.browsing import click
 from tests.reports.runs import answer, get, play
+from triage_server.installed.registry import ENVIRONMENTS
 
 MARKUP = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 

@@ -6,9 +6,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app.registry import ENVIRONMENTS
 from tests.console.browsing import click
 from tests.reports.runs import answer, get, play, play_by_keywords
+from triage_server.installed.registry import ENVIRONMENTS
 
 pytestmark = pytest.mark.usefixtures("nothing_fails_or_leaves_the_server")
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from app.registry import ENVIRONMENTS
 from harness.stack import ADMIN
+from triage_server.installed.registry import ENVIRONMENTS
 
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)

@@ -5,7 +5,7 @@ import json
 import pytest
 from websockets.sync.client import connect
 
-from app.limits import MAX_BATCH_SIZE, MAX_BODY_BYTES, MAX_NESTING, MAX_TEXT_LENGTH
+from triage_server.inputs.limits import MAX_BATCH_SIZE, MAX_BODY_BYTES, MAX_NESTING, MAX_TEXT_LENGTH
 
 
 def nested(depth):

@@ -6,15 +6,15 @@ from contextlib import ExitStack, suppress
 import httpx
 import pytest
 
-from app.limits import (
+from harness.raw_sockets import flood, frame, open_socket
+from harness.stack import ADMIN
+from triage_server.inputs.limits import (
     MAX_BASELINES_AN_HOUR,
     MAX_HEADER_BYTES,
     MAX_JSON_VALUES,
     MAX_UNFINISHED_BYTES,
     MIB,
 )
-from harness.raw_sockets import flood, frame, open_socket
-from harness.stack import ADMIN
 
 # What the kernel's buffers take is not the server's doing.
 BUFFERED = 48 * MIB

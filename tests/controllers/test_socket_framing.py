@@ -11,7 +11,7 @@ from websockets.frames import Close, Frame, Opcode
 from websockets.sync.client import connect
 from websockets.uri import parse_uri
 
-from app.limits import MAX_BATCH_BYTES
+from triage_server.inputs.limits import MAX_BATCH_BYTES
 
 
 def reset(alias, padding=0):

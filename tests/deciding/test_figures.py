@@ -4,13 +4,13 @@ from collections import Counter
 import pytest
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
-from app.agents.text_classifier import TextFeatures
-from app.repositories.reports.answers import Answer
-from app.services.evaluation.gates import regressions, shortfalls
-from app.services.reports.deciding.autonomy import Validation, autonomy
-from app.services.reports.deciding.marks import Mark, marked
-from app.services.reports.deciding.slices import slices_of
-from app.services.reports.label_scores import field_scores
+from triage_server.agents.text_classifier import TextFeatures
+from triage_server.repositories.reports.answers import Answer
+from triage_server.services.evaluation.gates import regressions, shortfalls
+from triage_server.services.reports.deciding.autonomy import Validation, autonomy
+from triage_server.services.reports.deciding.marks import Mark, marked
+from triage_server.services.reports.deciding.slices import slices_of
+from triage_server.services.reports.label_scores import field_scores
 
 
 def marks(*groups):

@@ -6,13 +6,13 @@ from hashlib import sha256
 
 import pytest
 
-from app.agents.log_probabilities import confidence_in
-from app.agents.prompting import Prompt, PromptFile
-from app.errors import Invalid
-from app.registry import ENVIRONMENTS
 from harness.model_server import completion
 from harness.snippets import snippet
 from tests.deciding.desk import printed
+from triage_server.agents.log_probabilities import confidence_in
+from triage_server.agents.prompting import Prompt, PromptFile
+from triage_server.inputs.errors import Invalid
+from triage_server.installed.registry import ENVIRONMENTS
 
 PRICES = ("--input-price", 1000, "--output-price", 10_000)
 # Each scripted reply takes 100 tokens in and 7 out.

@@ -2,12 +2,12 @@ import tomllib
 
 import pytest
 
-from app.errors import Invalid
-from app.services.datasets.policy.policy import Policy
-from app.services.datasets.policy.policy_file import read_policy, write_policy
 from tests.deciding.desk import HEADER, printed, rows_of, upload_desk
 from tests.importing.exports import as_csv, tickets_of, upload
 from triage_gym_sdk import LabelSet
+from triage_server.inputs.errors import Invalid
+from triage_server.services.datasets.policy.policy import Policy
+from triage_server.services.datasets.policy.policy_file import read_policy, write_policy
 
 LABELS = {"category": LabelSet(("Network", 'A "b".c\\', "Zoë"))}
 

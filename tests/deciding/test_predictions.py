@@ -1,8 +1,8 @@
 import pytest
 
-from app.errors import Invalid
-from app.services.evaluation.predictions.reading import PredictionFiles, read_predictions
 from triage_gym_sdk import LabelSet
+from triage_server.inputs.errors import Invalid
+from triage_server.services.evaluation.predictions.reading import PredictionFiles, read_predictions
 
 CATEGORY = {"category": LabelSet(("Network", "Hardware"))}
 BOTH = CATEGORY | {"priority": LabelSet(("Low", "High"))}

@@ -1,9 +1,9 @@
 """Plays environments on their shipped datasets, with no server."""
 
-from app.prompts import render_prompt
-from app.registry import ENVIRONMENTS
-from app.seed_files import read_shipped
 from triage_gym_sdk.episode import Setup
+from triage_server.installed.prompts import render_prompt
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.installed.seed_files import read_shipped
 
 
 def start(name, task=None, *, seed=42, dataset="builtin", ticket_id=None, **options):

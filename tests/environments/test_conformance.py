@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from app.environments.smart_inbox import graders
-from app.environments.smart_inbox.generator import InboxGenerator
-from app.registry import ENVIRONMENTS
-from app.services.audit.golden import check_golden
 from triage_gym_sdk.labels import Pay
 from triage_gym_sdk.testing import Conformance
+from triage_server.environments.smart_inbox import graders
+from triage_server.environments.smart_inbox.generator import InboxGenerator
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.services.audit.golden import check_golden
 
 GOLDEN = Path(__file__).parent / "golden"
 INBOX = ENVIRONMENTS["smart-inbox"]

@@ -1,7 +1,7 @@
 import pytest
 
-from app.errors import Invalid
 from tests.environments.offline import start
+from triage_server.inputs.errors import Invalid
 
 NAME = "email-triage"
 # E001 is urgent, for billing, and its keywords are sorry, refund, duplicate and today.

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from msgspec.structs import replace
 
-from app.registry import ENVIRONMENTS
 from tests.environments.offline import finish, prompt, start, told
 from triage_gym_sdk import PUBLISHED, schema_of
+from triage_server.installed.registry import ENVIRONMENTS
 
 every_task = pytest.mark.parametrize(
     ("name", "task"),

@@ -9,12 +9,12 @@ from itertools import combinations, pairwise
 import msgspec
 import pytest
 
-from app.environments.it_triage.generated.facts import Facts
-from app.registry import ENVIRONMENTS
-from app.seed_files import read_shipped
 from tests.environments.offline import start
 from triage_gym_sdk.data import SPLITS, Item, Slot
 from triage_gym_sdk.generation import Shuffle
+from triage_server.environments.it_triage.generated.facts import Facts
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.installed.seed_files import read_shipped
 
 GOLDEN = {
     "it-triage": "f7aed1d4141f36ad",

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
-from app.errors import Invalid
 from tests.environments.offline import finish, start
+from triage_server.inputs.errors import Invalid
 
 NAME = "grievance-routing"
 STREET_LIGHT = "1"  # easy: electricity, medium, send_team

@@ -1,12 +1,12 @@
 import pytest
 
-from app.environments.it_triage.graders import EXPECTED_HOURS
-from app.errors import Invalid
-from app.registry import ENVIRONMENTS
-from app.seed_files import read_shipped
 from tests.environments.offline import finish, start
 from triage_gym_sdk.data import Dataset, Item, LabelSet
 from triage_gym_sdk.episode import Setup
+from triage_server.environments.it_triage.graders import EXPECTED_HOURS
+from triage_server.inputs.errors import Invalid
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.installed.seed_files import read_shipped
 
 IT_TRIAGE = ENVIRONMENTS["it-triage"]
 TICKETS = list(read_shipped(IT_TRIAGE).items.values())

@@ -11,12 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from app.environments.common.prose.english.forms import verb_forms
-from app.environments.common.prose.replies import REPLIES, reply_credit
-from app.environments.it_triage.strict.grader import resolution_credit
-from app.environments.it_triage.strict.rubrics import RESOLUTIONS
-from app.registry import ENVIRONMENTS
-from app.seed_files import read_shipped
 from benchmarks.paraphrases import (
     DEVELOPMENT,
     HELD_OUT,
@@ -28,6 +22,12 @@ from benchmarks.paraphrases import (
     read_set,
 )
 from triage_gym_sdk.data import Slot
+from triage_server.environments.common.prose.english.forms import verb_forms
+from triage_server.environments.common.prose.replies import REPLIES, reply_credit
+from triage_server.environments.it_triage.strict.grader import resolution_credit
+from triage_server.environments.it_triage.strict.rubrics import RESOLUTIONS
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.installed.seed_files import read_shipped
 
 HERE = Path(__file__).parent
 RIGHT = "Reset the password. Revoke all sessions. Delete the forwarding rule."

@@ -2,10 +2,10 @@
 
 import pytest
 
-from app.environments.it_triage.strict.gradable import why_words_cannot_grade
-from app.environments.it_triage.strict.grader import resolution_credit
 from benchmarks.paraphrases import DEVELOPMENT, items_by_name, read_set
 from triage_gym_sdk.data import Item
+from triage_server.environments.it_triage.strict.gradable import why_words_cannot_grade
+from triage_server.environments.it_triage.strict.grader import resolution_credit
 
 ROLLER = "Replaced the worn pickup roller in the printer and cleaned tray 2."
 FOREIGN = {

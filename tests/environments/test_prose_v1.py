@@ -4,8 +4,8 @@ from hashlib import sha256
 
 import pytest
 
-from app.environments.common.prose.v1.negation import Polarity, polarities
 from benchmarks.paraphrases import DEVELOPMENT, read_set
+from triage_server.environments.common.prose.v1.negation import Polarity, polarities
 
 # Computed by the code of commit d054ccd.
 RELEASED = {

@@ -1,9 +1,9 @@
 import pytest
 
-from app.registry import ENVIRONMENTS
-from app.seed_files import read_shipped
 from tests.environments.offline import finish, start
 from triage_gym_sdk.data import Slot
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.installed.seed_files import read_shipped
 
 NAME = "smart-inbox"
 EMAILS = read_shipped(ENVIRONMENTS[NAME])

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.registry import ENVIRONMENTS
 from tests.environments.offline import finish, start
 from tests.environments.test_every_environment import any_action, every_task
 from triage_gym_sdk.data import Dataset, Item, LabelSet
 from triage_gym_sdk.episode import Setup
+from triage_server.installed.registry import ENVIRONMENTS
 
 every_dataset = pytest.mark.parametrize("dataset", ["builtin", "generated"])
 

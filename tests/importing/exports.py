@@ -4,10 +4,10 @@ import csv
 import io
 import json
 
-from app.repositories.staged_ticket import StagedTicket
-from app.services.datasets.importing.extraction import extract
-from app.services.datasets.importing.options import ImportOptions
-from app.services.datasets.importing.sources import Source
+from triage_server.repositories.staged_ticket import StagedTicket
+from triage_server.services.datasets.importing.extraction import extract
+from triage_server.services.datasets.importing.options import ImportOptions
+from triage_server.services.datasets.importing.sources import Source
 
 HEADER = [
     *("Number", "Opened", "Short description", "Description", "Caller", "Priority", "Category"),

@@ -2,8 +2,8 @@
 
 import json
 
-from app.limits import MAX_IMPORT_BYTES
 from tests.importing.exports import as_csv, desk_csv, upload
+from triage_server.inputs.limits import MAX_IMPORT_BYTES
 
 
 def run(server, *arguments):

@@ -10,9 +10,9 @@ from itertools import pairwise
 import openpyxl
 import pytest
 
-from app.limits import MAX_BODY_BYTES, MAX_IMPORT_BYTES
 from harness.stack import ADMIN
 from tests.importing.exports import HEADER, as_csv, desk_csv, desk_rows, tickets_of, upload
+from triage_server.inputs.limits import MAX_BODY_BYTES, MAX_IMPORT_BYTES
 
 DATASETS = "/api/v1/datasets"
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from app.errors import Invalid, TooLarge
-from app.limits import MAX_LABELS_PER_FIELD
 from tests.importing.exports import as_csv, desk_csv, read
+from triage_server.inputs.errors import Invalid, TooLarge
+from triage_server.inputs.limits import MAX_LABELS_PER_FIELD
 
 JIRA_DOCUMENT = {
     "type": "doc",

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from app.errors import Invalid
-from app.services.datasets.importing.label_names import names_for, unnamed_ids
-from app.services.datasets.importing.names_file import read_names
-from app.services.datasets.importing.options import ImportOptions
-from app.services.datasets.importing.readers import json_stream
 from tests.importing.exports import read, read_several, saved
+from triage_server.inputs.errors import Invalid
+from triage_server.services.datasets.importing.label_names import names_for, unnamed_ids
+from triage_server.services.datasets.importing.names_file import read_names
+from triage_server.services.datasets.importing.options import ImportOptions
+from triage_server.services.datasets.importing.readers import json_stream
 
 TICKETS = [{"id": n, "subject": f"Fault {n}", "category": "a"} for n in range(4)]
 HALVES = (TICKETS[:2], TICKETS[2:])

@@ -1,7 +1,7 @@
 import pytest
 
-from app.errors import Invalid
 from tests.importing.exports import as_csv, read
+from triage_server.inputs.errors import Invalid
 
 TEXTS = [f"Something fails on desk {n}, and has done since noon" for n in range(24)]
 LABELS = ["Billing", "Access", "Hardware"] * 8

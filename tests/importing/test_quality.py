@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
-from app.agents.text_classifier import LinearClassifier, TextFeatures
-from app.services.datasets.importing.tickets import text_key
-from app.services.datasets.quality import inspection
 from tests.importing.exports import as_csv, upload
+from triage_server.agents.text_classifier import LinearClassifier, TextFeatures
+from triage_server.services.datasets.importing.tickets import text_key
+from triage_server.services.datasets.quality import inspection
 
 TOPICS = {
     "Printing": "toner tray jam paper scanner duplex",
@@ -153,5 +153,6 @@ def test_a_version_keeps_its_report_and_one_without_can_get_it(server, admin, un
 
 
 def test_the_server_loads_none_of_the_heavy_libraries():
-    script = "import sys, app.main; print({'sklearn', 'scipy', 'babel'} & set(sys.modules))"
+    script = "import sys, triage_server.hosting.application\n"
+    script += "print({'sklearn', 'scipy', 'babel'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

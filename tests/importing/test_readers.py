@@ -6,9 +6,14 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from app.errors import Invalid, TooLarge
-from app.limits import MAX_IMPORT_ROW_LENGTH, MAX_TEXT_LENGTH, MAX_UNPACKED_WORKBOOK_BYTES, MIB
 from tests.importing.exports import HEADER, as_csv, desk_rows, read
+from triage_server.inputs.errors import Invalid, TooLarge
+from triage_server.inputs.limits import (
+    MAX_IMPORT_ROW_LENGTH,
+    MAX_TEXT_LENGTH,
+    MAX_UNPACKED_WORKBOOK_BYTES,
+    MIB,
+)
 
 ROWS = desk_rows(3)
 ROWS[0][3] = 'It drops, then; it says "no"\nand stays down'

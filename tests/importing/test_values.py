@@ -1,13 +1,13 @@
 import pytest
 
-from app.errors import Invalid
-from app.services.datasets.importing.answers import hours_answer, trouble_with_hours
-from app.services.datasets.importing.dates import read_hours
-from app.services.datasets.importing.plain_text import without_markup
-from app.services.datasets.importing.priorities import in_given_order, in_known_order
-from app.services.datasets.importing.redaction import redact
-from app.services.datasets.importing.vendors import FRESHDESK, GLPI, SERVICENOW
 from tests.importing.exports import as_csv, read
+from triage_server.inputs.errors import Invalid
+from triage_server.services.datasets.importing.answers import hours_answer, trouble_with_hours
+from triage_server.services.datasets.importing.dates import read_hours
+from triage_server.services.datasets.importing.plain_text import without_markup
+from triage_server.services.datasets.importing.priorities import in_given_order, in_known_order
+from triage_server.services.datasets.importing.redaction import redact
+from triage_server.services.datasets.importing.vendors import FRESHDESK, GLPI, SERVICENOW
 
 
 @pytest.mark.parametrize(

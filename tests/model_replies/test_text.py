@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.model_replies.text import READINGS, Found, read_arguments, read_text
+from triage_server.model_replies.text import READINGS, Found, read_arguments, read_text
 
 TOOLS = {
     "route": {"properties": {"team": {"type": "string"}, "hours": {"type": "integer"}}},

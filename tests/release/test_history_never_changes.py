@@ -37,10 +37,10 @@ EDITS = [
 
 
 def changed_tree(folder):
-    for name in ("app", "triage_gym_sdk", "seed", "migrations"):
+    for name in ("app", "seed", "migrations"):
         shutil.copytree(ROOT / name, folder / name)
     for name, old, new in EDITS:
-        file = folder / "app" / "environments" / name
+        file = folder / "app" / "triage_server" / "environments" / name
         assert old in file.read_text(), name
         file.write_text(file.read_text().replace(old, new))
     return folder

@@ -1,10 +1,10 @@
 import pytest
 
-from app.registry import ENVIRONMENTS
-from app.services.container import open_services
-from app.services.reports.queries import EpisodesQuery
-from app.settings import Settings
 from tests.reports.runs import answer, get, play, play_by_keywords
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.runtime.settings import Settings
+from triage_server.services.container import open_services
+from triage_server.services.reports.queries import EpisodesQuery
 
 
 def test_each_filter_finds_its_episodes(admin, server, unique):

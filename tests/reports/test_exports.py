@@ -6,9 +6,9 @@ from itertools import pairwise
 import pyarrow.parquet
 import pytest
 
-from app.environments.it_triage.presentation import TriagePresentation
-from app.registry import ENVIRONMENTS
 from tests.reports.runs import answer, play, play_by_keywords
+from triage_server.environments.it_triage.presentation import TriagePresentation
+from triage_server.installed.registry import ENVIRONMENTS
 
 
 def export(admin, run, format_, **params):

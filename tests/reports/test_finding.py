@@ -1,8 +1,8 @@
 import pytest
 
-from app.cli.output import interval
-from app.web.rendering import TEMPLATES
 from tests.reports.runs import get, play
+from triage_server.cli.output import interval
+from triage_server.web.rendering import TEMPLATES
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from statistics import fmean
 
 import pytest
 
-from app.services.reports.statistics import t_critical
 from tests.reports.runs import answer, get
+from triage_server.services.reports.statistics import t_critical
 
 GENERATED = {"task": "MEDIUM", "dataset": "generated", "split": "test"}
 

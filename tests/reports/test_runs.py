@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from app.registry import ENVIRONMENTS
-from app.services.reports.statistics import t_critical
 from tests.reports.runs import answer, get, play, play_by_keywords
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.services.reports.statistics import t_critical
 
 
 @pytest.mark.parametrize(

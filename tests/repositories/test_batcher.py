@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from app.limits import MIB
-from app.repositories.batcher import Batcher
+from triage_server.inputs.limits import MIB
+from triage_server.repositories.batcher import Batcher
 
 
 class Served:

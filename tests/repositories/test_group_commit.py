@@ -3,12 +3,12 @@ import asyncio
 import pytest
 from asyncpg import CheckViolationError
 
-from app.registry import ENVIRONMENTS
-from app.repositories.database import Database
-from app.services.administration.startup import ready_services
-from app.services.play.commands import Address, Reset, Step
-from app.settings import Settings
 from harness.stack import query
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.repositories.database import Database
+from triage_server.runtime.settings import Settings
+from triage_server.services.administration.startup import ready_services
+from triage_server.services.play.commands import Address, Reset, Step
 
 ADDRESS = Address(ENVIRONMENTS["it-triage"])
 

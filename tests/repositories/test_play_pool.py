@@ -3,9 +3,9 @@ import asyncio
 import pytest
 from asyncpg import DivisionByZeroError
 
-from app.errors import Unavailable
-from app.repositories.database import Database
 from harness.stack import free_port
+from triage_server.inputs.errors import Unavailable
+from triage_server.repositories.database import Database
 
 MORE_THAN_THE_POOL = 30
 

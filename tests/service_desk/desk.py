@@ -2,8 +2,8 @@
 
 from itertools import count
 
-from app.environments.service_desk.environment import ENVIRONMENT as DESK
-from app.services.audit.samples import start_of
+from triage_server.environments.service_desk.environment import ENVIRONMENT as DESK
+from triage_server.services.audit.samples import start_of
 
 
 def start(task, level, seed=0, split="test", faults=()):

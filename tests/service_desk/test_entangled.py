@@ -4,9 +4,6 @@ from itertools import count
 
 import pytest
 
-from app.environments.service_desk.faults import call
-from app.environments.service_desk.grading import mark
-from app.environments.service_desk.symptoms import attempt, systems
 from tests.service_desk.desk import (
     DESK,
     by_oracle,
@@ -17,6 +14,9 @@ from tests.service_desk.desk import (
     play,
     start,
 )
+from triage_server.environments.service_desk.faults import call
+from triage_server.environments.service_desk.grading import mark
+from triage_server.environments.service_desk.symptoms import attempt, systems
 
 
 def in_a_shift(wanted):

@@ -3,15 +3,15 @@
 import msgspec
 import pytest
 
-from app.environments.service_desk.faults import FAULTS, call
-from app.environments.service_desk.generation.incidents import is_held_out_pair
-from app.environments.service_desk.generation.requests import REQUESTS
-from app.environments.service_desk.generation.texts import Texts
-from app.environments.service_desk.symptoms import SYMPTOMS, attempt, unmet
-from app.environments.service_desk.tools import TOOLS, deed_of
-from app.seed_files import read_shipped
 from tests.service_desk.desk import DESK, by_oracle, by_runbook, only_ticket, play, start
 from triage_gym_sdk import Dice, Invalid
+from triage_server.environments.service_desk.faults import FAULTS, call
+from triage_server.environments.service_desk.generation.incidents import is_held_out_pair
+from triage_server.environments.service_desk.generation.requests import REQUESTS
+from triage_server.environments.service_desk.generation.texts import Texts
+from triage_server.environments.service_desk.symptoms import SYMPTOMS, attempt, unmet
+from triage_server.environments.service_desk.tools import TOOLS, deed_of
+from triage_server.installed.seed_files import read_shipped
 
 TEXTS: Texts = read_shipped(DESK, "generated")._texts
 SINGLES = [(task, seed) for task in ("fix", "request") for seed in range(25)]

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.environments.service_desk.faults import call
-from app.environments.service_desk.tools import TOOLS
 from tests.environments.test_every_environment import ANY_JSON
 from tests.service_desk.desk import DESK, by_oracle, failed_checks, find, only_ticket, play, start
 from triage_gym_sdk import schema_of
+from triage_server.environments.service_desk.faults import call
+from triage_server.environments.service_desk.tools import TOOLS
 
 
 def resolved(ticket, _):

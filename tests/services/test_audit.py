@@ -8,13 +8,6 @@ import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
 
-from app.cli.audit import audit as audit_command
-from app.environments.it_triage import rules as it_rules
-from app.environments.it_triage.strict import grader
-from app.environments.smart_inbox.rules import InboxRules
-from app.registry import ENVIRONMENTS
-from app.seed_files import read_shipped
-from app.services.audit.report import audit
 from tests.environments.offline import start
 from triage_gym_sdk import PUBLISHED, STRICT, Slot
 from triage_gym_sdk.audit.adversaries import echoes
@@ -22,6 +15,13 @@ from triage_gym_sdk.audit.arena import Arena
 from triage_gym_sdk.audit.informed import try_informed
 from triage_gym_sdk.credit import keyword_share
 from triage_gym_sdk.data import SPLITS
+from triage_server.cli.audit import audit as audit_command
+from triage_server.environments.it_triage import rules as it_rules
+from triage_server.environments.it_triage.strict import grader
+from triage_server.environments.smart_inbox.rules import InboxRules
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.installed.seed_files import read_shipped
+from triage_server.services.audit.report import audit
 
 
 def inbox_with(rules):

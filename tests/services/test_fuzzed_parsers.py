@@ -8,17 +8,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.errors import Invalid, Malformed, TriageError
-from app.limits import MAX_NESTING
-from app.model_replies.message import read_message
-from app.model_replies.objects import spans
-from app.safe_json import read_json
-from app.services.datasets.importing.dates import read_hours
-from app.services.datasets.importing.light_markup import without_light_markup
-from app.services.datasets.importing.plain_text import without_markup
-from app.services.datasets.importing.redaction import redact
 from benchmarks.growth import SYNTAX
 from tests.importing.exports import HEADER, desk_csv, desk_rows, read
+from triage_server.inputs.errors import Invalid, Malformed, TriageError
+from triage_server.inputs.limits import MAX_NESTING
+from triage_server.inputs.safe_json import read_json
+from triage_server.model_replies.message import read_message
+from triage_server.model_replies.objects import spans
+from triage_server.services.datasets.importing.dates import read_hours
+from triage_server.services.datasets.importing.light_markup import without_light_markup
+from triage_server.services.datasets.importing.plain_text import without_markup
+from triage_server.services.datasets.importing.redaction import redact
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 texts = st.lists(st.sampled_from([*SYNTAX, "}", "]", ">", ":", "\\u0000", "1e999", "é"])).map(

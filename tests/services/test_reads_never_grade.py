@@ -7,14 +7,14 @@ from msgspec import Struct
 from msgspec.json import decode, encode
 from msgspec.structs import replace
 
-from app.registry import ENVIRONMENTS
-from app.services.administration.startup import ready_services
-from app.services.play.commands import Address, Fork, Reset, Step, StepControls
-from app.services.play.observations import as_json, difference, observed, patched
-from app.services.reports.exporting.service import FORMATS
-from app.services.reports.queries import ExportQuery
-from app.settings import Settings
 from tests.environments.offline import start
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.runtime.settings import Settings
+from triage_server.services.administration.startup import ready_services
+from triage_server.services.play.commands import Address, Fork, Reset, Step, StepControls
+from triage_server.services.play.observations import as_json, difference, observed, patched
+from triage_server.services.reports.exporting.service import FORMATS
+from triage_server.services.reports.queries import ExportQuery
 
 
 async def test_no_read_decides_or_observes(postgres, monkeypatch):

@@ -1,6 +1,6 @@
 import pytest
 
-from app.services.reports.statistics import clustered_mean, pass_power, t_critical
+from triage_server.services.reports.statistics import clustered_mean, pass_power, t_critical
 
 
 @pytest.mark.parametrize(

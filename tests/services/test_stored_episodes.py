@@ -5,12 +5,12 @@ import secrets
 
 import pytest
 
-from app.errors import NotFound
-from app.registry import ENVIRONMENTS
-from app.services.administration.startup import ready_services
-from app.services.play.commands import Address, Fork, Reset, Step
-from app.settings import Settings
 from harness.stack import query
+from triage_server.inputs.errors import NotFound
+from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.runtime.settings import Settings
+from triage_server.services.administration.startup import ready_services
+from triage_server.services.play.commands import Address, Fork, Reset, Step
 
 RIGHT = {"priority": "HIGH", "category": "HARDWARE", "assigned_team": "HELPDESK"}
 

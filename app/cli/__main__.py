@@ -1,3 +1,0 @@
-from app.cli.main import main
-
-main(prog_name="triage-gym")

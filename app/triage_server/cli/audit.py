@@ -1,0 +1,124 @@
+"""`triage-gym audit`"""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+import click
+
+from triage_server.cli.output import json_option, print_json, print_table
+
+if TYPE_CHECKING:
+    from triage_gym_sdk import Environment, Json
+    from triage_server.services.audit.report import Check, Report, Row
+
+QUICK_TICKETS = 120
+FULL_TICKETS = 500
+
+
+@click.command()
+@click.option("--env", "names", multiple=True, help="[default: every environment]")
+@click.option("--seed", type=click.IntRange(0), default=42, show_default=True)
+@click.option(
+    "--tickets",
+    "--episodes",
+    type=click.IntRange(1),
+    help=f"Tickets that each policy sees in each task.  [default: {FULL_TICKETS}]",
+)
+@click.option("--quick", is_flag=True, help=f"Only {QUICK_TICKETS} tickets.")
+@click.option(
+    "--judge",
+    is_flag=True,
+    help="Measure the judge of TRIAGE_JUDGE_URL on the model-labelled answers instead.",
+)
+@json_option
+def audit(
+    names: tuple[str, ...], seed: int, tickets: int | None, quick: bool, judge: bool, as_json: bool
+) -> None:
+    """Play cheating policies against every reward. Fails if one misses a target.
+
+    `published` copies another's reward, so it is only reported, unless it is the only profile.
+    """
+    from triage_server.installed.registry import ENVIRONMENTS, environment_named
+    from triage_server.services.audit.report import audit as run_audit
+
+    environments = [environment_named(name) for name in dict.fromkeys(names or ENVIRONMENTS)]
+    if judge:
+        _measure_judge(environments, tickets, as_json=as_json)
+        return
+    if tickets and tickets < QUICK_TICKETS:
+        raise click.BadParameter(f"It takes at least {QUICK_TICKETS}.", param_hint="--tickets")
+    tickets = tickets or (QUICK_TICKETS if quick else FULL_TICKETS)
+    report = run_audit(environments, seed=seed, tickets=tickets)
+    if as_json:
+        print_json(report)
+    else:
+        _print_scores(report)
+        _print_texts(report)
+        _print_checks(report)
+        click.echo(f"\nThe audit {'passes' if report.passed else 'FAILS'}.")
+    if not report.passed:
+        raise SystemExit(1)
+
+
+def _measure_judge(
+    environments: "list[Environment]", tickets: int | None, *, as_json: bool
+) -> None:
+    from triage_server.runtime.settings import read_settings
+    from triage_server.services.audit.answers import measure_judge
+    from triage_server.services.play.judging import Judging
+
+    async def measure() -> "list[Json]":
+        judging = Judging(read_settings(), None)
+        try:
+            return await measure_judge(judging, environments, tickets)
+        finally:
+            await judging.close()
+
+    rows = asyncio.run(measure())
+    if as_json:
+        print_json(rows)
+    else:
+        keys = ("environment", "grader", "answers", "sound", "fuller", "unsound")
+        print_table(keys, [list(map(row.get, keys)) for row in rows])
+
+
+def _print_texts(report: "Report") -> None:
+    rows = [{"environment": row.environment, **row.answers, **row.cheats} for row in report.texts]
+    if rows:
+        click.echo(
+            "\nThe credit of free text under strict: answers, then cheats that know the labels"
+        )
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        print_table(keys, [list(map(row.get, keys)) for row in rows])
+
+
+def _print_scores(report: "Report") -> None:
+    for environment in dict.fromkeys(row.environment for row in report.rows):
+        click.echo(f"\n{environment}")
+        own = [row for row in report.rows if row.environment == environment]
+        policies = dict.fromkeys(name for row in own for name in row.scores)
+        rows = [
+            (row.dataset, row.profile, _task(row), *map(row.scores.get, policies), row.gap)
+            for row in own
+        ]
+        print_table(("dataset", "profile", "task", *policies, "gap"), rows)
+
+
+def _task(found: "Row | Check") -> str:
+    return " ".join([found.task or "", *map(str, found.options.values())]).strip()
+
+
+def _print_checks(report: "Report") -> None:
+    rows = []
+    for profile, name in sorted({(check.profile, check.name) for check in report.checks}):
+        run = [check for check in report.checks if (check.profile, check.name) == (profile, name)]
+        faults = [_describe(check) for check in run if not check.passed]
+        result = f"FAILS {len(faults)} of {len(run)}" if faults else f"passes all {len(run)}"
+        rows.append((profile, name, result, faults[0] if faults else ""))
+    click.echo()
+    print_table(("profile", "check", "result", "first fault (--json lists all)"), rows)
+
+
+def _describe(check: "Check") -> str:
+    where = " ".join(filter(None, (check.environment, check.dataset, _task(check))))
+    return f"{where}: {check.fault}"

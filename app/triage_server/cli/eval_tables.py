@@ -1,0 +1,88 @@
+"""Prints what `eval` found, or expects."""
+
+import click
+
+from triage_gym_sdk import Json
+from triage_server.agents.prices import money
+from triage_server.cli.output import interval, print_table, printable
+from triage_server.services.evaluation.estimate import Estimate
+from triage_server.services.reports.score_text import three_places
+
+_REFUSALS_SHOWN = 10
+
+
+def print_report(report: Json) -> None:
+    click.echo(
+        "Run {run}: {agent} on {environment}, dataset {dataset}, "
+        "{split} split, {profile} rewards".format(**report)
+    )
+    k = str(report["repeats"])
+    rows = [
+        {
+            "task": task["task"],
+            "difficulty": task["difficulty"],
+            "episodes": task["episodes"],
+            "score": task["score"],
+            "95% interval": interval(task),
+            "success": task["success"],
+            f"pass^{k}": task["pass_k"][k],
+            "tokens": task["prompt_tokens"] + task["completion_tokens"] or None,
+            "ms a step": f"{task['mean_latency_ms']:.1f}",
+        }
+        for task in report["tasks"]
+    ]
+    unused = {name for name in ("difficulty", "success") if all(row[name] is None for row in rows)}
+    columns = [name for name in rows[0] if name not in unused]
+    print_table(columns, [[row[name] for name in columns] for row in rows])
+    click.echo(f"Mean score {three_places(report['mean_score'])}")
+    print_replies(report)
+    if (exposure := report["exposure"]) and exposure["played_before"]:
+        click.echo(
+            "{played_before:,} of its {test_tickets:,} test tickets had been played before, in "
+            "{earlier_plays:,} plays.".format(**exposure)
+        )
+    if report["already_done"]:
+        click.echo(f"{report['already_done']:,} episodes were already done, and not played again.")
+    if len(report["dataset_versions"]) > 1:
+        click.echo(f"The dataset changed during the run: versions {report['dataset_versions']}.")
+    for task, reason in report["skipped_tasks"].items():
+        click.echo(f"Skipped {task}: {reason}")
+
+
+def print_replies(report: Json, *, err: bool = False) -> None:
+    replies, refused, lines = report["replies"], report["refused_episodes"], []
+    if report["agent"].startswith("llm") or any(replies.values()):
+        counts = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in replies.items())
+        lines.append(f"Replies: {counts}.")
+    if replies["cut_off"]:
+        lines.append(
+            "A reply that is cut off earns nothing. To allow longer ones, raise --max-tokens."
+        )
+    lines += [
+        "Refused, and not scored: {task} seed {seed} ({episode_id}): {cause}".format(**each)
+        for each in refused[:_REFUSALS_SHOWN]
+    ]
+    if len(refused) > _REFUSALS_SHOWN:
+        lines.append(f"And {len(refused) - _REFUSALS_SHOWN:,} more, which --json lists.")
+    for line in lines:
+        click.echo(line, err=err)
+
+
+def print_estimate(estimate: Estimate, budget: float | None, *, err: bool) -> None:
+    about = "at least" if estimate.is_a_floor else "about"
+    cost = "" if estimate.cost is None else f", which cost {about} {money(estimate.cost)}"
+    lines = [
+        f"Estimate for {estimate.episodes:,} episodes: {about} {estimate.prompt_tokens:,} tokens "
+        f"in and {estimate.completion_tokens:,} out{cost}."
+    ]
+    if estimate.is_a_floor:
+        lines.append("That is each conversation's first request. To learn more, play a few.")
+    if budget is not None and (estimate.cost or 0) > budget:
+        lines.append(f"The budget of {money(budget)} will probably stop the run.")
+    click.echo("\n".join(lines), err=err)
+
+
+def print_messages(messages: list[Json]) -> None:
+    for message in messages:
+        lines = map(printable, message["content"].split("\n"))
+        click.echo("\n".join((f"[{message['role']}]", *lines, "")))

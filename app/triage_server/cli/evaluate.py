@@ -1,0 +1,267 @@
+"""`triage-gym eval`"""
+
+import asyncio
+import math
+import os
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import repeat
+from typing import Any
+
+import click
+import msgspec
+from msgspec.structs import replace
+
+from triage_gym_sdk.data import Json
+from triage_server.agents.model_api import choose_endpoint
+from triage_server.cli.agent_options import a_number, agent_options, chosen_agent, given_predictions
+from triage_server.cli.contest_log import play_logged
+from triage_server.cli.decision_tables import (
+    labels_option,
+    print_decision,
+    slice_option,
+    target_option,
+)
+from triage_server.cli.eval_tables import (
+    print_estimate,
+    print_messages,
+    print_replies,
+    print_report,
+)
+from triage_server.cli.local_image import running_image
+from triage_server.cli.output import json_option, print_json, progress_bar
+from triage_server.cli.session import with_services
+from triage_server.inputs.errors import AgentFailure, Invalid, TriageError, Unavailable
+from triage_server.inputs.limits import MAX_SEED
+from triage_server.installed.registry import environment_named
+from triage_server.runtime.settings import read_settings
+from triage_server.services.administration.access import evaluation_key
+from triage_server.services.container import Services
+from triage_server.services.evaluation.agents import CLASSIFIERS, open_agent
+from triage_server.services.evaluation.cluster import Job, joined_cluster
+from triage_server.services.evaluation.estimate import estimate
+from triage_server.services.evaluation.evaluation import Evaluation, Plan, side_by_side
+from triage_server.services.evaluation.gates import METRICS, shortfalls
+from triage_server.services.evaluation.gyms import Gym, Replicas, find_replicas, open_gyms
+from triage_server.services.evaluation.rollout import Outcome, Rollout, play
+from triage_server.services.play.task_service import FIRST_SEED
+from triage_server.services.reports.queries import DecisionQuery
+
+Decide = Callable[[DecisionQuery], Awaitable[Json]]
+
+_positive = click.IntRange(1)
+
+
+@click.command("eval", context_settings={"show_default": True})
+@click.option("--env", "environment", help="[default: it-triage, or what --url serves]")
+@click.option("--task", "tasks", multiple=True, help="Repeatable.  [default: every task]")
+@click.option("--dataset", help="[default: the environment's]")
+@click.option("--split", help="train, validation, test or all.  [default: test, if there is one]")
+@click.option("--profile", help="published or strict.  [default: the dataset's]")
+@click.option(
+    "--difficulty",
+    "difficulties",
+    type=int,
+    multiple=True,
+    help="The service desk's level, from 1 to 10. Repeatable.",
+)
+@click.option(
+    "--fault", "faults", multiple=True, help="Only this kind of fault or request. Repeatable."
+)
+@click.option("--episodes", type=_positive, help="At most this many for each task and level.")
+@click.option("--seed", type=click.IntRange(0, MAX_SEED // 2), default=FIRST_SEED)
+@click.option("--repeats", type=_positive, default=1, help="Plays of each episode, for pass^k.")
+@click.option("--concurrency", type=_positive, default=8, help="Episodes in play at once.")
+@click.option("--run", help="The run's name. A run that exists is resumed.")
+@click.option(
+    "--url",
+    "urls",
+    multiple=True,
+    envvar="ENV_BASE_URL",
+    help="Play on this server. Repeat it for each replica.  [or ENV_BASE_URL]",
+)
+@click.option("--ray", "ray_address", metavar="ADDRESS", help="Play from this Ray cluster.")
+@agent_options
+@click.option(
+    "--calibrate/--no-calibrate",
+    default=None,
+    help="Also play validation, to choose the threshold for handing over.  "
+    f"[default: for {', '.join(CLASSIFIERS)} on an imported dataset]",
+)
+@target_option
+@slice_option
+@labels_option
+@click.option(
+    "--fail-under",
+    type=click.FloatRange(0, 1),
+    callback=a_number,
+    help="Exit with 1 if --metric is lower.",
+)
+@click.option("--metric", type=click.Choice(METRICS, case_sensitive=False), default=METRICS[0])
+@click.option("--dry-run", is_flag=True, help="Print the first prompt and an estimate. Play none.")
+@click.option("--log", is_flag=True, help="Print [START], [STEP] and [END] lines, and no table.")
+@json_option
+def evaluate(environment: str | None, urls: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Run an agent over a dataset, store the run, and print its scores."""
+    _check_options(options, urls, as_json)
+    command = _Command(options)
+    if urls:
+        report = command.against(_replicas_at(urls, environment))
+    elif image := os.environ.get("LOCAL_IMAGE_NAME"):
+        with running_image(image) as image_url:
+            report = command.against(_replicas_at([image_url], environment))
+    else:
+        chosen = environment_named(environment or read_settings().env)
+
+        def here(services: Services) -> Awaitable[Json]:
+            return command.run(repeat(services.baselines.gym(chosen)), services.decisions.of_run)
+
+        report = with_services(here)
+    if options["dry_run"]:
+        if as_json:
+            print_json(report["estimate"])
+        else:
+            print_messages(report["estimate"].first_messages)
+            print_estimate(report["estimate"], options["budget"], err=False)
+        return
+    if as_json:
+        print_json(report)
+    if as_json or options["log"]:
+        print_replies(report, err=True)
+    else:
+        print_report(report)
+        tasks = report["decision"] or ()
+        print_decision(tasks, options["slices"], all_labels=options["all_labels"])
+    if options["input_price"] is not None and not any(t["prompt_tokens"] for t in report["tasks"]):
+        click.echo("No tokens were reported, so the cost is unknown.", err=True)
+    if (least := options["fail_under"]) is not None and (
+        causes := shortfalls(report, options["metric"], least)
+    ):
+        raise click.ClickException(" ".join(causes))
+
+
+def _check_options(options: Json, urls: Sequence[str], as_json: bool) -> None:
+    on_ray, log = options["ray_address"], options["log"]
+    if log and as_json:
+        raise click.UsageError("--log and --json both print the result: choose one.")
+    if on_ray and not urls:
+        raise click.UsageError("--ray needs --url: a server that every node can reach.")
+    if on_ray and log:
+        raise click.UsageError("--log plays one episode at a time, so it can't go with --ray.")
+    if on_ray and options["budget"] is not None:
+        raise click.UsageError("--budget is kept by one process, so it can't go with --ray.")
+    if math.isnan(options["target_accuracy"]):
+        raise click.UsageError("--target-accuracy nan is not a number.")
+
+
+def _replicas_at(urls: Sequence[str], environment: str | None) -> Replicas:
+    settings = read_settings()
+    return asyncio.run(find_replicas(urls, environment, settings.admin_token or settings.api_key))
+
+
+class _Command:
+    def __init__(self, options: Json) -> None:
+        self._options, self._choice = options, chosen_agent(options)
+        given: Json = options | {"prices": self._choice.prices}
+        self._plan = Plan(**{name: given[name] for name in Plan.__struct_fields__})
+        self._play_elsewhere: Callable[[Rollout], Awaitable[Outcome]] | None = None
+
+    def against(self, replicas: Replicas) -> Json:
+        async def read_predictions() -> None:
+            async with open_gyms(replicas) as gyms:
+                await self._read_predictions(next(gyms))
+
+        async def run() -> Json:
+            async with open_gyms(replicas) as gyms:
+                return await self.run(gyms, next(gyms).decision)
+
+        with ExitStack() as stack:
+            if (address := self._options["ray_address"]) and not self._options["dry_run"]:
+                asyncio.run(read_predictions())
+                choice = self._choice
+                if choice.name == "llm":
+                    choice = replace(choice, endpoint=choose_endpoint(choice.model))
+                job = Job(replicas=replicas, agent=choice, dataset=self._plan.dataset)
+                joining = joined_cluster(address, job, self._options["concurrency"])
+                self._play_elsewhere = stack.enter_context(joining).play
+            return asyncio.run(run())
+
+    async def _read_predictions(self, gym: Gym) -> None:
+        if self._choice.predictions is None:
+            predictions = await given_predictions(self._options, gym, self._plan.dataset)
+            self._choice = replace(self._choice, predictions=predictions)
+
+    async def run(self, gyms: Iterator[Gym], decide: Decide) -> Json:
+        gym, options, plan = next(gyms), self._options, self._plan
+        play_here = play_logged if options["log"] else play
+        await self._read_predictions(gym)
+        calibrates = await self._calibrates(gym)
+        async with open_agent(self._choice, gym, plan.dataset) as agent:
+            main = Evaluation(gym, agent, plan, evaluation_key(read_settings()))
+            evaluations = [main, *([main.on_validation()] if calibrates else ())]
+            expected = None
+            if options["dry_run"] or plan.prices:
+                rollouts = [each for it in evaluations for each in await it.rollouts()]
+                expected = await estimate(gym, agent, rollouts, plan.prices)
+                if options["dry_run"]:
+                    return {"estimate": expected}
+                print_estimate(expected, options["budget"], err=True)
+            play_one = self._play_elsewhere or (lambda it: play_here(next(gyms), agent, it))
+            reports = []
+            try:
+                for evaluation in evaluations:
+                    reports.append(await self._with_progress(evaluation, play_one))
+            except (AgentFailure, Unavailable, asyncio.CancelledError):
+                lack = "threshold" if reports else "score"
+                click.echo(
+                    f"The run has no {lack} yet. To resume it, add --run {main.run}", err=True
+                )
+                raise
+        more = {"estimate": expected and msgspec.to_builtins(replace(expected, first_messages=[]))}
+        return reports[0] | more | {"decision": await self._decision(decide, main.run)}
+
+    async def _calibrates(self, gym: Gym) -> bool:
+        wanted, data = self._options["calibrate"], gym.environment.data
+        dataset = self._plan.dataset or data.default
+        is_free = self._choice.name in CLASSIFIERS and dataset not in data.names
+        if not (is_free and not self._options["log"] if wanted is None else wanted):
+            return False
+        is_test = (self._plan.split or "test").strip().casefold() == "test"
+        is_possible = is_test and {"validation", "test"} <= set(await gym.splits(dataset))
+        if wanted and not is_possible:
+            raise Invalid(
+                "--calibrate is for a run on test, of a dataset that also has a validation split. "
+                "To make one, import the training file with --split train --hold-out 10."
+            )
+        return is_possible
+
+    async def _with_progress(
+        self, evaluation: Evaluation, play_one: Callable[[Rollout], Awaitable[Outcome]]
+    ) -> Json:
+        log = self._options["log"]
+
+        async def player(rollouts: Sequence[Rollout]) -> list[Outcome]:
+            with progress_bar(disable=log) as progress:
+                bar = progress.add_task("Episodes", total=len(rollouts))
+
+                async def counted(rollout: Rollout) -> Outcome:
+                    outcome = await play_one(rollout)
+                    progress.advance(bar)
+                    return outcome
+
+                at_once = 1 if log else self._options["concurrency"]
+                return await side_by_side(rollouts, counted, at_once)
+
+        return await evaluation.play(player)
+
+    async def _decision(self, decide: Decide, run: str) -> list[Json] | None:
+        """It holds ground truth, so a server gives it only to the admin."""
+        try:
+            query = DecisionQuery(run=run, target_accuracy=self._options["target_accuracy"])
+            return list((await decide(query))["tasks"])
+        except TriageError as error:
+            click.echo(
+                f"The figures for each label, the hand-over and the cost are left out: {error}",
+                err=True,
+            )
+            return None

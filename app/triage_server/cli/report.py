@@ -1,0 +1,62 @@
+"""`triage-gym report`"""
+
+from pathlib import Path
+
+import click
+
+from triage_server.cli.decision_tables import (
+    labels_option,
+    print_decision,
+    print_side_by_side,
+    slice_option,
+    target_option,
+)
+from triage_server.cli.output import json_option, print_json
+from triage_server.cli.session import with_services
+from triage_server.cli.text_files import OUTPUT_FILE
+from triage_server.services.reports.queries import DecisionQuery, read_query
+from triage_server.web.report_file import report_file
+
+
+@click.command()
+@click.argument("runs", nargs=-1, required=True, metavar="RUN...")
+@click.option("-o", "--output", type=OUTPUT_FILE, help="The HTML file.  [default: print tables]")
+@click.option("--with-text", is_flag=True, help="Add the prompts, and the worst tickets' text.")
+@target_option
+@slice_option
+@labels_option
+@json_option
+def report(
+    runs: tuple[str, ...],
+    output: Path | None,
+    with_text: bool,
+    target_accuracy: float,
+    slices: tuple[str, ...],
+    all_labels: bool,
+    as_json: bool,
+) -> None:
+    """Set runs side by side: how right each is, how much it handles alone, and its cost."""
+    if output and output.suffix.lower() not in (".html", ".htm", ""):
+        raise click.UsageError("A report is a web page, so name it FILE.html.")
+    query, *_ = [
+        read_query({"run": run, "target_accuracy": target_accuracy}, DecisionQuery) for run in runs
+    ]
+    found = with_services(lambda it: it.decisions.of_runs(runs, query, with_text=with_text))
+    for warning in (warning for run in found["runs"] for warning in run["warnings"]):
+        click.echo(f"Warning: {warning}", err=True)
+    if not found["groups"]:
+        raise click.ClickException("No episode of these runs has finished, so there is no report.")
+    if output:
+        output.write_text(report_file(found, with_text=with_text), encoding="utf-8")
+    if as_json:
+        print_json(found)
+        return
+    for group in found["groups"]:
+        print_side_by_side(group, target_accuracy)
+    if slices or all_labels or not (output or len(found["runs"]) > 1):
+        for run in dict.fromkeys(runs):
+            click.echo(f"\nRun {run}")
+            tasks = [row for group in found["groups"] for row in group["rows"] if row["run"] == run]
+            print_decision(tasks, slices, all_labels=all_labels)
+    if output:
+        click.echo(f"Wrote {output}, {'with some' if with_text else 'with no'} ticket text.")

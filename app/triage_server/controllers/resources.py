@@ -1,0 +1,58 @@
+"""Our own resources: environments, forks and the runs."""
+
+from typing import Annotated
+
+from litestar import Controller, get, post
+from litestar.params import FromPath, HeaderParameter
+from msgspec.structs import replace
+
+from triage_gym_sdk import Json
+from triage_server.controllers.context import API, checked_name
+from triage_server.controllers.dependencies import Injected, reads_body, reads_query
+from triage_server.controllers.guards import admin_only, players_only
+from triage_server.installed.registry import BROKEN, ENVIRONMENTS
+from triage_server.services.evaluation.run_service import RunRecord, RunService
+from triage_server.services.play.commands import Fork
+from triage_server.services.play.environment_service import EnvironmentService
+from triage_server.services.play.replies import http_reply
+from triage_server.services.play.task_service import describe
+from triage_server.services.reports.queries import RunsQuery
+from triage_server.services.reports.runs import RunReports
+
+
+class ResourceController(Controller):
+    path = API
+    tags = ("Resources",)
+
+    @get("/environments")
+    async def environments(self) -> Json:
+        """Every environment, with its tasks, and the names of any that could not be loaded"""
+        return {"environments": list(map(describe, ENVIRONMENTS.values())), "broken": list(BROKEN)}
+
+    @post("/episodes/{episode_id:str}/fork", guards=[players_only], **reads_body(Fork, {"step": 0}))
+    async def fork(
+        self,
+        episode_id: FromPath[str],
+        asked: Injected[Fork],
+        play: Injected[EnvironmentService],
+        is_admin: Injected[bool],
+        key: Annotated[str | None, HeaderParameter(name="Idempotency-Key")] = None,
+    ) -> Json:
+        """Branch an episode at a step. On a test split it needs the admin token"""
+        if asked.request_id is None:
+            asked = replace(asked, request_id=checked_name(key, "Idempotency-Key"))
+        episode = await play.fork(episode_id, asked, is_admin=is_admin)
+        marks = {"forked_from": episode_id, "forked_at_step": episode.state.step_count}
+        return http_reply(episode) | marks
+
+    @get("/runs", guards=[admin_only], **reads_query(RunsQuery))
+    async def listing(self, asked: Injected[RunsQuery], run_reports: Injected[RunReports]) -> Json:
+        """A page of runs, newest first"""
+        return await run_reports.listing(asked)
+
+    @post("/runs", guards=[players_only], **reads_body(RunRecord, {"name": "try", "agent": "mine"}))
+    async def record_run(
+        self, asked: Injected[RunRecord], runs: Injected[RunService], is_admin: Injected[bool]
+    ) -> Json:
+        """Record who plays a run, and how it ended"""
+        return await runs.record(asked, is_admin=is_admin)

@@ -1,0 +1,1 @@
+"""The installed environments: finding them, and reading their data and their prompts."""

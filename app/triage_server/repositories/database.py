@@ -1,0 +1,198 @@
+"""Connections to Postgres, which give up promptly when it is away."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+import asyncpg
+import msgspec
+from sqlalchemy import event, exc
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession, create_async_engine
+
+from triage_server.inputs.errors import Unavailable
+from triage_server.repositories.play_pool import PlayPool
+from triage_server.repositories.poolers import check_session_mode
+from triage_server.repositories.url_options import asyncpg_arguments, libpq_url
+
+logger = logging.getLogger(__name__)
+
+Rows = Sequence[Sequence[Any]]
+
+SERVER_APPLICATION = "triage-gym serve"
+# A full disk fails writes alone. After this long, readiness lets traffic back in to try again.
+_WRITE_FAILURE_SECONDS = 2
+
+# SQLSTATE prefixes that blame the server, not the statement: connection, read-only standby,
+# login, no such database, out of disk or memory, shutdown, I/O.
+_AWAY_STATES = ("08", "25006", "28", "3D", "53", "57", "58")
+_CONNECT_ERRORS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, exc.SQLAlchemyError)
+
+# Stronger values, such as remote_apply, are left alone.
+_DURABLE = """
+SELECT set_config('synchronous_commit', 'on', false)
+WHERE current_setting('synchronous_commit') = 'off';
+SET jit = off;
+"""
+# Every statement on the play path looks rows up by key. A plan made while the tables were still
+# small would otherwise scan them, and be kept as they grow.
+_BY_KEY_ONLY = """
+SET plan_cache_mode = force_generic_plan;
+SET enable_seqscan = off; SET enable_bitmapscan = off;
+SET enable_hashjoin = off; SET enable_mergejoin = off;
+"""
+
+
+def to_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _discard_if_closed(connection: Any, *_: object) -> None:
+    if connection.driver_connection.is_closed():
+        raise exc.DisconnectionError
+
+
+def _blames_the_server(driver: Any, error: BaseException) -> bool:
+    return driver.is_closed() or (getattr(error, "sqlstate", "") or "").startswith(_AWAY_STATES)
+
+
+class Database:
+    def __init__(self, url: str, timeout: float = 5.0, application: str = "triage-gym") -> None:
+        self._application = application
+        self._write_failed_at = -math.inf
+        self.url = libpq_url(url)
+        self._arguments = asyncpg_arguments(self.url) | {"timeout": timeout}
+        self._timeout = timeout
+        self._reachable = True
+        self._play = PlayPool(partial(self._connect, _DURABLE + _BY_KEY_ONLY), timeout)
+        self._engine = create_async_engine(
+            "postgresql+asyncpg://",
+            async_creator=partial(self._connect, _DURABLE),
+            pool_size=2,
+            max_overflow=8,
+            pool_timeout=timeout,
+            hide_parameters=True,
+            json_serializer=to_json,
+            json_deserializer=msgspec.json.decode,
+        )
+        event.listen(self._engine.sync_engine, "checkout", _discard_if_closed)
+
+    async def check_pooler(self) -> None:
+        connect = partial(
+            asyncpg.connect,
+            **self._arguments,
+            statement_cache_size=0,
+            command_timeout=self._timeout,
+        )
+        try:
+            await check_session_mode(connect)
+        except _CONNECT_ERRORS as error:
+            raise self._away(error) from None
+
+    async def _connect(self, preamble: str) -> Any:
+        connection = await asyncpg.connect(
+            **self._arguments, server_settings={"application_name": self._application}
+        )
+        try:
+            await connection.execute(preamble, timeout=self._timeout)
+        except BaseException:
+            connection.terminate()
+            raise
+        return connection
+
+    async def fetch(self, statement: str, *arguments: object) -> Rows:
+        """Run one statement of the play path as a transaction of its own."""
+        try:
+            connection = await self._play.take()
+        except _CONNECT_ERRORS as error:
+            raise self._away(error) from None
+        alarm = self._cut_off_if_slow(connection)
+        try:
+            rows: Rows = await connection.fetch(statement, *arguments)
+        except asyncio.CancelledError:
+            connection.terminate()
+            raise
+        except Exception as error:
+            if _blames_the_server(connection, error):
+                connection.terminate()
+                raise self._away(error) from None
+            raise
+        finally:
+            alarm.cancel()
+            self._play.give_back(connection)
+        self._answered()
+        return rows
+
+    async def write(self, statement: str, *arguments: object) -> Rows:
+        """`fetch`, for a statement whose failure should also fail the readiness check."""
+        try:
+            rows = await self.fetch(statement, *arguments)
+        except Unavailable as error:
+            self._write_failed_at = time.monotonic()
+            raise Unavailable(
+                f"{error} The call may or may not have been stored. Sent again with the same "
+                "Idempotency-Key or request_id, it applies once."
+            ) from None
+        self._write_failed_at = -math.inf
+        return rows
+
+    @property
+    def writes_are_failing(self) -> bool:
+        return time.monotonic() - self._write_failed_at < _WRITE_FAILURE_SECONDS
+
+    @asynccontextmanager
+    async def transaction(self, *, patient: bool = False) -> AsyncIterator[AsyncSession]:
+        """An ORM session that commits on success. Only a `patient` one may outlast the timeout."""
+        async with (
+            self._connection(patient) as connection,
+            AsyncSession(connection, expire_on_commit=False) as session,
+            session.begin(),
+        ):
+            yield session
+
+    @asynccontextmanager
+    async def _connection(self, patient: bool) -> AsyncIterator[AsyncConnection]:
+        try:
+            connection = await self._engine.connect()
+        except _CONNECT_ERRORS as error:
+            raise self._away(error) from None
+        assert connection.sync_connection is not None
+        driver: Any = connection.sync_connection.connection.driver_connection
+        alarm = None if patient else self._cut_off_if_slow(driver)
+        try:
+            yield connection
+        except Exception as error:
+            if _blames_the_server(driver, getattr(error, "orig", error)):
+                await connection.invalidate()
+                raise self._away(error) from None
+            raise
+        else:
+            self._answered()
+        finally:
+            if alarm:
+                alarm.cancel()
+            await connection.close()
+
+    def _cut_off_if_slow(self, driver: Any) -> asyncio.TimerHandle:
+        """Cancelling a query needs a server that answers. Cutting the socket does not."""
+        return asyncio.get_running_loop().call_later(self._timeout, driver.terminate)
+
+    def _answered(self) -> None:
+        if not self._reachable:
+            self._reachable = True
+            logger.info("The database is back.")
+
+    def _away(self, cause: BaseException) -> Unavailable:
+        reason = str(getattr(cause, "orig", cause)).partition("\n")[0] or "no answer in time"
+        if self._reachable:
+            self._reachable = False
+            logger.warning("The database is unavailable: %s", reason)
+        return Unavailable(f"The database is unavailable: {reason.rstrip('.')}.")
+
+    async def close(self) -> None:
+        await self._engine.dispose()
+        await self._play.close()

@@ -1,0 +1,245 @@
+"""Group commit: every reset and step that is waiting goes into one durable statement."""
+
+import asyncio
+from enum import Enum, auto
+from itertools import count
+from operator import attrgetter
+from time import perf_counter
+from typing import Any
+
+from asyncpg import ForeignKeyViolationError, NotNullViolationError, UniqueViolationError
+from msgspec import Raw, Struct
+from msgspec.json import encode
+
+from triage_gym_sdk.data import Item, Json, Slot
+from triage_gym_sdk.episode import Grade
+from triage_server.repositories.batcher import Batcher
+from triage_server.repositories.database import Database, to_json
+from triage_server.repositories.datasets import just_deleted
+from triage_server.repositories.episode_reader import StoredOutcome, StoredReply
+from triage_server.runtime import telemetry
+
+
+class Written(Enum):
+    WHOLE = auto()
+    OUTSIDE_ITS_RUN = auto()
+    """A reset that named a run which is closed to it."""
+    NOT = auto()
+    """Another write came first."""
+
+
+class TicketChanged(Exception):
+    """A generator made another ticket than the one that is stored in its place."""
+
+    def __init__(self, dataset_id: int) -> None:
+        self.dataset_id = dataset_id
+
+
+class NewEpisode(Struct, kw_only=True, omit_defaults=True, gc=False):
+    id: str
+    environment: str
+    task: str
+    seed: int
+    dataset_id: int
+    split: str
+    profile: str
+    reward_version: int
+    prompt: bool
+    ticket_ids: list[str]
+    episode_length: int | None = None
+    options: Json | None = None
+    tools: bool | None = None
+    wording_id: int | None = None
+    shown: Any = None
+    run: str | None = None
+    player: str | None = None
+    """Who claims a place in an evaluation's run."""
+    session: str | None = None
+    alias: str | None = None
+    request_key: str | None = None
+    request_digest: str | None = None
+    generated: list[tuple[Slot, Item]] | None = None
+    """Tickets that may not be in the database yet."""
+    entry: int = -1
+
+
+class NewStep(Struct, kw_only=True, omit_defaults=True, gc=False):
+    episode_id: str
+    number: int
+    action: Raw
+    reward: float
+    breakdown: Grade
+    done: bool
+    score: float
+    total_reward: float
+    outcome: StoredOutcome
+    shown: Any
+    completion: str | None = None
+    reply: StoredReply | None = None
+    reading: str | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    latency_ms: float | None = None
+    request_key: str | None = None
+    request_digest: str | None = None
+    earlier: "list[NewStep] | None" = None
+    """The steps before it that the same message made, which are stored with it or not at all."""
+    entry: int = -1
+
+
+# Child rows are only written beside their episode's own row, which is why they need no foreign
+# key, whose check would cost more than the insert.
+_RESETS = """
+reset AS (
+    SELECT r.*, run ISNULL OR coalesce((
+        SELECT CASE WHEN players ISNULL THEN status <> 'finished'
+                    ELSE status = 'open' AND coalesce(player = ANY(players), false) END
+        FROM runs WHERE name = r.run), true) AS admitted
+    FROM json_to_recordset($1::text::json) AS r(
+        entry bigint, id uuid, environment text, task text, seed bigint, dataset_id int, split text,
+        profile text, reward_version int, prompt bool, ticket_ids json, episode_length int,
+        options json, tools bool, wording_id int, shown json, run text, player text, session text,
+        alias text, request_key text, request_digest text, generated json)
+), started AS (
+    INSERT INTO episodes (id, environment, task, seed, dataset_id, split, profile, reward_version,
+                          prompt, episode_length, options, tools, wording_id, shown, session, alias,
+                          request_key, request_digest, run, asked_run)
+    SELECT id, environment, task, seed, dataset_id, split, profile, reward_version,
+           prompt, episode_length, options, tools, wording_id, shown, session, alias,
+           request_key, request_digest,
+           CASE WHEN admitted THEN run END, CASE WHEN NOT admitted THEN run END
+    FROM reset WHERE admitted OR player ISNULL
+    ON CONFLICT (request_key) WHERE request_key NOTNULL DO NOTHING
+    RETURNING id
+), kept AS (
+    SELECT * FROM reset WHERE (request_key ISNULL AND admitted) OR id IN (SELECT id FROM started)
+), opened AS (
+    INSERT INTO episode_tickets (episode_id, position, ticket_id)
+    SELECT id, t.position, t.ticket_id
+    FROM kept, json_array_elements_text(ticket_ids) WITH ORDINALITY AS t(ticket_id, position)
+), named AS (
+    INSERT INTO runs (name) SELECT DISTINCT run FROM kept WHERE run NOTNULL ORDER BY run
+    ON CONFLICT DO NOTHING
+), generated AS (
+    INSERT INTO tickets AS t
+        (dataset_id, id, split, tier, position, title, body, context, labels, answer, scene)
+    SELECT DISTINCT ON (dataset_id, i.id) dataset_id, i.id, s.split, s.tier, s.position,
+           title, body, context, labels, answer, scene
+    FROM kept, json_array_elements(generated) AS pair,
+         json_to_record(pair -> 0) AS s(split text, tier text, position int),
+         json_to_record(pair -> 1) AS i(
+             id text, title text, body text, context json, labels jsonb, answer json, scene text)
+    ORDER BY 1, 2
+    -- A stored ticket that differs must fail the write, and `body` can't be null.
+    ON CONFLICT (dataset_id, id) DO UPDATE SET body = NULL
+    WHERE (t.title, t.body, t.context::text, t.labels, t.answer::text, t.scene)
+        IS DISTINCT FROM (excluded.title, excluded.body, excluded.context::text, excluded.labels,
+                          excluded.answer::text, excluded.scene)
+)"""
+
+_STEP_COLUMNS = """episode_id, number, action, reward, breakdown, done, outcome, shown, completion,
+    reply, reading, prompt_tokens, completion_tokens, latency_ms, request_key, request_digest"""
+_STEP_TYPES = """episode_id uuid, number int, action json, reward float8, breakdown json, done bool,
+    outcome json, shown json, completion text, reply json, reading text, prompt_tokens int,
+    completion_tokens int, latency_ms float8, request_key text, request_digest text"""
+_STEPS = f"""
+moved AS (
+    UPDATE episodes e
+    SET step_count = s.number, done = s.done, score = s.score, total_reward = s.total_reward,
+        updated_at = now()
+    FROM json_to_recordset($STEPS::text::json) AS s(
+        entry bigint, score float8, total_reward float8, earlier json, {_STEP_TYPES})
+    WHERE e.id = s.episode_id
+      AND e.step_count = s.number - 1 - coalesce(json_array_length(s.earlier), 0)
+    RETURNING s.*
+), made AS (
+    SELECT {_STEP_COLUMNS} FROM moved
+    UNION ALL
+    SELECT s.* FROM moved, json_to_recordset(earlier) AS s({_STEP_TYPES}) WHERE earlier NOTNULL
+), stepped AS (
+    INSERT INTO steps ({_STEP_COLUMNS}) SELECT * FROM made
+), changed AS MATERIALIZED (
+    SELECT DISTINCT ON (1, 2) episode_id, key::int + 1 AS position, value AS state
+    FROM made, jsonb_each((made.outcome -> 'tickets')::jsonb)
+    ORDER BY 1, 2, number DESC
+), handled AS (
+    UPDATE episode_tickets t
+    SET status = coalesce(state ->> 'status', 'open'), labels = coalesce(state -> 'labels', '{{}}'),
+        response = state ->> 'response', notes = coalesce((state -> 'notes')::json, '[]'),
+        escalated = coalesce((state ->> 'escalated')::bool, false),
+        score = (state ->> 'score')::float8
+    FROM changed c
+    WHERE t.episode_id = c.episode_id AND t.position = c.position
+)"""
+
+# Each returns the entries that were applied, and those of them that their run left out. A reset is
+# not applied if its request key is taken, or it claims a place in a run that is closed to it.
+# A step is not if its episode has moved on. Postgres sets up even an empty part of a statement.
+_LEFT_OUT = "ARRAY(SELECT entry FROM kept WHERE NOT admitted)"
+_WRITE_RESETS = f"WITH {_RESETS} SELECT ARRAY(SELECT entry FROM kept), {_LEFT_OUT}"
+_WRITE_STEPS = f"""
+WITH {_STEPS.replace("$STEPS", "$1")} SELECT ARRAY(SELECT entry FROM moved), ARRAY[]::bigint[]
+"""
+_WRITE_BOTH = f"""
+WITH {_RESETS}, {_STEPS.replace("$STEPS", "$2")}
+SELECT ARRAY(SELECT entry FROM kept UNION ALL SELECT entry FROM moved), {_LEFT_OUT}
+"""
+
+
+class _Queued(Struct, gc=False):
+    """A row as JSON. It is encoded as it is queued, while it is still in the processor's cache."""
+
+    entry: int
+    json: Raw
+    episode_id: str
+    steps: int = 0
+    """0 for a reset."""
+    dataset_id: int = 0
+
+
+class EpisodeWriter:
+    def __init__(self, database: Database, max_queued: int) -> None:
+        self._database = database
+        self._entries = count()
+        # Two lanes: one group is gathered and sent while the other waits for its flush.
+        self._batcher = Batcher(self._commit, limit=max_queued, lanes=2)
+
+    def write(self, row: NewEpisode | NewStep, size: int = 0) -> asyncio.Future[Written]:
+        """Resolves once the row is committed, or is known not to be."""
+        entry = row.entry = next(self._entries)
+        json = Raw(encode(row))
+        if isinstance(row, NewStep):
+            queued = _Queued(entry, json, row.episode_id, 1 + len(row.earlier or ()))
+        else:
+            queued = _Queued(entry, json, row.id, dataset_id=row.dataset_id)
+        return self._batcher.submit(queued, size)
+
+    async def finish(self) -> None:
+        await self._batcher.finish()
+
+    async def _commit(self, rows: list[_Queued]) -> list[Written]:
+        resets = [row for row in rows if not row.steps]
+        steps = [row for row in rows if row.steps]
+        # Replicas that lock episodes in one order can't deadlock.
+        steps.sort(key=attrgetter("episode_id"))
+        statement = _WRITE_BOTH if resets and steps else _WRITE_RESETS if resets else _WRITE_STEPS
+        arguments = [to_json([row.json for row in some]) for some in (resets, steps) if some]
+        began = perf_counter()
+        try:
+            result = await self._database.write(statement, *arguments)
+        except ForeignKeyViolationError as error:
+            if error.constraint_name == "episodes_dataset_id_fkey":
+                raise just_deleted() from None
+            raise
+        except (NotNullViolationError, UniqueViolationError) as error:
+            # The batcher halves the group until the reset at fault is alone.
+            if error.table_name == "tickets":
+                raise TicketChanged(resets[0].dataset_id) from None
+            raise
+        telemetry.COMMIT_SECONDS.observe(perf_counter() - began)
+        applied, left_out = result[0]
+        written = dict.fromkeys(applied, Written.WHOLE)
+        written |= dict.fromkeys(left_out, Written.OUTSIDE_ITS_RUN)
+        telemetry.EPISODES.inc(sum([row.entry in written for row in resets]))
+        telemetry.STEPS.inc(sum([row.steps for row in steps if row.entry in written]))
+        return [written.get(row.entry) or Written.NOT for row in rows]

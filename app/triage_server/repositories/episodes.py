@@ -1,0 +1,169 @@
+"""Work on stored episodes that is off the play path."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from datetime import datetime
+from uuid import UUID
+
+from msgspec.structs import asdict
+from sqlalchemy import ColumnElement, delete, exists, func, literal, select, update
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.episode import Progress
+from triage_server.inputs.errors import NotFound
+from triage_server.repositories.database import Database
+from triage_server.repositories.episode_writer import NewEpisode
+from triage_server.repositories.tables import (
+    EpisodeRow,
+    EpisodeTicketRow,
+    RegradeRow,
+    RunRow,
+    StepRow,
+)
+
+_PAGE = 500
+_DELETED_AT_ONCE = 500
+
+
+async def delete_episodes(session: AsyncSession, condition: ColumnElement[bool]) -> int:
+    """Delete the episodes that meet the condition, with their steps and ticket states."""
+    # Locked first, so that no step lands between deleting the children and their episode.
+    doomed = select(EpisodeRow.id).where(condition)
+    locked = doomed.with_for_update().subquery()
+    count = await session.scalar(select(func.count()).select_from(locked))
+    if count:
+        for child in (StepRow, EpisodeTicketRow):
+            await session.execute(delete(child).where(child.episode_id.in_(doomed)))
+        await session.execute(
+            delete(EpisodeRow).where(condition), execution_options={"synchronize_session": False}
+        )
+    return count or 0
+
+
+async def delete_in_pages(database: Database, *conditions: ColumnElement[bool]) -> int:
+    """A page to a transaction: a step that waits for a lock holds up all that share its commit."""
+    deleted, last = 0, UUID(int=0)
+    page = select(EpisodeRow.id, EpisodeRow.run).where(*conditions).order_by(EpisodeRow.id)
+    while True:
+        async with database.transaction(patient=True) as session:
+            # Found first and locked after, as the search may be long.
+            found = page.where(EpisodeRow.id > last).limit(_DELETED_AT_ONCE)
+            rows = (await session.execute(found)).all()
+            if not rows:
+                return deleted
+            last = rows[-1].id
+            listed = EpisodeRow.id.in_([row.id for row in rows])
+            locked = select(EpisodeRow.id).where(listed, *conditions).order_by(EpisodeRow.id)
+            ids = (await session.scalars(locked.with_for_update())).all()
+            deleted += await delete_episodes(session, EpisodeRow.id.in_(ids))
+            await delete_emptied_runs(session, {row.run for row in rows})
+
+
+async def delete_emptied_runs(session: AsyncSession, names: Iterable[str | None]) -> None:
+    emptied = ~exists().where(EpisodeRow.run == RunRow.name)
+    await session.execute(delete(RunRow).where(RunRow.name.in_(names), emptied))
+
+
+class EpisodeRepository:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def add_fork(self, fork: NewEpisode, parent_id: str, state: Progress) -> bool:
+        """Store an episode that begins with its parent's steps. False if its key is taken."""
+        values = {
+            field: value for field, value in asdict(fork).items() if hasattr(EpisodeRow, field)
+        }
+        values |= {
+            "forked_from": parent_id,
+            "forked_at_step": state.step_count,
+            "step_count": state.step_count,
+            "done": state.done,
+            "score": state.score,
+            "total_reward": state.total_reward,
+        }
+        copied = (
+            "number",
+            "action",
+            "reward",
+            "breakdown",
+            "done",
+            "completion",
+            "reply",
+            "reading",
+            "outcome",
+            "shown",
+        )
+        inherited = select(
+            literal(UUID(fork.id)), *(getattr(StepRow, name) for name in copied)
+        ).where(StepRow.episode_id == parent_id, StepRow.number <= state.step_count)
+        async with self._database.transaction() as session:
+            # Held until the copy is committed, so that a prune can't take the steps from under it.
+            parent = select(EpisodeRow.id).filter_by(id=parent_id).with_for_update(read=True)
+            if not await session.scalar(parent):
+                raise NotFound("The episode has just been deleted.", field="episode_id")
+            add = insert(EpisodeRow).values(values).on_conflict_do_nothing()
+            if not await session.scalar(add.returning(EpisodeRow.id)):
+                return False
+            await session.execute(insert(StepRow).from_select(("episode_id", *copied), inherited))
+            session.add_all(
+                EpisodeTicketRow(episode_id=fork.id, position=at, ticket_id=id_, **asdict(ticket))
+                for at, (id_, ticket) in enumerate(
+                    zip(fork.ticket_ids, state.tickets, strict=True), start=1
+                )
+            )
+            if fork.run:
+                await session.execute(insert(RunRow).values(name=fork.run).on_conflict_do_nothing())
+        return True
+
+    async def close_session_at(self, episode_id: str) -> None:
+        async with self._database.transaction() as session:
+            await session.execute(
+                update(EpisodeRow).where(EpisodeRow.id == episode_id).values(session_closed=True)
+            )
+
+    async def id_pages(
+        self, *, run: str | None = None, environment: str | None = None
+    ) -> AsyncIterator[list[str]]:
+        """The ids of the matching episodes, oldest first, a page at a time."""
+        query = select(EpisodeRow.id).order_by(EpisodeRow.id).limit(_PAGE)
+        if run is not None:
+            query = query.where(EpisodeRow.run == run)
+        if environment is not None:
+            query = query.where(EpisodeRow.environment == environment)
+        last = UUID(int=0)
+        while True:
+            async with self._database.transaction(patient=True) as session:
+                ids = (await session.scalars(query.where(EpisodeRow.id > last))).all()
+            if not ids:
+                return
+            last = ids[-1]
+            yield [str(episode_id) for episode_id in ids]
+
+    async def save_regrades(self, regrades: Sequence[Json]) -> None:
+        statement = insert(RegradeRow)
+        # An unfinished episode may have gone on since it was last regraded.
+        statement = statement.on_conflict_do_update(
+            constraint=RegradeRow.__table__.primary_key,  # type: ignore[arg-type]
+            set_={name: statement.excluded[name] for name in ("score", "rewards", "done", "judge")},
+        )
+        if regrades:
+            async with self._database.transaction() as session:
+                await session.execute(statement, list(regrades))
+
+    async def prune(
+        self, *, idle_since: datetime | None, run: str | None, unfinished: bool, dry_run: bool
+    ) -> int:
+        """Delete the episodes that meet every condition given, a page to a transaction."""
+        conditions: list[ColumnElement[bool]] = []
+        if idle_since is not None:
+            conditions.append(EpisodeRow.updated_at < idle_since)
+        if run is not None:
+            conditions.append(EpisodeRow.run == run)
+        if unfinished:
+            conditions.append(~EpisodeRow.done)
+        if not dry_run:
+            return await delete_in_pages(self._database, *conditions)
+        async with self._database.transaction(patient=True) as session:
+            count = select(func.count()).select_from(EpisodeRow).where(*conditions)
+            return await session.scalar(count) or 0

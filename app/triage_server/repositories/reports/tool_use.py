@@ -1,0 +1,72 @@
+"""Sums up what a run's episodes did with tools, and how its model's replies were read."""
+
+from sqlalchemy import text
+
+from triage_gym_sdk import Json
+from triage_server.repositories.reports.reader import ReportReader
+from triage_server.repositories.reports.runs import NEWEST, STEPS
+
+_HAS_TRACES = text(f"""
+SELECT outcome -> 'trace' NOTNULL AS found FROM (SELECT * FROM {STEPS} LIMIT 1) first
+""")
+
+_BY_DIFFICULTY = text(f"""
+SELECT difficulty, count(*) AS episodes, avg(score) AS score, stddev_samp(score) AS deviation,
+       avg((SELECT (outcome ->> 'success')::bool::int::float8 FROM steps
+            WHERE episode_id = e.id ORDER BY number DESC LIMIT 1)) AS success
+FROM {NEWEST}, LATERAL (SELECT options -> 'difficulty' #>> '{{}}' AS difficulty
+                        FROM episodes WHERE id = e.id) chosen
+WHERE difficulty NOTNULL GROUP BY 1 ORDER BY length(difficulty), 1
+""")
+
+_BY_FAULT = text(f"""
+SELECT fault, count(*) AS tickets, avg(f.score) AS score
+FROM {NEWEST}, LATERAL (SELECT * FROM analytics.faults WHERE episode_id = e.id OFFSET 0) f
+GROUP BY 1 ORDER BY 3, 2 DESC, 1
+""")
+
+_BY_CHECK = text(f"""
+SELECT kind, name, count(*) AS checked, count(*) FILTER (WHERE NOT passed) AS failed
+FROM {NEWEST}, LATERAL (SELECT * FROM analytics.checks WHERE episode_id = e.id OFFSET 0) c
+GROUP BY 1, 2 ORDER BY 4 DESC, 1, 2
+""")
+
+_BY_TOOL = text(f"""
+SELECT tool, count(*) AS calls, count(error) AS failed
+FROM {STEPS}, json_to_record(s.outcome -> 'trace') AS trace(tool text, error text)
+GROUP BY 1 ORDER BY 3 DESC, 2 DESC, 1
+""")
+
+# Of unfinished episodes too: a reply may be why one is unfinished.
+_REPLIES = text("""
+SELECT count(*) FILTER (WHERE NOT coalesce((reply ->> 'is_further_call')::bool, false)) AS replies,
+       count(*) FILTER (WHERE reading = 'cut_off') AS cut_off,
+       count(*) FILTER (WHERE reading = 'unparsed' OR (outcome ISNULL AND action::text = '{}'))
+           AS unparsed,
+       count(*) FILTER (WHERE reading = 'repaired') AS repaired,
+       count(*) FILTER (WHERE reading = 'refused') AS refused
+FROM (SELECT id FROM episodes WHERE run BETWEEN :run AND :run AND forked_from ISNULL
+      ORDER BY run DESC, id DESC LIMIT :newest) e,
+     LATERAL (SELECT * FROM steps WHERE episode_id = e.id OFFSET 0) s
+WHERE completion NOTNULL OR reply NOTNULL
+""")
+
+
+class ToolUseRepository:
+    def __init__(self, reader: ReportReader) -> None:
+        self._reader = reader
+
+    async def breakdown(self, task: Json) -> Json | None:
+        """None for a task whose steps leave no trace."""
+        if not any(row["found"] for row in await self._reader.rows(_HAS_TRACES, task)):
+            return None
+        queries = {
+            "difficulties": _BY_DIFFICULTY,
+            "faults": _BY_FAULT,
+            "checks": _BY_CHECK,
+            "tools": _BY_TOOL,
+        }
+        return {name: await self._reader.rows(query, task) for name, query in queries.items()}
+
+    async def replies(self, run: str, newest: int | None) -> Json:
+        return (await self._reader.rows(_REPLIES, {"run": run, "newest": newest}))[0]

@@ -1,0 +1,1 @@
+"""What this process runs with: its settings, version, shipped files and telemetry."""

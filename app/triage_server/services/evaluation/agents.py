@@ -1,0 +1,133 @@
+"""Builds the agent that a user chose."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from importlib.metadata import version
+
+from msgspec import Struct
+
+from triage_gym_sdk import Json
+from triage_server.agents.agent import Agent
+from triage_server.agents.baseline import BaselineAgent
+from triage_server.agents.budget import Budgeted
+from triage_server.agents.examples import Examples
+from triage_server.agents.majority import MajorityAgent
+from triage_server.agents.model_api import Endpoint, ModelOptions, choose_endpoint
+from triage_server.agents.nearest import NearestAgent
+from triage_server.agents.own_code import OwnAgent
+from triage_server.agents.predictions import Predictions, PredictionsAgent
+from triage_server.agents.prices import Prices
+from triage_server.agents.prompting import Prompt, Prompted, PromptFile
+from triage_server.agents.random_agent import RandomAgent
+from triage_server.agents.tickets import check_is_a_help_desk
+from triage_server.inputs.errors import Invalid
+from triage_server.inputs.limits import MAX_TICKETS_LEARNT
+from triage_server.services.evaluation.gyms import Gym
+from triage_server.services.evaluation.training import SourceIds, training_tickets
+
+logger = logging.getLogger(__name__)
+
+CLASSIFIERS = ("nearest", "linear", "embedding")
+_SHIPPED = ("random", "majority", *CLASSIFIERS, "llm")
+
+
+class AgentChoice(Struct, frozen=True, kw_only=True):
+    name: str
+    is_code: bool = False
+    """Whether the name is a callable to import. Only the command line may say so."""
+    predictions: Predictions | None = None
+    model: ModelOptions = ModelOptions()
+    endpoint: Endpoint | None = None
+    """With none, this process's variables choose the model's."""
+    prompt: PromptFile | None = None
+    examples: int = 0
+    prices: Prices | None = None
+    budget: float | None = None
+
+
+@asynccontextmanager
+async def open_agent(choice: AgentChoice, gym: Gym, dataset: str | None) -> AsyncIterator[Agent]:
+    dataset = dataset or gym.environment.data.default
+    async with AsyncExitStack() as resources:
+        agent = await _plain_agent(choice, gym, dataset, resources)
+        if choice.prices and choice.budget is not None:
+            agent = Budgeted(agent, choice.prices, choice.budget)
+        if choice.prompt or choice.examples:
+            agent = await _prompted(agent, choice, gym, dataset)
+        yield agent
+
+
+async def _plain_agent(
+    choice: AgentChoice, gym: Gym, dataset: str, resources: AsyncExitStack
+) -> Agent:
+    name, environment = choice.name, gym.environment
+    own = environment.baselines.agents()
+    if choice.predictions:
+        return PredictionsAgent(choice.predictions, SourceIds(gym, dataset))
+    if choice.is_code:
+        return OwnAgent(name, environment)
+    if name in own:
+        return BaselineAgent(environment, name)
+    if name == "random":
+        return RandomAgent(environment, await gym.action_schema(dataset))
+    if name == "llm":
+        # The API's library takes half a second to import, which a server's start can't spare.
+        from triage_server.agents.llm import open_llm_agent
+
+        endpoint, options = choice.endpoint or choose_endpoint(choice.model), choice.model
+        is_imported = dataset not in environment.data.names
+        talks = environment.presentation.conversational
+        labels = []
+        if not talks and (is_imported if options.logprobs is None else options.logprobs):
+            fields = (await gym.action_schema(dataset))["properties"]
+            labels = [field for field, shape in fields.items() if "enum" in shape]
+        opening = open_llm_agent(endpoint, options, conversational=talks, sure_of=labels)
+        return await resources.enter_async_context(opening)
+    if name in _SHIPPED:
+        check_is_a_help_desk(environment, f"The {name} agent")
+        return await _trained(choice, gym, dataset)
+    known = ", ".join((*own, *_SHIPPED))
+    raise Invalid(f"There is no agent {name[:80]!r}. Choose from: {known}.", field="agent")
+
+
+async def _trained(choice: AgentChoice, gym: Gym, dataset: str) -> Agent:
+    if choice.name == "nearest":
+        return NearestAgent((await training_tickets(gym, dataset, NearestAgent.most_learnt)).items)
+    if choice.name == "majority":
+        training = await training_tickets(gym, dataset, MAX_TICKETS_LEARNT)
+        return MajorityAgent(training.items, training.record)
+
+    from triage_server.agents import embedding
+    from triage_server.agents.learnt import LearntAgent
+    from triage_server.agents.text_classifier import LinearClassifier, TextFeatures
+
+    is_linear = choice.name == "linear"
+    model = choice.model.model or embedding.DEFAULT_MODEL
+    encoder = TextFeatures(characters=True) if is_linear else embedding.SentenceVectors(model)
+    most = MAX_TICKETS_LEARNT if is_linear else embedding.MOST_LEARNT
+    training = await training_tickets(gym, dataset, most)
+    logger.info("Training on %s tickets.", f"{len(training.items):,}")
+    settings = training.record | {"scikit-learn": version("scikit-learn")}
+    if is_linear:
+        return LearntAgent("linear", training.items, encoder, LinearClassifier, settings)
+    settings["model"] = model
+    return LearntAgent("embedding", training.items, encoder, embedding.LogisticClassifier, settings)
+
+
+async def _prompted(agent: Agent, choice: AgentChoice, gym: Gym, dataset: str) -> Agent:
+    if not agent.reads_prompts:
+        raise Invalid(
+            f"{choice.name} reads no prompt. --prompt and --examples are for --agent llm, or a "
+            "callable that takes `messages`.",
+            field="agent",
+        )
+    prompt = Prompt(choice.prompt, gym.environment) if choice.prompt else None
+    settings: Json = {"prompt": choice.prompt.record} if choice.prompt else {}
+    examples = None
+    if choice.examples:
+        check_is_a_help_desk(gym.environment, "An agent with examples")
+        training = await training_tickets(gym, dataset, NearestAgent.most_learnt)
+        examples = Examples(training.items, choice.examples)
+        settings |= {"examples": choice.examples, **training.record}
+    return Prompted(agent, gym.environment, prompt, examples, settings)

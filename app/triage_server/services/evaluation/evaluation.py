@@ -1,0 +1,314 @@
+"""Runs an agent over a dataset as a stored run, and sums up the result."""
+
+import asyncio
+import secrets
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from statistics import fmean
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from triage_gym_sdk import PUBLISHED, Json, Task
+from triage_server.agents.agent import Agent
+from triage_server.agents.prices import Prices
+from triage_server.inputs.errors import AgentFailure, Invalid, TriageError
+from triage_server.model_replies.text import READINGS
+from triage_server.runtime.version import VERSION
+from triage_server.services.evaluation.gyms import Gym
+from triage_server.services.evaluation.rollout import Outcome, Rollout
+from triage_server.services.evaluation.run_service import (
+    PRICES,
+    SENT,
+    RunRecord,
+    RunStatus,
+    validation_run_of,
+)
+from triage_server.services.play.task_service import FIRST_SEED, TaskQuery
+from triage_server.services.reports.statistics import clustered_mean, pass_power
+
+EVERY_SPLIT = "all"
+# A split is played whole unless it is larger than this. Then it is sampled.
+_WHOLE_UP_TO = 5_000
+_SAMPLE = 1_000
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    tasks: tuple[str, ...] = ()
+    """Empty for every task that the dataset can grade."""
+    dataset: str | None = None
+    """None for the environment's default."""
+    split: str | None = None
+    """None for the test split, where there is one."""
+    profile: str | None = None
+    episodes: int | None = None
+    """At most this many for each task."""
+    seed: int = FIRST_SEED
+    repeats: int = 1
+    run: str | None = None
+    difficulties: tuple[int, ...] = ()
+    """Empty for the environment's default, if it has levels at all."""
+    faults: tuple[str, ...] = ()
+    prices: Prices | None = None
+
+
+Player = Callable[[Sequence[Rollout]], Awaitable[list[Outcome]]]
+
+
+async def side_by_side(
+    rollouts: Sequence[Rollout], play_one: Callable[[Rollout], Awaitable[Outcome]], concurrency: int
+) -> list[Outcome]:
+    """After a failure no new episode starts, and those in play, which are paid for, finish."""
+    waiting = iter(rollouts)
+    outcomes: list[Outcome] = []
+    failures: list[Exception] = []
+
+    async def work() -> None:
+        for rollout in waiting:
+            if failures:
+                return
+            try:
+                outcomes.append(await play_one(rollout))
+            except Exception as error:
+                failures.append(error)
+
+    await asyncio.gather(*(work() for _ in range(concurrency)))
+    if failures:
+        raise failures[0]
+    return outcomes
+
+
+class Evaluation:
+    def __init__(self, gym: Gym, agent: Agent, plan: Plan, key: str) -> None:
+        """`key` is the secret that keeps other callers' episodes out of the run."""
+        self._gym, self._agent, self._plan, self._key = gym, agent, plan, key
+        self._dataset = plan.dataset or gym.environment.data.default
+        stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        self.run = plan.run or f"{agent.name.partition(':')[0]}-{stamp}"
+        self._skipped: dict[str, str] = {}
+
+    def on_validation(self) -> "Evaluation":
+        """The same on the validation split, as a run of its own so that it enters no score."""
+        plan = replace(self._plan, split="validation", run=validation_run_of(self.run))
+        return Evaluation(self._gym, self._agent, plan, self._key)
+
+    async def play(self, player: Player) -> Json:
+        """A run that exists is resumed: its finished episodes are counted, not played again."""
+        rollouts = await self.rollouts()
+        await self._record(rollouts, "open")
+        try:
+            outcomes = await player(rollouts)
+        except BaseException as error:
+            with suppress(TriageError):
+                if isinstance(error, Exception):
+                    await self._record(rollouts, "failed", str(error)[:4000])
+                else:
+                    await self._record(rollouts, "interrupted")
+            raise
+        refused = {each.episode_id: each.refusal for each in outcomes if each.refusal}
+        if len(refused) == len(outcomes):
+            cause = f"The model's API refused every episode: {outcomes[0].refusal}"
+            await self._record(rollouts, "failed", cause, refused)
+            raise AgentFailure(cause)
+        sent = next((each.sent for each in reversed(outcomes) if each.sent), None)
+        recorded = await self._record(rollouts, "finished", refused=refused, sent=sent)
+        return self._report(rollouts, outcomes, recorded.get("margins_by_problem", {})) | {
+            "exposure": recorded.get("exposure"),
+            "sent": recorded["plan"].get(SENT),
+            "plan": recorded["plan"],
+        }
+
+    async def rollouts(self) -> list[Rollout]:
+        plan, environment = self._plan, self._gym.environment
+        splits = await self._gym.splits(self._dataset)
+        if plan.split != EVERY_SPLIT:
+            splits = [plan.split.strip().casefold() if plan.split else splits[-1]]
+        named = [environment.rules.task(name) for name in plan.tasks]
+        tasks = named or await self._without_twins(environment.rules.tasks)
+        rollouts = []
+        for task in dict.fromkeys(task.name for task in tasks):
+            seeds = await self._seeds(task, splits)
+            if not seeds and plan.tasks:
+                raise Invalid(self._skipped[task], field="task")
+            rollouts += [
+                Rollout(
+                    run=self.run,
+                    task=task,
+                    dataset=self._dataset,
+                    split=split,
+                    profile=plan.profile,
+                    seed=seed,
+                    repeat=repeat,
+                    run_key=self._key,
+                    options=options,
+                )
+                for options in self._options()
+                for split, seed in seeds
+                for repeat in range(plan.repeats)
+            ]
+        if not rollouts:
+            raise Invalid(next(iter(self._skipped.values())))
+        return rollouts
+
+    async def _without_twins(self, tasks: Sequence[Task]) -> Sequence[Task]:
+        """An export that lacks some fields may leave two tasks asking the very same."""
+        if self._dataset in self._gym.environment.data.names:
+            return tasks
+        held = await self._gym.fields(self._dataset) or ()
+        has_retries = (self._plan.profile or "").strip().casefold() == PUBLISHED
+        kept, first = [], dict[object, Task]()
+        for task in tasks:
+            graded = tuple(field for field in held if field in task.fields)
+            twin = first.setdefault((graded, has_retries and task.max_steps), task)
+            if twin is task or not graded:
+                kept.append(task)
+            else:
+                self._skipped[task.name] = (
+                    f"On this dataset it grades only {', '.join(graded)}, as {twin.name} does. "
+                    f"To play it all the same, add --task {task.name}."
+                )
+        return kept
+
+    def _options(self) -> list[Json]:
+        plan, environment = self._plan, self._gym.environment
+        shape = environment.rules.options
+        for flag, given in (("difficulty", plan.difficulties), ("faults", plan.faults)):
+            if given and flag not in (shape.__struct_fields__ if shape else ()):
+                raise Invalid(f"{environment.name} has no option {flag}.", field=flag)
+        named: Json = {"faults": sorted(plan.faults)} if plan.faults else {}
+        return [named | {"difficulty": level} for level in dict.fromkeys(plan.difficulties)] or [
+            named
+        ]
+
+    async def _seeds(self, task: str, splits: list[str]) -> list[tuple[str, int]]:
+        plan, seeds = self._plan, []
+        for split in splits:
+            try:
+                count = await self._gym.count(
+                    TaskQuery(split=split, dataset=self._dataset, task=task)
+                )
+            except Invalid as nothing_to_grade:
+                self._skipped[task] = str(nothing_to_grade)
+                continue
+            count = min(count, plan.episodes or (count if count <= _WHOLE_UP_TO else _SAMPLE))
+            seeds += [(split, plan.seed + offset) for offset in range(count)]
+        if seeds:
+            self._skipped.pop(task, None)
+        return seeds[: plan.episodes]
+
+    async def _record(
+        self,
+        rollouts: list[Rollout],
+        status: RunStatus,
+        error: str | None = None,
+        refused: dict[str, str] | None = None,
+        sent: Json | None = None,
+    ) -> Json:
+        plan = {
+            "environment": self._gym.environment.name,
+            "dataset": self._dataset,
+            "split": _split_of(rollouts),
+            "profile": self._plan.profile,
+            **({"faults": sorted(self._plan.faults)} if self._plan.faults else {}),
+            **self._agent.settings,
+            "release": VERSION,
+            **({PRICES: asdict(self._plan.prices)} if self._plan.prices else {}),
+            **({SENT: sent} if sent else {}),
+        }
+        return await self._gym.record(
+            RunRecord(
+                name=self.run,
+                agent=self._agent.name,
+                plan=plan,
+                status=status,
+                error=error,
+                key=self._key,
+                refused=refused or {},
+            )
+        )
+
+    def _report(self, rollouts: list[Rollout], outcomes: list[Outcome], margins: Json) -> Json:
+        by_task: dict[tuple[str, int | None], list[Outcome]] = {
+            _row_of(each): [] for each in rollouts
+        }
+        for outcome in outcomes:
+            by_task[_row_of(outcome.rollout)].append(outcome)
+        tasks = [
+            _summary(*row, played, self._plan.repeats, margins.get(row[0]))
+            for row, played in by_task.items()
+        ]
+        scores: dict[str, list[float]] = defaultdict(list)
+        for task in tasks:
+            scores[task["task"]] += [] if task["score"] is None else [task["score"]]
+        means = {task: round(fmean(found), 6) for task, found in scores.items() if found}
+        return {
+            "run": self.run,
+            "environment": self._gym.environment.name,
+            "agent": self._agent.name,
+            "dataset": self._dataset,
+            "split": _split_of(rollouts),
+            "profile": outcomes[0].profile,
+            "dataset_versions": sorted({outcome.dataset_version for outcome in outcomes}),
+            "repeats": self._plan.repeats,
+            "episodes": len(outcomes),
+            "already_done": sum(outcome.was_already_done for outcome in outcomes),
+            "tasks": tasks,
+            "skipped_tasks": self._skipped,
+            "replies": {kind: sum(task["replies"][kind] for task in tasks) for kind in READINGS},
+            "refused_episodes": [
+                {
+                    "episode_id": each.episode_id,
+                    "task": each.rollout.task,
+                    "seed": each.rollout.seed,
+                    "cause": each.refusal,
+                }
+                for each in outcomes
+                if each.refusal
+            ],
+            "scores": means,
+            "mean_score": round(fmean(means.values()), 6),
+        }
+
+
+def _row_of(rollout: Rollout) -> tuple[str, int | None]:
+    return rollout.task, rollout.options.get("difficulty")
+
+
+def _split_of(rollouts: list[Rollout]) -> str:
+    splits = {rollout.split for rollout in rollouts}
+    return splits.pop() if len(splits) == 1 else EVERY_SPLIT
+
+
+def _summary(
+    task: str,
+    difficulty: int | None,
+    outcomes: list[Outcome],
+    repeats: int,
+    by_problem: float | None,
+) -> Json:
+    scored = [outcome for outcome in outcomes if not outcome.refusal]
+    by_seed = defaultdict(list)
+    for outcome in scored:
+        by_seed[outcome.rollout.split, outcome.rollout.seed].append(outcome.score)
+    clusters = list(by_seed.values())
+    estimate = clustered_mean(clusters).widened(by_problem) if clusters else None
+    steps = sum(len(outcome.rewards) for outcome in outcomes)
+    successes = [outcome.success for outcome in scored if outcome.success is not None]
+    replies = {kind: sum(each.replies.get(kind, 0) for each in outcomes) for kind in READINGS}
+    replies["refused"] += len(outcomes) - len(scored)
+    return {
+        "task": task,
+        "difficulty": difficulty,
+        "episodes": len(scored),
+        "score": estimate and round(estimate.mean, 6),
+        "low": estimate and estimate.low,
+        "high": estimate and estimate.high,
+        "success": fmean(successes) if successes else None,
+        "pass_k": {str(k): pass_power(clusters, k) for k in sorted({1, repeats})},
+        "replies": replies,
+        "prompt_tokens": sum(outcome.prompt_tokens for outcome in outcomes),
+        "completion_tokens": sum(outcome.completion_tokens for outcome in outcomes),
+        "mean_latency_ms": round(sum(outcome.latency_ms for outcome in outcomes) / (steps or 1), 3),
+    }

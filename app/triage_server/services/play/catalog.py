@@ -1,0 +1,203 @@
+"""Turns a reset's choices into a setup and the items to play."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Awaitable
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from triage_gym_sdk.data import SPLITS, Dataset, Item, Slot
+from triage_gym_sdk.environment import Environment
+from triage_gym_sdk.episode import PUBLISHED, STRICT, Setup
+from triage_server.inputs.errors import Invalid, NotFound
+from triage_server.installed.seed_files import read_shipped
+from triage_server.repositories.datasets import DatasetRepository, StoredDataset, just_deleted
+from triage_server.services.datasets.seed_loader import SeedLoader
+from triage_server.services.once import Once
+from triage_server.services.play.commands import Reset
+from triage_server.services.sharing import in_a_thread
+
+logger = logging.getLogger(__name__)
+
+_SAMPLED_OF_A_TIER = 200
+
+
+class Draw(Struct, frozen=True):
+    dataset_id: int
+    setup: Setup
+    items: list[Item]
+    generated: list[tuple[Slot, Item]] | None
+    """Those that were made just now, and may not be stored yet."""
+
+
+def splits_of(dataset: Dataset) -> list[str]:
+    return [split for split in SPLITS if split in dataset.sizes]
+
+
+def profile_named(environment: Environment, name: str) -> str:
+    profile = name.strip().casefold()
+    if profile not in environment.rules.profiles:
+        known = ", ".join(environment.rules.profiles)
+        raise Invalid(f"There is no profile {name!r}. Choose from: {known}.", field="profile")
+    return profile
+
+
+def setup_for(environment: Environment, dataset: Dataset, reset: Reset) -> Setup:
+    split = reset.split.strip().casefold() if reset.split else splits_of(dataset)[0]
+    if split not in dataset.sizes:
+        known = ", ".join(splits_of(dataset))
+        raise Invalid(
+            f"Dataset {dataset.name!r} has no split {reset.split!r}. It has: {known}.",
+            field="split",
+        )
+    profiles = environment.rules.profiles
+    if reset.profile:
+        profile = profile_named(environment, reset.profile)
+    else:
+        usual = PUBLISHED if dataset.origin == "builtin" else STRICT
+        profile = next((each for each in (usual, STRICT) if each in profiles), next(iter(profiles)))
+    seed = environment.rules.default_seed if reset.seed is None else reset.seed
+    return Setup(
+        task=environment.rules.task(reset.task_name).name,
+        seed=random.getrandbits(31) if seed is None else seed,
+        dataset=dataset,
+        split=split,
+        profile=profile,
+        reward_version=profiles[profile],
+        episode_length=reset.episode_length,
+        options=reset.options(environment),
+    )
+
+
+def _is_shipped(environment: Environment, name: str) -> bool:
+    return name == environment.data.default or name in environment.data.generators
+
+
+class Catalog:
+    def __init__(self, datasets: DatasetRepository, seeds: SeedLoader) -> None:
+        self._datasets = datasets
+        self._seeds = seeds
+        self._versions: Once[int, StoredDataset] = Once()
+        self._graded: Once[int, StoredDataset] = Once()
+        self._drifted: set[int] = set()
+
+    async def newest(self, environment: Environment, name: str | None = None) -> StoredDataset:
+        name = name or environment.data.default
+        if _is_shipped(environment, name):
+            return await self._seeds.load(environment, name)
+        dataset_id = await self._datasets.newest_id(environment.name, name)
+        if dataset_id is None:
+            raise NotFound(f"{environment.name} has no dataset {name!r}.", field="dataset")
+        return await self.graded(environment, dataset_id)
+
+    def version(self, dataset_id: int) -> Awaitable[StoredDataset]:
+        return self._versions.get(dataset_id, lambda: self._datasets.get(dataset_id))
+
+    def graded(self, environment: Environment, dataset_id: int) -> Awaitable[StoredDataset]:
+        """A version, with what the rules can't grade of it. A read has no need of that."""
+
+        async def load() -> StoredDataset:
+            stored = await self.version(dataset_id)
+            dataset = stored.dataset
+            if dataset.origin != "imported" or not dataset.answers:
+                return stored
+            split = splits_of(dataset)[0]
+            slots = [
+                Slot(split, tier, position)
+                for tier, size in dataset.sizes[split].items()
+                for position in range(min(size, _SAMPLED_OF_A_TIER))
+            ]
+            sample = list(filter(None, await self._stored(stored, slots)))
+            ungradable = await in_a_thread(environment.rules.ungradable, sample)
+            return StoredDataset(dataset_id, replace(dataset, ungradable=ungradable))
+
+        return self._graded.get(dataset_id, load)
+
+    async def notes_on(self, environment: Environment, dataset_id: int) -> list[str]:
+        """What a dataset's owner should know of how it is graded."""
+        ungradable = (await self.graded(environment, dataset_id)).dataset.ungradable
+        return [
+            f"{field} is left out of the strict score. {reason} The judged profile grades it."
+            for field, reason in ungradable.items()
+        ]
+
+    async def draw(self, environment: Environment, reset: Reset) -> Draw:
+        stored = await self._asked_for(environment, reset)
+        setup = setup_for(environment, stored.dataset, reset)
+        if reset.ticket_id is None:
+            slots = environment.rules.pick(setup)
+        else:
+            slots = [await self._locate(environment, stored, reset.ticket_id)]
+            if reset.split and setup.split != slots[0].split:
+                raise NotFound(
+                    f"Ticket {reset.ticket_id!r} is not in the {setup.split} split.",
+                    field="ticket_id",
+                )
+            setup = replace(setup, split=slots[0].split)
+        name = stored.dataset.name
+        if not _is_shipped(environment, name):
+            items = [item for item in await self._stored(stored, slots) if item is not None]
+            if len(items) < len(slots):
+                raise just_deleted()
+            return Draw(stored.id, setup, items, None)
+        source = read_shipped(environment, name)
+        items = [source.item(slot) for slot in slots]
+        if name not in environment.data.generators:
+            return Draw(stored.id, setup, items, None)
+        made = list(zip(slots, items, strict=True))
+        if stored.id in self._drifted:
+            kept = await self._stored(stored, slots)
+            items = [old or new for old, new in zip(kept, items, strict=True)]
+            made = [pair for pair, old in zip(made, kept, strict=True) if old is None]
+        return Draw(stored.id, setup, items, made)
+
+    async def playable_task(self, environment: Environment, reset: Reset) -> str:
+        """The default task, or else the first that has something to grade in what is asked for."""
+        rules = environment.rules
+        for task in (rules.task(None), *rules.tasks):
+            with suppress(Invalid):
+                draw = await self.draw(environment, replace(reset, task=task.name))
+                environment.start(draw.setup, draw.items)
+                return task.name
+        raise Invalid("No task can be played on that.", field="task")
+
+    async def _asked_for(self, environment: Environment, reset: Reset) -> StoredDataset:
+        newest = await self.newest(environment, reset.dataset)
+        name, version = newest.dataset.name, reset.dataset_version
+        if version is None or version == newest.dataset.version:
+            return newest
+        # Only an imported dataset keeps all the tickets of its earlier versions.
+        is_kept = not _is_shipped(environment, name)
+        if is_kept and (found := await self._datasets.id_of(environment.name, name, version)):
+            return await self.graded(environment, found)
+        raise NotFound(
+            f"Dataset {name!r} has no version {version} to play. "
+            f"Its newest is {newest.dataset.version}.",
+            field="dataset_version",
+        )
+
+    def prefer_stored(self, dataset_id: int) -> None:
+        """A version holds one truth, so a ticket that is stored wins over its generator's."""
+        if dataset_id not in self._drifted:
+            self._drifted.add(dataset_id)
+            logger.warning(
+                "A generator no longer makes the tickets that dataset %d holds, so the stored ones "
+                "are played. Raise its environment's Data.version.",
+                dataset_id,
+            )
+
+    async def _locate(self, environment: Environment, stored: StoredDataset, id_: str) -> Slot:
+        name = stored.dataset.name
+        if _is_shipped(environment, name):
+            slot = read_shipped(environment, name).locate(id_)
+        else:
+            slot = await self._datasets.slot_of(stored.id, id_)
+        if slot is None:
+            raise NotFound(f"Dataset {name!r} has no ticket {id_!r}.", field="ticket_id")
+        return slot
+
+    async def _stored(self, stored: StoredDataset, slots: list[Slot]) -> list[Item | None]:
+        return await asyncio.gather(*(self._datasets.ticket_at(stored.id, at) for at in slots))

@@ -1,0 +1,42 @@
+"""Marks each answer as right or wrong as a whole, and gives the accuracy of some of them."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from triage_gym_sdk import Json
+from triage_server.repositories.reports.answers import Answer
+
+_Z = 1.959964
+
+
+class Mark(Struct, frozen=True, gc=False):
+    answer: Answer
+    is_right: bool
+    """Every label that was asked for is."""
+    is_majority: bool
+    """Whether the commonest labels would have been right."""
+
+
+def marked(
+    answers: Iterable[Answer], fields: Collection[str], majority: Mapping[str, str]
+) -> list[Mark]:
+    marks = []
+    for answer in answers:
+        if truth := {
+            field: answer.truth[field] for field in fields if field in answer.truth
+        }.items():
+            marks.append(Mark(answer, truth <= answer.given.items(), truth <= majority.items()))
+    return marks
+
+
+def accuracy_of(marks: Sequence[Mark]) -> Json:
+    """With Wilson's 95% interval, in which the repeats of a ticket count as one."""
+    if not marks:
+        return {"accuracy": None, "low": None, "high": None}
+    share = sum(mark.is_right for mark in marks) / len(marks)
+    count = len({mark.answer.ticket_id for mark in marks})
+    middle = (share * count + _Z**2 / 2) / (count + _Z**2)
+    margin = _Z * math.sqrt(count * share * (1 - share) + _Z**2 / 4) / (count + _Z**2)
+    return {"accuracy": share, "low": max(middle - margin, 0), "high": min(middle + margin, 1)}

@@ -1,0 +1,108 @@
+"""Lists episodes, and shows one with its ground truth. Both are the admin's."""
+
+from uuid import UUID
+
+from msgspec.structs import asdict, replace
+
+from triage_gym_sdk.data import Json
+from triage_server.inputs.errors import Invalid, NotFound
+from triage_server.repositories.reports.episodes import EpisodeSearchRepository
+from triage_server.services.play.episode_loader import EpisodeLoader, History, Turn
+from triage_server.services.reports.queries import EpisodesQuery
+from triage_server.services.reports.runs import asked_fields
+
+
+class EpisodeReports:
+    def __init__(self, episodes: EpisodeSearchRepository, loader: EpisodeLoader) -> None:
+        self._episodes = episodes
+        self._loader = loader
+
+    async def listing(self, query: EpisodesQuery, reach: int | None = None) -> Json:
+        """Newest first. A search of tickets or steps reads at most `reach` episodes for a page."""
+        if (query.field is None) != (query.truth is None) or (query.answer and not query.field):
+            raise Invalid("field and truth go together, and answer needs both.", field="field")
+        if query.unpaid and query.part is None:
+            raise Invalid("unpaid needs part, the name of a reward's component.", field="part")
+        if query.cursor is not None:
+            query = replace(query, before_id=min(query.cursor, query.before_id or query.cursor))
+        ids, stopped_at = await self._episodes.newest(query, query.limit + 1, reach)
+        page = ids[: query.limit]
+        return {
+            "episodes": await self._episodes.described(page, query),
+            "next_cursor": page[-1] if len(ids) > len(page) else stopped_at,
+        }
+
+    async def show(self, episode_id: str) -> Json:
+        history = await self._loader.history(await self._loader.stored(episode_id))
+        described = await self._episodes.described([UUID(episode_id)], EpisodesQuery())
+        if not described:
+            raise NotFound("The episode has just been deleted.", field="episode_id")
+        own = described[0].keys() - {"ticket_id", "title", "excerpt", "asked_for"}
+        return {key: value for key, value in described[0].items() if key in own} | {
+            "tickets": _tickets(history),
+            "steps": [_step(history, turn) for turn in history.turns],
+            "success": history.moments[-1].progress.success,
+            "last_observation": history.moments[-1].observation,
+        }
+
+
+def _tickets(history: History) -> list[Json]:
+    """Each ticket, with what the agent made of it beside the truth."""
+    state = history.moments[-1].progress
+    asked = asked_fields(history.stored.environment, state.setup.task)
+    last_actions = {turn.step.breakdown.ticket_id: turn.step.action for turn in history.turns}
+    checks = [
+        asdict(check) | {"step": turn.step.number}
+        for turn in history.turns
+        if turn.outcome.trace
+        for check in turn.outcome.trace.checks
+    ]
+    tickets = []
+    for item, handled in zip(state.items, state.tickets, strict=True):
+        # A task either asks for labels by name, or has actions that build a ticket up bit by bit.
+        asks_by_name = not state.setup.dataset.fields.isdisjoint(asked)
+        if asks_by_name:
+            given = last_actions.get(item.id, {})
+            others = {name: value for name, value in given.items() if name not in item.labels}
+        else:
+            others = {name: getattr(handled, name) for name in ("response", "notes", "escalated")}
+        labels = [
+            {
+                "field": field,
+                "answer": handled.labels.get(field),
+                "truth": item.labels[field],
+                "asked": field in asked or not asks_by_name,
+            }
+            for field in state.setup.dataset.labels
+            if field in item.labels
+        ]
+        tickets.append(
+            {"ticket_id": item.id, "title": item.title, "body": item.body}
+            | {"status": handled.status, "score": handled.score, "labels": labels}
+            | {"other_answers": others, "reference": item.answer}
+            | {"checks": [check for check in checks if check["ticket_id"] == item.id]}
+        )
+    return tickets
+
+
+def _step(history: History, turn: Turn) -> Json:
+    step = turn.step
+    # A conversation has its system prompt once.
+    is_a_further_turn = history.wording.conversational and step.number > 1
+    return {
+        "step": step.number,
+        "inherited": turn.is_inherited,
+        "observation": turn.observation,
+        "messages": history.messages(turn)[-1 if is_a_further_turn else 0 :],
+        "action": step.action,
+        "completion": step.completion,
+        "reasoning": (step.reply and step.reply.message and step.reply.message.reasoning) or None,
+        "finish_reason": step.reply and step.reply.finish_reason,
+        "reading": step.reading,
+        "result": turn.outcome.result,
+        "trace": turn.outcome.trace,
+        **asdict(step.breakdown),
+        "prompt_tokens": step.prompt_tokens,
+        "completion_tokens": step.completion_tokens,
+        "latency_ms": step.latency_ms,
+    }

@@ -1,0 +1,59 @@
+"""The export of a record for each step. Those that a fork inherited are left out."""
+
+from collections.abc import AsyncIterator
+
+from triage_gym_sdk.data import Json
+from triage_server.services.play.episode_loader import History, Turn
+
+STEP_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("run", "episode_id", "environment", "task", "dataset"), str),
+    **{"dataset_version": int, "split": str, "profile": str, "reward_version": int, "seed": int},
+    **{"forked_from": str, "episode_done": bool, "episode_score": float, "step": int},
+    **{"ticket_id": str, "title": str, "observation": dict, "action": dict, "completion": str},
+    **{"reward": float, "done": bool, "components": dict, "penalties": dict, "feedback": str},
+    **{"truth": dict, "prompt_tokens": int, "completion_tokens": int, "latency_ms": float},
+}
+
+
+async def _own_turns(histories: AsyncIterator[History]) -> AsyncIterator[tuple[History, Turn]]:
+    async for history in histories:
+        for turn in history.turns:
+            if not turn.is_inherited:
+                yield history, turn
+
+
+async def step_records(histories: AsyncIterator[History]) -> AsyncIterator[Json]:
+    async for history, turn in _own_turns(histories):
+        stored, step, grade = history.stored, turn.step, turn.step.breakdown
+        dataset = history.moments[0].progress.setup.dataset
+        item = next((item for item in stored.items if item.id == grade.ticket_id), None)
+        yield {
+            "run": stored.run,
+            "episode_id": stored.id,
+            "environment": stored.environment,
+            "task": stored.task,
+            "dataset": dataset.name,
+            "dataset_version": dataset.version,
+            "split": stored.split,
+            "profile": stored.profile,
+            "reward_version": stored.reward_version,
+            "seed": stored.seed,
+            "forked_from": stored.forked_from,
+            "episode_done": stored.done,
+            "episode_score": stored.score,
+            "step": step.number,
+            "ticket_id": grade.ticket_id,
+            "title": item and item.title,
+            "observation": turn.observation,
+            "action": step.action,
+            "completion": step.completion,
+            "reward": grade.reward,
+            "done": stored.done and step is stored.steps[-1],
+            "components": grade.components,
+            "penalties": grade.penalties,
+            "feedback": grade.feedback,
+            "truth": item and item.truth,
+            "prompt_tokens": step.prompt_tokens,
+            "completion_tokens": step.completion_tokens,
+            "latency_ms": step.latency_ms,
+        }
