@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A file's tests stay on one worker, since they share its fixtures.
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
-.PHONY: run install install-dev test test-integrations lint bench chaos requirements
+.PHONY: run install install-dev test test-slow test-all test-integrations lint bench chaos requirements
 
 run: install
 	exec $(BIN)/triage-gym serve $(ARGS)
@@ -20,7 +22,13 @@ install-dev: .venv/.installed-dev
 	touch $@
 
 test: install-dev
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) -m 'not slow' $(ARGS)
+
+test-slow: install-dev
+	$(PYTEST) -m slow $(ARGS)
+
+test-all: install-dev
+	$(PYTEST) $(ARGS)
 
 # Venvs of their own: these tools are large, and disagree on the versions of openenv and openai.
 # They are inside .venv, as `openenv validate` refuses a source tree with links anywhere else.

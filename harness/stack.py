@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ import asyncpg
 import httpx
 import psutil
 
+from harness.forks import Fork
 from triage_server.repositories.embedded.server import EmbeddedPostgres
 from triage_server.runtime.settings import read_settings
 
@@ -75,10 +77,21 @@ class Postgres:
     def __init__(self, embedded: EmbeddedPostgres, url: str, folder: Path) -> None:
         self.embedded, self.url, self.folder = embedded, url, folder
 
-    def new_database(self) -> str:
+    def new_database(self, template: str = "template1") -> str:
         name = f"db_{secrets.token_hex(6)}"
-        query(self.url, f"CREATE DATABASE {name}")
+        query(self.url, f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"{self.url.rpartition('/')[0]}/{name}"
+
+    def migrated_database(self) -> str:
+        """A new database that already has the tables and the built-in tickets."""
+        return self.new_database(self._migrated)
+
+    @cached_property
+    def _migrated(self) -> str:
+        url = self.new_database()
+        migration = Server(url).cli("db", "migrate")
+        assert migration.returncode == 0, migration.stderr
+        return url.rpartition("/")[2]
 
     def processes(self) -> list[psutil.Process]:
         postmaster = self.embedded.postmaster()
@@ -107,8 +120,8 @@ class Process:
         self.command, self.port, self.env = command, port, env
         self.url = f"http://127.0.0.1:{port}"
         self.ws_url = f"ws://127.0.0.1:{port}"
-        self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115
-        self.process: subprocess.Popen[bytes] | None = None
+        self._log = tempfile.NamedTemporaryFile("a+")  # noqa: SIM115
+        self.process: subprocess.Popen[bytes] | Fork | None = None
 
     def launch(self) -> None:
         self.process = subprocess.Popen(
@@ -171,6 +184,8 @@ class Server(Process):
     """`triage-gym serve`. Keyword arguments are its variables."""
 
     ready_path = "/ready"
+    may_fork = False
+    """The tests turn it on. A benchmark measures a process as users start it."""
 
     def __init__(
         self, database_url: str | None, *flags: str, command: list[str] = COMMAND, **env: str
@@ -180,11 +195,33 @@ class Server(Process):
         given = {"TRIAGE_ADMIN_TOKEN": ADMIN_TOKEN, "DATABASE_URL": database_url or ""} | env
         super().__init__([*command, "serve", "--port", str(port), *flags], port, variables(**given))
 
+    def _forks(self, command: list[str], env: dict[str, str]) -> bool:
+        """Not where a fresh interpreter matters: other code, workers, or its own Postgres."""
+        return (
+            self.may_fork
+            and command[: len(COMMAND)] == COMMAND
+            and env.get("PYTHONPATH") == os.environ.get("PYTHONPATH")
+            and "--workers" not in command
+            and not env.keys() & {"TRIAGE_WORKERS", "PYTHONHASHSEED"}
+            and self.database_url is not None
+        )
+
+    def launch(self) -> None:
+        if self._forks(self.command, self.env):
+            log = self._log.name
+            self.process = Fork(self.command[len(COMMAND) :], self.env, log, log)
+        else:
+            super().launch()
+
     def sql(self, statement: str, *arguments: object) -> list[dict[str, Any]]:
         assert self.database_url
         return query(self.database_url, statement, *arguments)
 
     def cli(self, *arguments: object, **env: str) -> subprocess.CompletedProcess[str]:
         """Run `triage-gym` on this server's database."""
-        command = [*self._program, *map(str, arguments)]
-        return subprocess.run(command, env=self.env | env, capture_output=True, text=True)
+        command, env = [*self._program, *map(str, arguments)], self.env | env
+        if not self._forks(command, env):
+            return subprocess.run(command, env=env, capture_output=True, text=True)
+        with tempfile.NamedTemporaryFile("r") as out, tempfile.NamedTemporaryFile("r") as errors:
+            code = Fork(command[len(COMMAND) :], env, out.name, errors.name).wait()
+            return subprocess.CompletedProcess(command, code, out.read(), errors.read())

@@ -11,6 +11,15 @@ from harness.stack import ADMIN, Server, scratch_postgres
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
+Server.may_fork = True
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames or item.path.parent.name == "release":
+            item.add_marker("slow")
+
 
 @pytest.fixture(scope="session")
 def postgres():
@@ -21,7 +30,7 @@ def postgres():
 @pytest.fixture(scope="session")
 def server(postgres):
     """Shared by most tests, which keep apart by session, run and dataset name."""
-    with Server(postgres.new_database()) as running:
+    with Server(postgres.migrated_database()) as running:
         yield running
 
 
@@ -31,7 +40,8 @@ def start_server(postgres):
     with ExitStack() as stack:
 
         def start(*flags, database=None, **env):
-            return stack.enter_context(Server(database or postgres.new_database(), *flags, **env))
+            database = database or postgres.migrated_database()
+            return stack.enter_context(Server(database, *flags, **env))
 
         yield start
 

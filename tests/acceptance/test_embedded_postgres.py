@@ -112,6 +112,7 @@ def test_a_port_in_use_is_named():
     assert f"Can't listen on 127.0.0.1:{port}" in result.stderr
 
 
+@pytest.mark.slow
 def test_the_wheel_serves_from_outside_the_checkout(postgres, tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=Path(__file__).parents[2], check=True, capture_output=True)

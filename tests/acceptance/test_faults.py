@@ -24,6 +24,7 @@ def proxy(postgres):
         yield running
 
 
+@pytest.mark.slow
 def test_one_fault_of_each_kind_loses_nothing():
     report = run_chaos(faults=len(KINDS), seed=1, upgrade=release.is_in_history())
     assert report["examples"] == {}
@@ -39,6 +40,7 @@ def test_one_fault_of_each_kind_loses_nothing():
         ("forget-keys", "lose_commit_reply", "applied_twice"),
     ],
 )
+@pytest.mark.slow
 def test_the_harness_notices_broken_durability(sabotage, fault, violation):
     assert run_chaos(faults=6, seed=1, kinds=[fault], sabotage=sabotage)["violations"][violation]
 

@@ -15,6 +15,8 @@ from harness.release import server_from
 from harness.stack import ADMIN, variables
 from triage_server.cli.environments import new
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 BROKEN = {
     "cannot-import": "import no_such_module",

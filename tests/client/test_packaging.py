@@ -4,9 +4,12 @@ import zipfile
 from email import message_from_bytes
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 def test_the_wheel_plays_with_httpx_and_none_of_the_server(server, tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT / "client", check=True, capture_output=True)

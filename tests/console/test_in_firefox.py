@@ -9,6 +9,8 @@ import time
 import pytest
 from websockets.sync.client import connect
 
+pytestmark = pytest.mark.slow
+
 
 class Tab:
     def __init__(self, socket):
