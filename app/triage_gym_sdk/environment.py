@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from triage_gym_sdk.compatibility import Compatibility
 from triage_gym_sdk.data import Data, Item, Json
 from triage_gym_sdk.dice import Dice
-from triage_gym_sdk.episode import Grade, Outcome, Setup, State, TicketState
+from triage_gym_sdk.episode import EndReason, Grade, Outcome, Setup, State, TicketState
+from triage_gym_sdk.judging import Verdicts
 from triage_gym_sdk.presentation import Presentation
 from triage_gym_sdk.rules import Rules
 
@@ -38,7 +39,17 @@ class Environment:
         world, tickets = self.rules.begin(setup, items), (_UNTOUCHED,) * len(items)
         return State(setup=setup, items=tuple(items), tickets=tickets, world=world)
 
-    def apply(self, state: State[Any], action: Json, outcome: Outcome[Any]) -> State[Any]:
+    def decide(self, state: State[Any], action: Json, verdicts: Verdicts) -> Outcome[Any]:
+        """What the rules make of an action. The last outcome always says why it is the last."""
+        outcome = self.rules.decide(state, action, verdicts)
+        if outcome.done and outcome.end_reason is None:
+            return replace(outcome, end_reason="finished")
+        return outcome
+
+    def end(self, state: State[Any], reason: EndReason) -> Outcome[Any]:
+        return replace(self.rules.end(state, reason), done=True, end_reason=reason)
+
+    def apply(self, state: State[Any], action: Json | None, outcome: Outcome[Any]) -> State[Any]:
         state = state.after(action, outcome)
         if outcome.change is None:
             return state
@@ -46,7 +57,7 @@ class Environment:
 
     def step(self, state: State[Any], action: Json) -> tuple[State[Any], Grade]:
         """Decide and apply, with no judge."""
-        outcome = self.rules.decide(state, action, {})
+        outcome = self.decide(state, action, {})
         return self.apply(state, action, outcome), outcome.grade
 
     def play(self, setup: Setup, items: Sequence[Item], actions: Iterable[Json]) -> State[Any]:

@@ -1,6 +1,6 @@
 """An episode: how it was set up, what each step came to, and where it stands."""
 
-from typing import Generic, Self, TypeVar
+from typing import Generic, Literal, Self, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,6 +11,10 @@ PUBLISHED = "published"
 STRICT = "strict"
 JUDGED = "judged"
 SHAPED = "shaped"
+
+EndReason = Literal["finished", "truncated", "stalled", "refused", "stopped"]
+"""The task was played out; a limit was reached; the agent made no headway; its model declined; or
+its caller chose to stop."""
 
 World = TypeVar("World")
 Change = TypeVar("Change")
@@ -108,6 +112,10 @@ class Outcome(Struct, Generic[Change], frozen=True, kw_only=True):
     """What the step did to the environment's own world."""
     success: bool | None = None
     """At the end, where that means more than a full score."""
+    end_reason: EndReason | None = None
+    """Why it is done, if not `finished`. Running out of steps or time is `truncated`."""
+    info: Json | None = None
+    """More for this reply's `info`. The agent is told it, so it must hold no ground truth."""
     trace: Trace | None = None
     verdicts: dict[str, bool] | None = None
     """The judge's, which the server adds."""
@@ -122,16 +130,24 @@ class Progress(Struct, frozen=True, kw_only=True):
     """One for each item, in the same order."""
     actions: tuple[Json, ...] = ()
     grades: tuple[Grade, ...] = ()
+    """One for each action, and then that of `Rules.end`, if its caller ended it."""
     total_reward: float = 0.0
     score: float = 0.0
     done: bool = False
     success: bool | None = None
+    end_reason: EndReason | None = None
     result: Json | None = None
-    """The last step's."""
+    info: Json | None = None
+    """Like `result`, the last outcome's."""
 
     @property
     def step_count(self) -> int:
         return len(self.actions)
+
+    @property
+    def was_ended(self) -> bool:
+        """By its caller, so that the last grade answers no action."""
+        return len(self.grades) > len(self.actions)
 
     @property
     def feedback(self) -> str:
@@ -141,20 +157,23 @@ class Progress(Struct, frozen=True, kw_only=True):
     def reward(self) -> float:
         return self.grades[-1].reward if self.grades else 0.0
 
-    def after(self, action: Json, outcome: Outcome[Change]) -> Self:
+    def after(self, action: Json | None, outcome: Outcome[Change]) -> Self:
+        """An ending has no action."""
         tickets = self.tickets
         if changed := outcome.tickets:
             tickets = tuple([changed.get(at, ticket) for at, ticket in enumerate(tickets)])
         return replace(
             self,
             tickets=tickets,
-            actions=(*self.actions, action),
+            actions=self.actions if action is None else (*self.actions, action),
             grades=(*self.grades, outcome.grade),
             total_reward=tidy(self.total_reward + outcome.grade.reward),
             score=outcome.score,
             done=outcome.done,
             success=outcome.success,
+            end_reason=outcome.end_reason,
             result=outcome.result,
+            info=outcome.info,
         )
 
 

@@ -7,7 +7,18 @@ from typing import Any, ClassVar, Generic
 from msgspec import Struct
 
 from triage_gym_sdk.data import Item, Json, Slot
-from triage_gym_sdk.episode import JUDGED, STRICT, Change, Outcome, Setup, State, World
+from triage_gym_sdk.episode import (
+    JUDGED,
+    STRICT,
+    Change,
+    EndReason,
+    Grade,
+    Outcome,
+    Setup,
+    State,
+    World,
+    tidy,
+)
 from triage_gym_sdk.errors import Invalid
 from triage_gym_sdk.judging import Question, Verdicts
 
@@ -48,6 +59,19 @@ class Rules(ABC, Generic[World, Change]):
     @abstractmethod
     def decide(self, state: State[World], action: Json, verdicts: Verdicts) -> Outcome[Change]:
         """Grade any JSON object, without raising. It runs once for a step."""
+
+    def end(self, state: State[World], reason: EndReason) -> Outcome[Change]:
+        """Grade an episode that its caller ends early. That must never pay more than playing on.
+
+        By default it keeps its score, but for tickets that have none yet, which count as 0.
+        """
+        score, scored = (
+            state.score,
+            [each.score for each in state.tickets if each.score is not None],
+        )
+        if 0 < len(scored) < len(state.tickets):
+            score = min(score, tidy(sum(scored) / len(state.tickets)))
+        return Outcome(grade=Grade(reward=0.0), score=score, done=True)
 
     def questions(self, state: State[World], action: Json) -> Sequence[Question]:
         """Under `judged`, what `decide` needs verdicts on. Ask the same whatever the labels are."""

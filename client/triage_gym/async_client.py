@@ -54,6 +54,9 @@ class AsyncClient:
     ) -> Result:
         return await self._run(self._protocol.step({**(action or {}), **fields}, episode_id))
 
+    async def end(self, reason: str = "stopped", *, episode_id: str | None = None) -> Result:
+        return await self._run(self._protocol.end(reason, episode_id))
+
     async def state(self, episode_id: str | None = None) -> Json:
         return await self._run(self._protocol.state(episode_id))
 

@@ -68,6 +68,10 @@ class Client:
         """Send an action, as a mapping or as fields, or a model's `completion` or `message`."""
         return self._run(self._protocol.step({**(action or {}), **fields}, episode_id))
 
+    def end(self, reason: str = "stopped", *, episode_id: str | None = None) -> Result:
+        """Grade an episode as it stands, as `truncated`, `stalled`, `refused` or `stopped`."""
+        return self._run(self._protocol.end(reason, episode_id))
+
     def state(self, episode_id: str | None = None) -> Json:
         return self._run(self._protocol.state(episode_id))
 

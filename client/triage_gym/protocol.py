@@ -137,6 +137,10 @@ class Protocol:
             del body["request_id"]
         return Result.from_reply((yield from self._call(f"{self._base}/step", body)))
 
+    def end(self, reason: str, episode_id: str | None) -> Operation[Result]:
+        body = _keyed({"reason": reason, "episode_id": self._episode(episode_id)})
+        return Result.from_reply((yield from self._call(f"{self._base}/end", body)))
+
     def state(self, episode_id: str | None) -> Operation[Json]:
         query = urlencode({"episode_id": self._episode(episode_id)})
         return (yield from self._call(f"{self._base}/state?{query}"))

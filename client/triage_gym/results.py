@@ -15,7 +15,7 @@ class Result:
     reward: float
     done: bool
     score: float
-    """The episode's score so far, in [0, 1]."""
+    """The episode's score so far, in [0, 1], or from -1 under `shaped`."""
     info: Json = field(repr=False)
     messages: list[Json] = field(repr=False)
     """After a `message` step, the messages to append. Otherwise the observation as a prompt,
@@ -27,6 +27,10 @@ class Result:
     def success(self) -> bool | None:
         """None until the end, and in an environment that has only a score."""
         return self.info.get("success")
+
+    @property
+    def end_reason(self) -> str | None:
+        return self.info.get("end_reason")
 
     @property
     def warnings(self) -> list[str]:

@@ -16,7 +16,15 @@ from triage_server.controllers.problems import problem
 from triage_server.inputs.errors import Invalid, TooLarge
 from triage_server.inputs.limits import MAX_BATCH_BYTES, MAX_BATCH_SIZE
 from triage_server.inputs.safe_json import storable
-from triage_server.services.play.commands import Address, Reset, Step, read_reset, read_step
+from triage_server.services.play.commands import (
+    Address,
+    End,
+    Reset,
+    Step,
+    read_end,
+    read_reset,
+    read_step,
+)
 from triage_server.services.play.environment_service import EnvironmentService
 from triage_server.services.play.live_episodes import Episode
 from triage_server.services.play.replies import http_reply, state_reply
@@ -26,7 +34,7 @@ Play: TypeAlias = Injected[EnvironmentService]
 Call = Callable[[EnvironmentService, Address, Any], Awaitable[Raw]]
 
 
-def _encoded_reply(episode: Episode[Progress], cause: Reset | Step) -> Raw:
+def _encoded_reply(episode: Episode[Progress], cause: Reset | Step | End) -> Raw:
     return Raw(encode(http_reply(episode, cause)))
 
 
@@ -57,6 +65,11 @@ class PlayController(Controller):
     async def step(self, play: Play, address: Injected[Address], payload: Injected[Any]) -> Raw:
         """Take a step"""
         return await step_call(play, address, payload)
+
+    @post("/end", status_code=200)
+    async def end(self, play: Play, address: Injected[Address], payload: Injected[Any]) -> Raw:
+        """End an episode early, and grade it as it stands"""
+        return await play.answer_step(address, read_end(payload), _encoded_reply)
 
     @get("/state")
     async def show_state(

@@ -42,7 +42,7 @@ class ResourceController(Controller):
         if asked.request_id is None:
             asked = replace(asked, request_id=checked_name(key, "Idempotency-Key"))
         episode = await play.fork(episode_id, asked, is_admin=is_admin)
-        marks = {"forked_from": episode_id, "forked_at_step": episode.state.step_count}
+        marks = {"forked_from": episode_id, "forked_at_step": len(episode.state.grades)}
         return http_reply(episode) | marks
 
     @get("/runs", guards=[admin_only], **reads_query(RunsQuery))

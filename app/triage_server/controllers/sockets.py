@@ -24,7 +24,15 @@ from triage_server.inputs.limits import MAX_BODY_BYTES
 from triage_server.inputs.safe_json import read_json
 from triage_server.runtime import telemetry
 from triage_server.services.container import Services
-from triage_server.services.play.commands import Address, Reset, Step, read_reset, read_step
+from triage_server.services.play.commands import (
+    Address,
+    End,
+    Reset,
+    Step,
+    read_end,
+    read_reset,
+    read_step,
+)
 from triage_server.services.play.live_episodes import Episode
 from triage_server.services.play.replies import socket_reply, state_reply
 from triage_server.services.sharing import LARGE_BODY, in_a_thread
@@ -43,11 +51,13 @@ def _message(kind: str, data: object) -> bytes:
     return encode({"type": kind, "data": data})
 
 
-def _observation(episode: Episode[Progress], cause: Reset | Step) -> bytes:
+def _observation(episode: Episode[Progress], cause: Reset | Step | End) -> bytes:
     return _message("observation", socket_reply(episode, cause))
 
 
-def _opening(episode: Episode[Progress], cause: Reset | Step) -> tuple[Episode[Progress], bytes]:
+def _opening(
+    episode: Episode[Progress], cause: Reset | Step | End
+) -> tuple[Episode[Progress], bytes]:
     return episode, _observation(episode, cause)
 
 
@@ -102,6 +112,8 @@ class Conversation(McpConversation):
             episode, reply = await play.answer_reset(self.address, read_reset(data), _opening)
             self.started(episode)
             return reply
+        if kind == "end":
+            return await play.answer_step(self.address, read_end(data), _observation)
         if kind == "state":
             found = await play.state(self.address)
             return _message("state", state_reply(*found, is_admin=self.is_admin))
@@ -110,7 +122,7 @@ class Conversation(McpConversation):
         if kind == "close":
             return None
         raise UnknownType(
-            f"Unknown message type {str(kind)[:80]!r}. Use reset, step, state, mcp or close.",
+            f"Unknown message type {str(kind)[:80]!r}. Use reset, step, end, state, mcp or close.",
             field="type",
         )
 

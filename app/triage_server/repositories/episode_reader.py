@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from triage_gym_sdk.data import Item, Json
-from triage_gym_sdk.episode import Grade, TicketState, Trace
+from triage_gym_sdk.episode import EndReason, Grade, TicketState, Trace
 from triage_server.model_replies.message import Message
 from triage_server.repositories.batcher import Batcher
 from triage_server.repositories.database import Database
@@ -24,6 +24,8 @@ class StoredOutcome(Struct, omit_defaults=True, gc=False):
     success: bool | None = None
     trace: Trace | None = None
     verdicts: dict[str, bool] | None = None
+    end_reason: EndReason | None = None
+    info: Json | None = None
 
 
 class StoredReply(Struct, omit_defaults=True):
@@ -38,7 +40,8 @@ class StoredReply(Struct, omit_defaults=True):
 
 class StoredStep(Struct):
     number: int
-    action: Json
+    action: Json | None
+    """None in the row with which a caller ended the episode, which is not one of its steps."""
     breakdown: Grade
     done: bool
     outcome: StoredOutcome | None
@@ -77,6 +80,7 @@ class StoredEpisode(Struct):
     asked_run: str | None
     step_count: int
     done: bool
+    end_reason: EndReason | None
     score: float
     total_reward: float
     items: list[Item]

@@ -145,11 +145,11 @@ _STEP_TYPES = """episode_id uuid, number int, action json, reward float8, breakd
 _STEPS = f"""
 moved AS (
     UPDATE episodes e
-    SET step_count = s.number, done = s.done, score = s.score, total_reward = s.total_reward,
-        updated_at = now()
+    SET step_count = s.number - (s.action ISNULL)::int, done = s.done, score = s.score,
+        total_reward = s.total_reward, end_reason = s.outcome ->> 'end_reason', updated_at = now()
     FROM json_to_recordset($STEPS::text::json) AS s(
         entry bigint, score float8, total_reward float8, earlier json, {_STEP_TYPES})
-    WHERE e.id = s.episode_id
+    WHERE e.id = s.episode_id AND NOT e.done
       AND e.step_count = s.number - 1 - coalesce(json_array_length(s.earlier), 0)
     RETURNING s.*
 ), made AS (

@@ -76,9 +76,10 @@ class EpisodeRepository:
         }
         values |= {
             "forked_from": parent_id,
-            "forked_at_step": state.step_count,
+            "forked_at_step": len(state.grades),
             "step_count": state.step_count,
             "done": state.done,
+            "end_reason": state.end_reason,
             "score": state.score,
             "total_reward": state.total_reward,
         }
@@ -96,7 +97,7 @@ class EpisodeRepository:
         )
         inherited = select(
             literal(UUID(fork.id)), *(getattr(StepRow, name) for name in copied)
-        ).where(StepRow.episode_id == parent_id, StepRow.number <= state.step_count)
+        ).where(StepRow.episode_id == parent_id, StepRow.number <= len(state.grades))
         async with self._database.transaction() as session:
             # Held until the copy is committed, so that a prune can't take the steps from under it.
             parent = select(EpisodeRow.id).filter_by(id=parent_id).with_for_update(read=True)

@@ -164,6 +164,7 @@ class EpisodeRow(Base):
     """Whether its prompts are for a model that is given the tools."""
     asked_run: Mapped[str | None]
     """The run that its reset named, if that run was closed to it."""
+    end_reason: Mapped[str | None]
 
 
 class StepRow(Base):
@@ -174,7 +175,8 @@ class StepRow(Base):
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
     number: Mapped[int] = mapped_column(primary_key=True)
     done: Mapped[bool]
-    action: Mapped[Json]
+    action: Mapped[Json | None]
+    """None in the row with which a caller ended the episode. `step_count` leaves that out."""
     breakdown: Mapped[Json]
     completion: Mapped[str | None]
     prompt_tokens: Mapped[int | None]

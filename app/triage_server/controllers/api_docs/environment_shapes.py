@@ -3,7 +3,7 @@
 from triage_gym_sdk import BUILTIN, Environment, Json, schema_of
 from triage_server.controllers.api_docs.document import json_body, parameter
 from triage_server.inputs.limits import MAX_BATCH_SIZE
-from triage_server.services.play.commands import ResetBody
+from triage_server.services.play.commands import End, ResetBody
 from triage_server.services.play.task_service import describe
 
 _TEXT = {"type": "string"}
@@ -59,6 +59,8 @@ def describe_base(
         "/state": {
             "parameters": [_EPISODE, _SESSION, *paths[f"{base}/state"]["get"]["parameters"]]
         },
+        "/end": json_body(schema_of(End), {"reason": "truncated"})
+        | {"parameters": [_EPISODE, _SESSION, _KEY]},
         "/batch/reset": json_body(_batch(reset), {"requests": [hardest]}),
         "/batch/step": json_body(_batch(step), {"requests": [action]}),
         "/grader": json_body(
@@ -66,7 +68,7 @@ def describe_base(
         ),
         "/mcp": json_body({"type": "object"}, {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
     }
-    replies = {"/reset": result, "/step": result, "/state": shapes["state"]}
+    replies = {"/reset": result, "/step": result, "/end": result, "/state": shapes["state"]}
     examples = {
         "name": environment.name,
         "task_id": tasks[0].name,

@@ -100,7 +100,7 @@ def _episode_page(
         "seed": setup.seed,
         "done": state.done,
         "score": state.score,
-        "steps": list(zip(state.actions, state.grades, strict=True)),
+        "steps": list(zip(state.actions, state.grades, strict=False)),
         "observation": episode.observation,
         "messages": chat_messages(episode.wording, episode.observation),
         "opening": history.moments[0].observation,

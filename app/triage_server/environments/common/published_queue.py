@@ -2,11 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import ClassVar
 
 from triage_gym_sdk import (
     PUBLISHED,
     STRICT,
+    EndReason,
     Grade,
     Item,
     Json,
@@ -40,10 +42,19 @@ class PublishedQueue(QueueRules):
         score = self._score(setup, state.items[: at + 1], (*state.grades, grade))
         return self.answered(state, action, grade, item_score=item_score, score=score)
 
+    def end(self, state: State[None], reason: EndReason) -> Outcome[None]:
+        """An item that is left earns nothing, and costs whatever an empty answer would."""
+        setup, left = state.setup, state.items[state.step_count :]
+        if setup.profile != PUBLISHED:
+            return super().end(state, reason)
+        cost = tidy(sum([max(0.0, -self.grade({}, item, setup).reward) for item in left]))
+        grade = Grade(reward=tidy(-cost), penalties={"unanswered": cost} if cost else {})
+        return Outcome(grade=grade, score=self._score(setup, state.items, state.grades), done=True)
+
     def _score(self, setup: Setup, items: Sequence[Item], grades: Sequence[Grade]) -> float:
         earned = possible = 0.0
-        for item, grade in zip(items, grades, strict=True):
+        for item, grade in zip_longest(items, grades):
             least, most = self.score_bounds(item, setup)
-            earned += clamp(grade.reward, least, most) - least
+            earned += clamp(grade.reward, least, most) - least if grade else 0.0
             possible += most - least
         return tidy(earned / possible)

@@ -10,7 +10,7 @@ from triage_server.environments.release_1.queues import GrievanceRoutingAsReleas
 
 def last_step(progress: Progress) -> Json:
     totals = {"total_reward": progress.total_reward, "step": progress.step_count}
-    if not progress.grades:
+    if not progress.grades or progress.was_ended:
         return totals
     scored, grade = progress.items[progress.step_count - 1], progress.grades[-1]
     upcoming = current(progress)

@@ -7,6 +7,8 @@ from triage_gym_sdk import (
     JUDGED,
     PUBLISHED,
     STRICT,
+    EndReason,
+    Grade,
     Invalid,
     Item,
     Json,
@@ -120,6 +122,11 @@ class TriageRules(Rules[Weights, None]):
             score=grade.reward,
         )
         return Outcome(grade=grade, score=tidy(score), done=done, tickets={0: ticket})
+
+    def end(self, state: State[Weights], reason: EndReason) -> Outcome[None]:
+        """The score is the mean of all the answers, so one that was not given counts as 0."""
+        score = tidy(state.total_reward / max_steps(state.setup))
+        return Outcome(grade=Grade(reward=0.0), score=score, done=True)
 
 
 def _left_out(setup: Setup) -> Collection[str]:

@@ -97,9 +97,15 @@ class WorkflowRules(Rules[None, None]):
             ]
             score = sum([ticket.score or 0.0 for ticket in tickets]) / len(tickets)
         all_closed = all(ticket.status == "closed" for ticket in tickets)
-        done = all_closed or state.step_count + 1 == MAX_STEPS
+        ran_out = not all_closed and state.step_count + 1 == MAX_STEPS
         changed = {at: now for at, now in enumerate(tickets) if now != state.tickets[at]}
-        return Outcome(grade=grade, score=tidy(score), done=done, tickets=changed)
+        return Outcome(
+            grade=grade,
+            score=tidy(score),
+            done=all_closed or ran_out,
+            end_reason="truncated" if ran_out else None,
+            tickets=changed,
+        )
 
 
 def _ids(state: Progress) -> LabelSet:

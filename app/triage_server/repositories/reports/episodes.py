@@ -19,7 +19,7 @@ from triage_server.repositories.reports.words import word_patterns
 
 Text = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
 Version = Annotated[int, Meta(ge=0, lt=2**31)]
-Score = Annotated[float, Meta(ge=0, le=1)]
+Score = Annotated[float, Meta(ge=-1, le=1)]
 
 
 class TaskFilter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

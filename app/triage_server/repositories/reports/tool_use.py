@@ -34,6 +34,7 @@ GROUP BY 1, 2 ORDER BY 4 DESC, 1, 2
 _BY_TOOL = text(f"""
 SELECT tool, count(*) AS calls, count(error) AS failed
 FROM {STEPS}, json_to_record(s.outcome -> 'trace') AS trace(tool text, error text)
+WHERE s.action NOTNULL
 GROUP BY 1 ORDER BY 3 DESC, 2 DESC, 1
 """)
 

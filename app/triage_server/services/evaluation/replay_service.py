@@ -108,11 +108,14 @@ class ReplayService:
         for step in stored.steps:
             if state.done:
                 break
+            if step.action is None:
+                ending = environment.end(state, stored.end_reason or "stopped")
+                return environment.apply(state, None, ending)
             verdicts = (step.outcome and step.outcome.verdicts) or {}
             if judge:
                 questions = environment.rules.questions(state, step.action)
                 verdicts = await self._judging.verdicts(questions, judge)
-            outcome = environment.rules.decide(state, step.action, verdicts)
+            outcome = environment.decide(state, step.action, verdicts)
             state = environment.apply(state, step.action, outcome)
         return state
 

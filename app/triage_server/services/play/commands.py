@@ -3,7 +3,7 @@
 import re
 from difflib import get_close_matches
 from hashlib import blake2b
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -176,6 +176,25 @@ class Step(Struct, frozen=True, gc=False):
 
     def digest(self) -> str:
         return digest(self.message or self.action, self.controls.completion)
+
+
+class End(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    reason: Literal["truncated", "stalled", "refused", "stopped"] = "stopped"
+    """A limit was reached, the agent made no headway, its model declined, or you chose to stop."""
+    episode_id: Name | None = None
+    session_id: Name | None = None
+    request_id: Name | int | None = None
+
+    @property
+    def controls(self) -> StepControls:
+        return StepControls(self.episode_id, self.session_id, self.request_id)
+
+    def digest(self) -> str:
+        return digest("end", self.reason, None)
+
+
+def read_end(body: object) -> End:
+    return decode({} if body is None else body, End)
 
 
 def read_reset(body: object) -> Reset:

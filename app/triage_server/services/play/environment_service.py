@@ -22,6 +22,7 @@ from triage_server.services.play.catalog import Catalog
 from triage_server.services.play.commands import (
     NO_CONTROLS,
     Address,
+    End,
     Fork,
     Reset,
     Step,
@@ -48,7 +49,7 @@ from triage_server.services.sharing import LARGE_STEP, in_a_thread
 _MOST_RACES_LOST = 1_000
 
 Reply = TypeVar("Reply")
-Answer = Callable[[Episode[Progress], Reset | Step], Reply]
+Answer = Callable[[Episode[Progress], Reset | Step | End], Reply]
 """Makes a call's reply. It runs before the commit, and again if what was committed differs.
 
 So a reply that can't be made stores nothing, and the rest are encoded while their objects are
@@ -82,6 +83,9 @@ class EnvironmentService:
 
     async def step(self, address: Address, step: Step) -> Episode[Progress]:
         return await self.answer_step(address, step, _the_episode)
+
+    async def end(self, address: Address, end: End) -> Episode[Progress]:
+        return await self.answer_step(address, end, _the_episode)
 
     async def answer_reset(self, address: Address, reset: Reset, answer: Answer[Reply]) -> Reply:
         address = address.overridden(reset.session_id, None, reset.request_id)
@@ -145,7 +149,7 @@ class EnvironmentService:
         return reply
 
     async def answer_step(
-        self, address: Address, step: Step, answer: Answer[Reply], size: int = 0
+        self, address: Address, step: Step | End, answer: Answer[Reply], size: int = 0
     ) -> Reply:
         """`size` is that of the message that held the step, if the caller knows it."""
         controls = step.controls
@@ -186,7 +190,7 @@ class EnvironmentService:
         raise Unavailable("Other callers keep stepping this episode. Nothing was stored.")
 
     async def _advance_slowly(
-        self, episode: Live, step: Step, key: str | None
+        self, episode: Live, step: Step | End, key: str | None
     ) -> tuple[Live, NewStep, int]:
         """For a large step, or one that a judge may have to see."""
         judged: Judged = {}
@@ -281,7 +285,7 @@ class EnvironmentService:
         return await self._loader.read(stored, stored.forked_at_step or 0)
 
 
-def _the_episode(episode: Episode[Progress], _: Reset | Step) -> Episode[Progress]:
+def _the_episode(episode: Episode[Progress], _: Reset | Step | End) -> Episode[Progress]:
     return episode
 
 
@@ -307,7 +311,7 @@ def _new_episode(
     )
 
 
-def _first_applied(stored: StoredEpisode, retry: Step, key: str | None) -> StoredStep | None:
+def _first_applied(stored: StoredEpisode, retry: Step | End, key: str | None) -> StoredStep | None:
     """The step that this key has made, if any."""
     first = next((step for step in stored.steps if key and step.request_key == key), None)
     # A completion goes by its text, as release 1.0's digest holds the action that it found there.

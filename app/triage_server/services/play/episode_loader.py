@@ -51,6 +51,11 @@ class History(Struct, frozen=True):
 
     @property
     def turns(self) -> Iterator[Turn]:
+        """The agent's."""
+        return (turn for turn in self.turns_and_ending if turn.step.action is not None)
+
+    @property
+    def turns_and_ending(self) -> Iterator[Turn]:
         inherited = self.stored.forked_at_step or 0
         for moment, step, outcome in zip(
             self.moments, self.stored.steps, self.outcomes, strict=False
@@ -125,6 +130,8 @@ class EpisodeLoader:
     async def first_reply(self, stored: StoredEpisode, first: StoredStep) -> Episode[Progress]:
         """The episode as it stood after the request that began with this step."""
         history = await self.history(stored)
+        if first.action is None:
+            return episode_at(history)
         steps = next(made for step, made in requests_in(history) if step is first)
         return replace(episode_at(history, steps[-1].number), answered=steps)
 
@@ -132,7 +139,7 @@ class EpisodeLoader:
         self, stored: StoredEpisode, step_count: int | None = None
     ) -> Episode[State[Any]]:
         """The same with the environment's own world, so that it can take a step."""
-        if stored.step_count != len(stored.steps):
+        if stored.step_count != sum(step.action is not None for step in stored.steps):
             raise Conflict(
                 f"Episode {stored.id} counts {stored.step_count} steps but holds "
                 f"{len(stored.steps)}, so it can't go on. Send a reset to start another."
@@ -159,6 +166,8 @@ def requests_in(history: History) -> list[tuple[StoredStep, list[Answered]]]:
     """Each request's first step, with all the steps that it made."""
     requests: list[tuple[StoredStep, list[Answered]]] = []
     for step, after in zip(history.stored.steps, history.moments[1:], strict=True):
+        if step.action is None:
+            break
         if not (step.reply and step.reply.is_further_call):
             requests.append((step, []))
         note = step.reply.note if step.reply else ""
@@ -193,7 +202,9 @@ def _first_release(stored: StoredEpisode) -> FirstRelease:
 
 def _outcome(stored: StoredEpisode, step: StoredStep, before: Progress) -> Outcome[Any]:
     if step.outcome is None:
-        return _first_release(stored).outcome(before, step.action, step.breakdown, stored.scores)
+        return _first_release(stored).outcome(
+            before, step.action or {}, step.breakdown, stored.scores
+        )
     return Outcome(grade=step.breakdown, done=step.done, **asdict(step.outcome))
 
 

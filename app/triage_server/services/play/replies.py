@@ -6,7 +6,7 @@ from triage_gym_sdk import Progress, tidy
 from triage_gym_sdk.data import Json
 from triage_server.model_replies.text import READINGS
 from triage_server.repositories.episode_reader import StoredEpisode
-from triage_server.services.play.commands import Reset, Step
+from triage_server.services.play.commands import End, Reset, Step
 from triage_server.services.play.live_episodes import Answered, Episode
 from triage_server.services.play.moves import CUT_OFF, NO_ACTION
 from triage_server.services.play.transcript import answers_to
@@ -22,7 +22,7 @@ _ADMIN_ONLY = (
 )
 
 
-def socket_reply(episode: Episode[Progress], cause: Reset | Step | None = None) -> Json:
+def socket_reply(episode: Episode[Progress], cause: Reset | Step | End | None = None) -> Json:
     """OpenEnv's reply. Its client reads `metadata`, and the originals' callers read `info`."""
     environment, state, wording = episode.environment, episode.state, episode.wording
     episode_id = episode.alias or episode.id
@@ -31,6 +31,10 @@ def socket_reply(episode: Episode[Progress], cause: Reset | Step | None = None) 
     info |= environment.compatibility.info(state)
     if state.success is not None:
         info["success"] = state.success
+    if state.end_reason:
+        info["end_reason"] = state.end_reason
+    if state.info:
+        info |= {name: value for name, value in state.info.items() if name not in info}
     reward, answers = grade.reward if grade else 0.0, None
     if isinstance(cause, Step):
         if cause.is_a_models:
@@ -38,7 +42,7 @@ def socket_reply(episode: Episode[Progress], cause: Reset | Step | None = None) 
             reward = tidy(sum([each.grade.reward for each in episode.answered]))
         if cause.message is not None:
             answers = answers_to(cause.message, episode.answered, wording, with_tools=episode.tools)
-    elif cause is not None and (cause.others or episode.left_out_of):
+    elif isinstance(cause, Reset) and (cause.others or episode.left_out_of):
         info |= _warnings(episode, cause)
     metadata = {**info, "episode_id": episode_id, "episode_uuid": episode.id}
     if (episode.tools or wording.conversational) and not isinstance(cause, Step):
@@ -78,7 +82,7 @@ def _warnings(episode: Episode[Progress], reset: Reset) -> Json:
     return {"warnings": warnings} if warnings else {}
 
 
-def http_reply(episode: Episode[Progress], cause: Reset | Step | None = None) -> Json:
+def http_reply(episode: Episode[Progress], cause: Reset | Step | End | None = None) -> Json:
     """The same, with the top-level fields that the environment's original adds."""
     reply = socket_reply(episode, cause)
     extra = episode.environment.compatibility.reply_fields(episode.state, episode.observation)
@@ -108,8 +112,9 @@ def state_reply(stored: StoredEpisode, episode: Episode[Progress], *, is_admin: 
         "run": stored.run,
         "forked_from": stored.forked_from,
         "forked_at_step": stored.forked_at_step,
-        "step_count": len(stored.steps),
+        "step_count": state.step_count,
         "done": state.done,
+        "end_reason": state.end_reason,
         "score": state.score,
         "total_reward": state.total_reward,
         "rewards": [step.breakdown.reward for step in stored.steps],

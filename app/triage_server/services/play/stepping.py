@@ -6,11 +6,11 @@ import msgspec
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from triage_gym_sdk import JUDGED, Json, Question, State
+from triage_gym_sdk import JUDGED, Json, Outcome, Question, State
 from triage_server.inputs.errors import Conflict
 from triage_server.repositories.episode_reader import StoredOutcome, StoredReply
 from triage_server.repositories.episode_writer import NewStep
-from triage_server.services.play.commands import Step
+from triage_server.services.play.commands import End, Step
 from triage_server.services.play.live_episodes import STEP_WEIGHT, Answered, Episode
 from triage_server.services.play.moves import moves_in
 from triage_server.services.play.observations import observed
@@ -27,7 +27,7 @@ class NeedsVerdicts(Exception):
 
 
 def advance(
-    episode: Live, step: Step, key: str | None, judged: Judged
+    episode: Live, step: Step | End, key: str | None, judged: Judged
 ) -> tuple[Live, NewStep, int]:
     """The episode after the request, the row of its last step, and the size of all its rows."""
     if episode.state.done:
@@ -36,7 +36,10 @@ def advance(
             "Send a reset to start another."
         )
     weight = episode.weight
-    if step.is_a_models:
+    if isinstance(step, End):
+        episode, row = _record(episode, None, episode.environment.end(episode.state, step.reason))
+        rows = [row]
+    elif step.is_a_models:
         episode, rows = _take_reply(episode, step, judged)
     else:
         episode, row = _take(episode, step.action, judged)
@@ -49,7 +52,7 @@ def advance(
         first.request_key, first.request_digest = key, step.digest()
         episode = replace(episode, requests=episode.requests | {key})
     last.earlier = rows[:-1] or None
-    said = len(encode(step.message)) if step.message else len(first.completion or "")
+    said = len(first.completion or "") + (len(encode(first.reply)) if first.reply else 0)
     return episode, last, episode.weight - weight + said
 
 
@@ -59,14 +62,24 @@ def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
         questions = tuple(environment.rules.questions(episode.state, action))
         if questions and (verdicts := judged.get(questions)) is None:
             raise NeedsVerdicts(questions)
-    outcome = environment.rules.decide(episode.state, action, verdicts or {})
+    outcome = environment.decide(episode.state, action, verdicts or {})
+    return _record(episode, action, outcome, verdicts)
+
+
+def _record(
+    episode: Live,
+    action: Json | None,
+    outcome: Outcome[Any],
+    verdicts: dict[str, bool] | None = None,
+) -> tuple[Live, NewStep]:
+    environment = episode.environment
     state = environment.apply(episode.state, action, outcome)
     typed = environment.presentation.observe(state)
     observation, shown = observed(typed, episode.typed, episode.observation, state)
     encoded = encode(action)
     row = NewStep(
         episode_id=episode.id,
-        number=state.step_count,
+        number=len(state.grades),
         action=msgspec.Raw(encoded),
         reward=outcome.grade.reward,
         breakdown=outcome.grade,
@@ -81,6 +94,8 @@ def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
             outcome.success,
             outcome.trace,
             verdicts,
+            outcome.end_reason,
+            outcome.info,
         ),
         shown=shown,
     )

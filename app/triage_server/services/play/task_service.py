@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from triage_gym_sdk import JUDGED, Environment, Grade, Progress, Tool, schema_of
 from triage_gym_sdk.data import BUILTIN, Json
+from triage_gym_sdk.episode import EndReason
 from triage_server.inputs.errors import Invalid, NotFound, Unauthorized
 from triage_server.inputs.limits import MAX_TASKS_LISTED
 from triage_server.runtime.version import VERSION
@@ -30,6 +31,7 @@ class EpisodeState(Struct):
     task: str
     seed: int
     done: bool
+    end_reason: EndReason | None
     score: float
     rewards: list[float]
     observation: Json

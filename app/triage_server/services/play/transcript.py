@@ -77,11 +77,13 @@ def turns_of(history: History, *, with_tools: bool) -> Iterator[tuple[Message, l
             )
         elif first.completion is not None:
             yield Message(first.completion), steps
-        elif with_tools and (call := _call_for(first.action, history.wording)):
+        elif with_tools and (call := _call_for(steps[0].action, history.wording)):
             yield Message(tool_calls=[call]), steps
         else:
             yield (
-                Message(msgspec.json.format(msgspec.json.encode(first.action), indent=0).decode()),
+                Message(
+                    msgspec.json.format(msgspec.json.encode(steps[0].action), indent=0).decode()
+                ),
                 steps,
             )
 

@@ -5,6 +5,7 @@ from uuid import UUID
 from msgspec.structs import asdict, replace
 
 from triage_gym_sdk.data import Json
+from triage_gym_sdk.episode import Check
 from triage_server.inputs.errors import Invalid, NotFound
 from triage_server.repositories.reports.episodes import EpisodeSearchRepository
 from triage_server.services.play.episode_loader import EpisodeLoader, History, Turn
@@ -38,31 +39,39 @@ class EpisodeReports:
         if not described:
             raise NotFound("The episode has just been deleted.", field="episode_id")
         own = described[0].keys() - {"ticket_id", "title", "excerpt", "asked_for"}
+        checks = _checks(history)
+        steps = [_step(history, turn, checks) for turn in history.turns_and_ending]
+        ending = steps.pop() if history.moments[-1].progress.was_ended else None
         return {key: value for key, value in described[0].items() if key in own} | {
-            "tickets": _tickets(history),
-            "steps": [_step(history, turn) for turn in history.turns],
+            "tickets": _tickets(history, checks),
+            "steps": steps,
+            "ending": ending,
             "success": history.moments[-1].progress.success,
             "last_observation": history.moments[-1].observation,
         }
 
 
-def _tickets(history: History) -> list[Json]:
+def _checks(history: History) -> list[Check]:
+    """Each with the step that decided it."""
+    return [
+        replace(check, step=turn.step.number) if check.step is None else check
+        for turn in history.turns_and_ending
+        if turn.outcome.trace
+        for check in turn.outcome.trace.checks
+    ]
+
+
+def _tickets(history: History, checks: list[Check]) -> list[Json]:
     """Each ticket, with what the agent made of it beside the truth."""
     state = history.moments[-1].progress
     asked = asked_fields(history.stored.environment, state.setup.task)
     last_actions = {turn.step.breakdown.ticket_id: turn.step.action for turn in history.turns}
-    checks = [
-        asdict(check) | {"step": turn.step.number}
-        for turn in history.turns
-        if turn.outcome.trace
-        for check in turn.outcome.trace.checks
-    ]
     tickets = []
     for item, handled in zip(state.items, state.tickets, strict=True):
         # A task either asks for labels by name, or has actions that build a ticket up bit by bit.
         asks_by_name = not state.setup.dataset.fields.isdisjoint(asked)
         if asks_by_name:
-            given = last_actions.get(item.id, {})
+            given = last_actions.get(item.id) or {}
             others = {name: value for name, value in given.items() if name not in item.labels}
         else:
             others = {name: getattr(handled, name) for name in ("response", "notes", "escalated")}
@@ -80,13 +89,14 @@ def _tickets(history: History) -> list[Json]:
             {"ticket_id": item.id, "title": item.title, "body": item.body}
             | {"status": handled.status, "score": handled.score, "labels": labels}
             | {"other_answers": others, "reference": item.answer}
-            | {"checks": [check for check in checks if check["ticket_id"] == item.id]}
+            | {"checks": [asdict(check) for check in checks if check.ticket_id == item.id]}
         )
     return tickets
 
 
-def _step(history: History, turn: Turn) -> Json:
-    step = turn.step
+def _step(history: History, turn: Turn, checks: list[Check]) -> Json:
+    step, trace = turn.step, turn.outcome.trace
+    decided = tuple([check for check in checks if check.step == step.number])
     # A conversation has its system prompt once.
     is_a_further_turn = history.wording.conversational and step.number > 1
     return {
@@ -100,7 +110,7 @@ def _step(history: History, turn: Turn) -> Json:
         "finish_reason": step.reply and step.reply.finish_reason,
         "reading": step.reading,
         "result": turn.outcome.result,
-        "trace": turn.outcome.trace,
+        "trace": trace and replace(trace, checks=decided),
         **asdict(step.breakdown),
         "prompt_tokens": step.prompt_tokens,
         "completion_tokens": step.completion_tokens,

@@ -1,4 +1,7 @@
-"""The export of a record for each step. Those that a fork inherited are left out."""
+"""The export of a record for each step. Those that a fork inherited are left out.
+
+An ending that a caller asked for has one too, with no action, since it may hold all the reward.
+"""
 
 from collections.abc import AsyncIterator
 
@@ -12,12 +15,13 @@ STEP_COLUMNS: dict[str, type] = {
     **{"ticket_id": str, "title": str, "observation": dict, "action": dict, "completion": str},
     **{"reward": float, "done": bool, "components": dict, "penalties": dict, "feedback": str},
     **{"truth": dict, "prompt_tokens": int, "completion_tokens": int, "latency_ms": float},
+    "end_reason": str,
 }
 
 
 async def _own_turns(histories: AsyncIterator[History]) -> AsyncIterator[tuple[History, Turn]]:
     async for history in histories:
-        for turn in history.turns:
+        for turn in history.turns_and_ending:
             if not turn.is_inherited:
                 yield history, turn
 
@@ -56,4 +60,5 @@ async def step_records(histories: AsyncIterator[History]) -> AsyncIterator[Json]
             "prompt_tokens": step.prompt_tokens,
             "completion_tokens": step.completion_tokens,
             "latency_ms": step.latency_ms,
+            "end_reason": stored.end_reason,
         }
