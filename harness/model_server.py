@@ -73,6 +73,7 @@ class ModelServer(ThreadingHTTPServer):
         self.usual = completion('I would say {"priority": "HIGH"}.')
         self.requests: list[dict] = []
         self.addressed: list[tuple[str, str | None]] = []
+        self.headers: dict[str, str] = {}
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def __exit__(self, *_: object) -> None:
@@ -85,6 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(body | {"authorization": self.headers["Authorization"]})
         self.server.addressed.append((self.path, self.headers["api-key"]))
+        self.server.headers |= dict(self.headers)
         reply = self.server.script.pop(0) if self.server.script else self.server.usual
         if callable(reply):
             reply = reply(body)

@@ -1,8 +1,6 @@
 """Each reply here is worded as the named provider words it."""
 
 import asyncio
-import time
-from email.utils import formatdate
 
 import pytest
 
@@ -122,19 +120,30 @@ async def test_azure_gets_its_query_its_header_and_the_new_name_of_the_limit(ask
     assert (await ask("?api-version=2023-05-15", max_tokens=9))[1]["max_tokens"] == 9
 
 
-@pytest.mark.parametrize("as_date", [False, True])
-async def test_a_long_retry_after_is_obeyed_aloud(ask, model, monkeypatch, caplog, as_date):
-    waits = []
+async def test_a_wait_of_hours_fails_at_once_so_that_the_run_can_be_resumed(ask, model):
+    model.usual = (*error("Quota", 429), {"Retry-After": "7200"})
+    with pytest.raises(AgentFailure, match="429: Quota"):
+        await ask()
+    assert len(model.requests) == 1
 
-    async def note(seconds):
-        waits.append(seconds)
 
-    monkeypatch.setattr(chat_api, "sleep", note)
-    header = formatdate(time.time() + 3600, usegmt=True) if as_date else "3600"
-    model.script = [(*error("Quota", 429), {"Retry-After": header})]
-    await ask()
-    assert waits == [pytest.approx(3600, abs=60)]
-    assert "as Retry-After asks. HTTP 429: Quota" in caplog.text
+@pytest.mark.parametrize("status", [302, 307, 308])
+async def test_a_redirect_takes_neither_the_key_nor_the_tickets_elsewhere(ask, model, status):
+    with ModelServer() as other:
+        model.usual = (status, {}, {"Location": f"{other.url}/chat/completions"})
+        with pytest.raises(AgentFailure, match="redirect"):
+            await ask("?api-version=2025-01-01")
+    assert other.requests == []
+
+
+async def test_what_openais_variables_hold_goes_to_no_other_api(model, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "authorization: private\nX-Gateway-Key: private")
+    async with chat_api.open_chat_api(Endpoint(model.url, "any", None), ModelOptions()) as api:
+        await api.complete(HELLO)
+    assert "private" not in str(model.headers)
+    assert model.requests[0]["authorization"] == "Bearer none"
 
 
 async def test_a_call_that_the_provider_could_not_parse_is_the_models_answer(ask, model):

@@ -231,7 +231,7 @@ def test_a_local_image_is_started_played_and_stopped(server, tmp_path):
 
 
 def test_the_baseline_route_spends_a_key_only_for_the_admin(start_server, model):
-    server = start_server(OPENAI_API_KEY="sk-secret", API_BASE_URL=model.url)
+    server = start_server(OPENAI_API_KEY="sk-secret", OPENAI_BASE_URL=model.url)
     route = f"{server.url}/api/v1/baseline/run?taskTypes=EASY"
     assert (httpx.post(route).status_code, model.requests) == (401, [])
     assert httpx.post(f"{route}&agent=keyword").json()["agent"] == "keyword"

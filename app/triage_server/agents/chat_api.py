@@ -1,14 +1,10 @@
 """Calls any OpenAI-compatible chat API, and tells its answers from its refusals and failures."""
 
 import logging
-import math
-import random
+import os
 import re
-import time
-from asyncio import sleep
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
-from email.utils import parsedate_to_datetime
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -23,8 +19,7 @@ from triage_server.inputs.errors import AgentFailure
 logger = logging.getLogger(__name__)
 
 _SAMPLING_SEED = 42
-_LONGEST_BACKOFF = 8.0
-_LONGEST_SILENT_WAIT = 10.0
+_READ = "triage_gym_reply"
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _CALLED = {"logprobs": r"log[ _-]?prob"}
 _UNKNOWN = re.compile(r"unsupported|not supported|unrecognized|unknown|not permitted", re.I)
@@ -32,7 +27,7 @@ _UNKNOWN = re.compile(r"unsupported|not supported|unrecognized|unknown|not permi
 
 class ChatApi:
     def __init__(self, api: openai.AsyncOpenAI, endpoint: Endpoint, options: ModelOptions) -> None:
-        self._api, self._endpoint, self._retries = api, endpoint, options.retries
+        self._api, self._endpoint = api, endpoint
         chosen = {} if options.temperature is None else {"temperature": options.temperature}
         chosen |= options.params
         ours: Json = {"temperature": DEFAULT_TEMPERATURE, "seed": _SAMPLING_SEED}
@@ -50,44 +45,37 @@ class ChatApi:
         self, messages: Sequence[Json], tools: Sequence[Json] = (), *, repeat: int = 0
     ) -> Answer:
         """Raises `Refused` if the API won't take these messages, and else `AgentFailure`."""
-        failures = 0
         while True:
             sent = self.parameters
             body: Json = sent | ({"tools": tools} if tools else {})
             if isinstance(sent.get("seed"), int):
                 body["seed"] += repeat
-            reply, asked_wait = await self._post(messages, body)
+            reply = await self._post(messages, body)
             if isinstance(reply, Answer):
                 return reply
             if reply.is_refusal:
                 raise Refused(self._shown(reply))
-            if not reply.may_pass and self._adjust(sent, reply):
-                continue
-            if not reply.may_pass or failures == self._retries:
+            if reply.may_pass or not self._adjust(sent, reply):
                 raise AgentFailure(
                     f"The API at {self._api.base_url.host} failed for {self._endpoint.model}: "
                     f"{self._shown(reply)}"
                 )
-            backoff = min(0.5 * 2 ** min(failures, 10), _LONGEST_BACKOFF) * random.uniform(0.75, 1)
-            wait, failures = asked_wait or backoff, failures + 1
-            if wait > _LONGEST_SILENT_WAIT:
-                logger.warning("Waiting %.0f s, as Retry-After asks. %s", wait, self._shown(reply))
-            await sleep(wait)
 
-    async def _post(self, messages: Any, body: Json) -> tuple[Answer | Trouble, float | None]:
-        """The body is read here, as the library's types fit only OpenAI's own replies."""
+    async def _post(self, messages: Any, body: Json) -> Answer | Trouble:
         response: Any
         try:
-            response = await self._api.chat.completions.with_raw_response.create(
+            raw = await self._api.chat.completions.with_raw_response.create(
                 model=self._endpoint.model, messages=messages, extra_body=body
             )
+            response = raw.http_response
         except openai.APIStatusError as error:
             response = error.response
         except openai.APIConnectionError as error:
-            return Trouble(f"{error} {error.__cause__ or ''}".strip(), may_pass=True), None
+            return Trouble(f"{error} {error.__cause__ or ''}".strip(), may_pass=True)
         except (openai.OpenAIError, ValueError) as error:
-            return Trouble(str(error)), None
-        return read_reply(response.status_code, response.text), _retry_after(response.headers)
+            return Trouble(str(error))
+        reply: Answer | Trouble = response.extensions[_READ]
+        return reply
 
     def _adjust(self, sent: Json, trouble: Trouble) -> bool:
         """Drops or renames what the API objects to. True if the next request will differ."""
@@ -111,20 +99,31 @@ class ChatApi:
 
     def _shown(self, trouble: Trouble) -> str:
         key = self._endpoint.key
+        if not key and trouble.cause.startswith("HTTP 401"):
+            return (
+                f"{trouble.cause[:400]} No key was sent: docs/evaluation.md says which goes where."
+            )
         return (trouble.cause.replace(key, "<key>") if key else trouble.cause)[:500]
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    readings: tuple[Callable[[], float], ...] = (
-        lambda: float(headers["retry-after-ms"]) / 1000,
-        lambda: float(headers["retry-after"]),
-        lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
-    )
-    for read in readings:
-        with suppress(KeyError, ValueError, OverflowError):
-            if 0 < (seconds := read()) < math.inf:
-                return seconds
-    return None
+async def _read(response: Any) -> None:
+    """The library's types fit only OpenAI's replies, and it retries by the status alone."""
+    await response.aread()
+    reply = response.extensions[_READ] = read_reply(response.status_code, response.text)
+    if response.is_success and isinstance(reply, Trouble) and not reply.is_refusal:
+        response.status_code = 502
+
+
+def _headers(endpoint: Endpoint) -> Json:
+    headers: Json = {}
+    if not endpoint.is_openais:
+        custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+        names = [line.partition(":")[0].strip() for line in custom]
+        headers = dict.fromkeys((*names, "OpenAI-Organization", "OpenAI-Project"), openai.omit)
+        headers["Authorization"] = f"Bearer {endpoint.key or 'none'}"
+    if endpoint.key and is_azure(endpoint.base_url):
+        headers["api-key"] = endpoint.key
+    return headers
 
 
 @asynccontextmanager
@@ -132,15 +131,17 @@ async def open_chat_api(endpoint: Endpoint, options: ModelOptions) -> AsyncItera
     url = urlsplit(endpoint.base_url)
     # Azure's portal shows the whole address of the call.
     path = url.path.rstrip("/").removesuffix("/chat/completions")
-    is_keyed_azure = endpoint.key and is_azure(endpoint.base_url)
     async with openai.AsyncOpenAI(
         base_url=url._replace(path=path, query="", fragment="").geturl(),
         default_query=dict(parse_qsl(url.query)),
         # Given no key, the library would look for OPENAI_API_KEY itself.
         api_key=endpoint.key or "none",
-        default_headers={"api-key": str(endpoint.key)} if is_keyed_azure else None,
+        default_headers=_headers(endpoint),
         timeout=options.timeout,
-        # It would give up on a long Retry-After, and take a failure sent with 200 for an answer.
-        max_retries=0,
+        max_retries=options.retries,
+        # A redirect would take the tickets, and Azure's key, to a host that nobody chose.
+        http_client=openai.DefaultAsyncHttpxClient(
+            follow_redirects=False, event_hooks={"response": [_read]}
+        ),
     ) as api:
         yield ChatApi(api, endpoint, options)

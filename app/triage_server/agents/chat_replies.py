@@ -49,6 +49,8 @@ def read_reply(status: int, text: str) -> Answer | Trouble:
     except (ValueError, RecursionError):
         body = {"error": text.strip() or "an empty body"}
     body = _object(body)
+    if 300 <= status < 400:
+        return Trouble(f"HTTP {status}: a redirect, which is not followed. Give the API's own URL.")
     if status != 200:
         return _rejection(status, body)
     choice = _object(body.get("choices"))

@@ -1,6 +1,7 @@
 """Which API, model and key the `llm` agent uses. docs/evaluation.md gives the order."""
 
 import os
+import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
@@ -10,19 +11,23 @@ from triage_gym_sdk import Json
 from triage_server.inputs.errors import Invalid
 
 DEFAULT_TEMPERATURE = 0.2
-_AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn")
+# Not all of azure.com: anybody's virtual machine has a name under it.
+_AZURE_HOST = re.compile(r".+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)")
 
 
 class Provider(Struct, frozen=True):
     key_variable: str
+    url_variable: str
+    """By convention its key also goes to the API that this names."""
     base_url: str
     model: str
 
 
-_PROVIDERS = (
-    Provider("OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-4o-mini"),
-    Provider("HF_TOKEN", "https://router.huggingface.co/v1", "Qwen/Qwen2.5-72B-Instruct"),
+_OPENAI = Provider("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1", "gpt-4o-mini")
+_HUB = Provider(
+    "HF_TOKEN", "API_BASE_URL", "https://router.huggingface.co/v1", "Qwen/Qwen2.5-72B-Instruct"
 )
+_PROVIDERS = (_OPENAI, _HUB)
 
 
 class ModelOptions(Struct, frozen=True, kw_only=True):
@@ -45,11 +50,24 @@ class Endpoint(Struct, frozen=True):
     base_url: str
     model: str
     key: str | None
+    is_openais: bool = False
+    """Whether it may be sent the headers that OpenAI's own variables set."""
 
 
 def is_azure(base_url: str) -> bool:
     url = urlsplit(base_url)
-    return (url.hostname or "").endswith(_AZURE_HOSTS) or "api-version=" in url.query
+    return bool(_AZURE_HOST.fullmatch(url.hostname or "")) or "api-version=" in url.query
+
+
+def _origin(url: str) -> tuple[str, str, int | None]:
+    try:
+        parts = urlsplit(url)
+        if parts.hostname:
+            usual_port = {"http": 80, "https": 443}[parts.scheme]
+            return parts.scheme, parts.hostname, parts.port or usual_port
+    except (ValueError, KeyError):
+        pass
+    raise Invalid(f"{url!r} is not a URL such as http://localhost:8000/v1.")
 
 
 def choose_endpoint(options: ModelOptions, variables: Mapping[str, str] = os.environ) -> Endpoint:
@@ -65,14 +83,24 @@ def choose_endpoint(options: ModelOptions, variables: Mapping[str, str] = os.env
             "API_KEY alone does not say whose key it is.",
             field="agent",
         )
-    host = urlsplit(base_url).hostname
-    if host is None:
-        raise Invalid(f"{base_url!r} is not a URL such as http://localhost:8000/v1.")
-    provider = next((each for each in _PROVIDERS if urlsplit(each.base_url).hostname == host), None)
+    origin = scheme, host, _ = _origin(base_url)
+
+    def is_named_by(variable: str) -> bool:
+        return (named := first(variable)) is not None and _origin(named) == origin
+
+    provider = next((each for each in _PROVIDERS if _origin(each.base_url)[1] == host), None)
+    is_at_azure = bool(_AZURE_HOST.fullmatch(host))
+    if (provider or is_at_azure) and scheme != "https":
+        raise Invalid(f"{host} takes a key, so its URL must begin with https://.", field="agent")
+    # Beside API_BASE_URL, API_KEY is that API's.
+    general = ["API_KEY"] if is_named_by("API_BASE_URL") or not first("API_BASE_URL") else []
     if provider is None:
-        own = ["AZURE_OPENAI_API_KEY"] if is_azure(base_url) else []
-        key = first(*own, "API_KEY", *(each.key_variable for each in _PROVIDERS))
-    elif (key := first(provider.key_variable, "API_KEY")) is None:
-        raise Invalid(f"{host} needs {provider.key_variable} or API_KEY.", field="agent")
-    model = options.model or first("MODEL_NAME") or (provider or _PROVIDERS[0]).model
-    return Endpoint(base_url, model, key)
+        own = (
+            ["AZURE_OPENAI_API_KEY"] if is_at_azure or is_named_by("AZURE_OPENAI_ENDPOINT") else []
+        )
+        paired = [each.key_variable for each in _PROVIDERS if is_named_by(each.url_variable)]
+        key = first(*own, *general, *paired)
+    elif (key := first(provider.key_variable, *general)) is None:
+        raise Invalid(f"{host} needs {provider.key_variable}.", field="agent")
+    model = options.model or first("MODEL_NAME") or (provider or _OPENAI).model
+    return Endpoint(base_url, model, key, provider is _OPENAI or is_named_by(_OPENAI.url_variable))
