@@ -1,10 +1,15 @@
 import json
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import asyncpg
 import httpx
 import pytest
 
-from harness.stack import Server, free_port, query
+from harness.model_server import ModelServer, completion
+from harness.stack import ADMIN, Server, free_port, query, scratch_postgres
+from tests.importing.exports import upload
 
 
 def everything(server):
@@ -35,6 +40,82 @@ def test_a_backup_restores_whole_and_its_episodes_play_on(start_server, postgres
         assert httpx.post(f"{target.url}/step", json={}).json()["observation"]["step_count"] == 2
         newest = httpx.post(f"{target.url}/reset").json()["episode_id"]
         assert httpx.get(f"{target.url}/state").json()["episode_id"] == newest
+
+
+def test_a_restore_sees_an_idle_server_after_postgres_restarts(tmp_path):
+    with scratch_postgres() as postgres, Server(postgres.new_database()) as server:
+        server.cli("db", "backup", tmp_path / "dump")
+        before = postgres.embedded.postmaster()
+        before.send_signal(signal.SIGINT)
+        while postgres.embedded.postmaster() in (None, before):
+            time.sleep(0.05)
+        while "unavailable" in (said := restore(server, tmp_path / "dump").stderr):
+            pass
+        assert "Stop it" in said
+
+
+def restore(server, file):
+    return server.cli("db", "restore", file, "--replace")
+
+
+def test_a_restore_sees_a_running_eval(postgres, tmp_path):
+    place, said = Server(postgres.migrated_database()), []
+    place.cli("db", "backup", tmp_path / "dump")
+    with ModelServer() as model, ThreadPoolExecutor(1) as thread:
+
+        def restore_meanwhile(_):
+            said.append(thread.submit(restore, place, tmp_path / "dump").result().stderr)
+            return completion("{}")
+
+        model.usual = restore_meanwhile
+        flags = ("--agent", "llm", "--task", "EASY", "--episodes", 1, "--base-url", model.url)
+        assert place.cli("eval", *flags).returncode == 0
+    assert "Stop it" in said[0]
+
+
+def test_no_cache_outlives_a_restore_that_could_not_see_the_server(start_server, tmp_path):
+    def tickets(label):
+        return f"id,title,category\n1,The VPN drops,{label}\n2,It jams,Other\n"
+
+    def reward_for(label):
+        reset = {"dataset": "desk", "task": "MEDIUM", "ticket_id": "1"}
+        while admin.post("/reset", json=reset).status_code == 503:
+            time.sleep(0.05)
+        return admin.post("/step", json={"category": label}).json()
+
+    source, server = start_server(), start_server()
+    with httpx.Client(base_url=source.url, headers=ADMIN, timeout=60) as admin:
+        upload(admin, "desk", tickets("Network"))
+    source.cli("db", "backup", tmp_path / "dump")
+    with httpx.Client(base_url=server.url, headers=ADMIN, timeout=60) as admin:
+        upload(admin, "desk", tickets("Hardware"))
+        assert reward_for("Hardware")["reward"] == 1
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            server.sql(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+            )
+            assert restore(server, tmp_path / "dump").stderr == ""
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+        assert reward_for("Network")["reward"] == 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("db", "prune", "--older-than", "6M"),
+        ("db", "prune", "--older-than", "1w", "--older-than", "1s"),
+        ("db", "prune", "--older-than", "1s", "--run", ""),
+        ("db", "prune", "--run", "a", "--run", "b"),
+        ("datasets", "delete", "desk", "--version", "1", "--version", "2"),
+        ("datasets", "delete", "desk", "--version", ""),
+        ("datasets", "delete", "desk", "--versions", "1"),
+    ],
+)
+def test_a_command_that_deletes_refuses_what_is_unclear(server, arguments):
+    assert server.cli(*arguments).returncode == 2
 
 
 def test_prune_deletes_only_what_meets_every_condition(start_server):

@@ -10,7 +10,8 @@ from itertools import pairwise
 import openpyxl
 import pytest
 
-from harness.stack import ADMIN
+from harness.stack import ADMIN, ADMIN_TOKEN
+from tests.console.test_access import Visitor
 from tests.importing.exports import HEADER, as_csv, desk_csv, desk_rows, tickets_of, upload
 from triage_server.inputs.limits import MAX_BODY_BYTES, MAX_IMPORT_BYTES
 
@@ -280,6 +281,21 @@ def test_a_dataset_in_use_is_deleted_only_with_its_episodes(server, admin, http,
     assert not server.sql("SELECT 1 FROM steps WHERE episode_id = $1", episode)
     assert not server.sql("SELECT 1 FROM runs WHERE name = $1", unique)
     assert admin.delete(f"{DATASETS}/builtin", params={"with_episodes": True}).status_code == 409
+
+
+def test_a_slip_in_a_deletion_deletes_nothing(server, admin, unique):
+    for count in (6, 7):
+        upload(admin, unique, desk_csv(count))
+    path = f"{DATASETS}/{unique}?with_episodes=true"
+    slips = ("versions=1", "Version=1", "version=", "version", "version=null", "version=%20")
+    for slip in (*slips, "version=1&version=2", "version=1&version=", "dry_run=true", "name=other"):
+        assert admin.delete(f"{path}&{slip}").status_code == 422, slip
+    assert admin.request("DELETE", path, json={"version": 1}).status_code == 422
+    with Visitor(server) as visitor:
+        visitor.submit("/sign-in", token=ADMIN_TOKEN)
+        for slip in ({"version": ""}, {"versions": "1"}, {"version": ["1", "2"]}):
+            assert visitor.submit("/dataset/delete", name=unique, **slip).status_code == 422
+    assert len(admin.get(f"{DATASETS}/{unique}").json()["versions"]) == 2
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The options of `eval` that say who plays."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -12,6 +11,7 @@ from triage_server.agents.predictions import Predictions
 from triage_server.agents.prices import Prices
 from triage_server.agents.prompting import PromptFile
 from triage_server.agents.tickets import check_is_a_help_desk
+from triage_server.cli.options import a_number
 from triage_server.cli.text_files import INPUT_FILE, read_text_file
 from triage_server.inputs.errors import TriageError
 from triage_server.inputs.safe_json import read_json
@@ -42,15 +42,6 @@ def _read_params(_context: click.Context, _option: click.Parameter, given: Seque
                 raise click.BadParameter(f"{key}: {error}") from None
             params[key] = value
     return params
-
-
-def a_number(
-    _context: click.Context, _option: click.Parameter, given: float | None
-) -> float | None:
-    """NaN lies in every range, and passes every gate."""
-    if given is not None and math.isnan(given):
-        raise click.BadParameter("nan is not a number.")
-    return given
 
 
 _OPTIONS = (

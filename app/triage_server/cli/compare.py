@@ -3,7 +3,7 @@
 import click
 
 from triage_gym_sdk.data import Json
-from triage_server.cli.agent_options import a_number
+from triage_server.cli.options import a_number
 from triage_server.cli.output import interval, json_option, print_json, print_table
 from triage_server.cli.session import with_services
 from triage_server.services.evaluation.gates import regressions

@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from triage_gym_sdk.data import SPLITS, Json
+from triage_server.cli.options import option_once
 from triage_server.cli.output import (
     json_option,
     print_json,
@@ -170,7 +171,7 @@ def policy(output: Path | None, edited: Path | None, as_json: bool, **flags: Any
 
 @datasets.command()
 @click.argument("name")
-@click.option("--version", type=click.IntRange(1), help="[default: every version]")
+@option_once("--version", type=click.IntRange(1), help="[default: every version]")
 @click.option("--with-episodes", is_flag=True, help="Also delete the episodes played on it.")
 @json_option
 def delete(as_json: bool, **flags: Any) -> None:

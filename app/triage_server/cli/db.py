@@ -7,10 +7,11 @@ from pathlib import Path
 
 import click
 
+from triage_server.cli.options import option_once
 from triage_server.cli.output import json_option, print_result
 from triage_server.cli.session import with_services
 from triage_server.runtime.settings import read_settings
-from triage_server.services.administration.startup import stop_embedded_database
+from triage_server.services.administration.startup import ready_services, stop_embedded_database
 from triage_server.services.container import Services
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -94,23 +95,31 @@ def backup(file: Path, overwrite: bool, as_json: bool) -> None:
 @click.option("--replace", is_flag=True, help="Lose the episodes and datasets that are there now.")
 @json_option
 def restore(file: Path, replace: bool, as_json: bool) -> None:
-    """Load a backup, all or nothing. No server may be running."""
-    with_services(lambda services: services.maintenance.restore(file, replace=replace))
+    """Load a backup, all or nothing. No server or other command may be running."""
+
+    async def run(services: Services) -> None:
+        url = await services.maintenance.url(analyst=False)
+        await services.maintenance.restore(file, replace=replace)
+        async with ready_services(services.settings, url):
+            pass
+
+    with_services(run)
     print_result({"restored": str(file)}, f"Restored {file}.", as_json=as_json)
 
 
-def _duration(_: click.Context, __: click.Parameter, text: str | None) -> timedelta | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"(\d{1,4})\s*([smhdw])", text.strip().lower())
+def _duration(text: str) -> timedelta:
+    # A capital M may well mean months.
+    match = re.fullmatch(r"(\d{1,4})\s*([smhdwSHDW])", text.strip())
     if match is None:
-        raise click.BadParameter("give a number and a unit, such as 90m, 12h, 30d or 2w.")
-    return timedelta(**{_UNITS[match[2]]: int(match[1])})
+        raise click.BadParameter("give a number and a unit, such as 90m (minutes), 12h, 30d or 2w.")
+    return timedelta(**{_UNITS[match[2].lower()]: int(match[1])})
 
 
 @db.command()
-@click.option("--older-than", callback=_duration, help="With no step for this long, such as 30d.")
-@click.option("--run", help="Of this run.")
+@option_once(
+    "--older-than", type=_duration, metavar="TIME", help="With no step for this long, such as 30d."
+)
+@option_once("--run", help="Of this run.")
 @click.option("--unfinished", is_flag=True, help="Only those that never ended.")
 @click.option("--dry-run", is_flag=True, help="Count them, and delete nothing.")
 @json_option

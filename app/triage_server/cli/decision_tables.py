@@ -6,6 +6,7 @@ import click
 
 from triage_gym_sdk import Json
 from triage_server.agents.prices import money
+from triage_server.cli.options import a_number
 from triage_server.cli.output import interval, print_table
 from triage_server.services.reports.queries import TARGET_ACCURACY
 
@@ -15,6 +16,7 @@ _CURVE_AT = (0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
 target_option = click.option(
     "--target-accuracy",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    callback=a_number,
     default=TARGET_ACCURACY,
     show_default=True,
     help="How often the tickets that it handles alone must be right.",

@@ -1,7 +1,6 @@
 """`triage-gym eval`"""
 
 import asyncio
-import math
 import os
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 
 from triage_gym_sdk.data import Json
 from triage_server.agents.model_api import choose_endpoint
-from triage_server.cli.agent_options import a_number, agent_options, chosen_agent, given_predictions
+from triage_server.cli.agent_options import agent_options, chosen_agent, given_predictions
 from triage_server.cli.contest_log import play_logged
 from triage_server.cli.decision_tables import (
     labels_option,
@@ -29,6 +28,7 @@ from triage_server.cli.eval_tables import (
     print_report,
 )
 from triage_server.cli.local_image import running_image
+from triage_server.cli.options import a_number
 from triage_server.cli.output import json_option, print_json, progress_bar
 from triage_server.cli.session import with_services
 from triage_server.inputs.errors import AgentFailure, Invalid, TriageError, Unavailable
@@ -150,8 +150,6 @@ def _check_options(options: Json, urls: Sequence[str], as_json: bool) -> None:
         raise click.UsageError("--log plays one episode at a time, so it can't go with --ray.")
     if on_ray and options["budget"] is not None:
         raise click.UsageError("--budget is kept by one process, so it can't go with --ray.")
-    if math.isnan(options["target_accuracy"]):
-        raise click.UsageError("--target-accuracy nan is not a number.")
 
 
 def _replicas_at(urls: Sequence[str], environment: str | None) -> Replicas:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from litestar import Controller, delete, get, post, put
-from litestar.params import FromQuery, QueryParameter
+from litestar.params import FromPath, FromQuery, QueryParameter
 
 from triage_gym_sdk import Json
 from triage_server.controllers.context import API, AnyRequest, checked_name, raw_body
@@ -15,6 +15,7 @@ from triage_server.services.datasets.dataset_service import (
     DatasetService,
     Deletion,
     TicketQuery,
+    read_deletion,
 )
 from triage_server.services.datasets.importing.options import ImportOptions
 from triage_server.services.datasets.importing.report import ImportReport
@@ -24,6 +25,7 @@ from triage_server.services.datasets.policy.service import PolicyReport, PolicyS
 from triage_server.services.datasets.quality.report import Quality
 from triage_server.services.datasets.quality.service import QualityService
 from triage_server.services.play.commands import decode
+from triage_server.services.reports.queries import each_once
 
 _EXAMPLE_EXPORT = """\
 Number,Short description,Priority,Category,Assignment group
@@ -52,9 +54,12 @@ async def import_upload(
     media_type, parameters = request.content_type
     boundary = parameters.get("boundary", "") if media_type == "multipart/form-data" else None
     check_size(request.content_length or 0)
-    given = {key: value for key, value in request.query_params.items() if key != "filename"}
-    repeated = {key: request.query_params.getall(key, []) for key in ("map", "keep")}
-    options = decode(given | repeated, ImportOptions)
+    query = request.query_params
+    repeated = {key: query.getall(key) for key in ("map", "keep") if key in query}
+    given = each_once(
+        pair for pair in query.multi_items() if pair[0] not in (*repeated, "filename")
+    )
+    options = decode({**given, **repeated}, ImportOptions)
     filename = checked_name(filename, "filename") or "upload"
     return await imports.import_stream(request.stream(), filename, options, boundary=boundary)
 
@@ -114,7 +119,12 @@ class DatasetController(Controller):
             raise Invalid("The file is not UTF-8 text.") from None
         return await policies.carry(asked, text)
 
-    @delete("/{name:str}", status_code=200, **reads_query(Deletion))
-    async def remove(self, asked: Injected[Deletion], datasets: Injected[DatasetService]) -> Json:
+    @delete("/{name:str}", status_code=200, opt={"query": Deletion})
+    async def remove(
+        self, request: AnyRequest, name: FromPath[str], datasets: Injected[DatasetService]
+    ) -> Json:
         """Delete an imported dataset"""
-        return await datasets.delete(asked)
+        if (await raw_body(request)).strip():
+            raise Invalid("A deletion takes no body. Put version and with_episodes in the query.")
+        given = each_once([("name", name), *request.query_params.multi_items()])
+        return await datasets.delete(read_deletion(given))

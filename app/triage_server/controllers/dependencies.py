@@ -20,7 +20,7 @@ from triage_server.controllers.context import (
 )
 from triage_server.services.container import Services
 from triage_server.services.play.commands import Address, decode
-from triage_server.services.reports.queries import read_query
+from triage_server.services.reports.queries import each_once, read_query
 
 T = TypeVar("T")
 Injected: TypeAlias = NamedDependency[SkipValidation[T]]
@@ -87,7 +87,8 @@ def reads_query(shape: type) -> dict[str, Any]:
     """A handler's options, to be given its query and path as `asked`, and documented so."""
 
     def provide(request: AnyRequest) -> Any:
-        return read_query({**request.query_params, **request.path_params}, shape)
+        given = each_once([*request.query_params.multi_items(), *request.path_params.items()])
+        return read_query(given, shape)
 
     asked = Provide(provide, sync_to_thread=False)
     return {"dependencies": {"asked": asked}, "opt": {"query": shape}}

@@ -26,7 +26,7 @@ def create_app(settings: Settings, database_url: str) -> ASGIApp:
 
     @asynccontextmanager
     async def lifespan(app: Litestar) -> AsyncIterator[None]:
-        async with open_services(settings, database_url, serving=True) as services:
+        async with open_services(settings, database_url) as services:
             await services.seeds.load_builtin()
             app.state.update(services=services, sockets=set())
             # What exists by now lives as long as the process: the collector need not walk it.

@@ -3,10 +3,23 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from triage_server.repositories.database import IN_USE, RECONNECT_SECONDS
 from triage_server.repositories.schema import TABLES
 
 _TABLE = f"(?:{'|'.join(TABLES)})"
 
+IS_IN_USE = "triage-gym is in use"
+# After Postgres has started, and after our own connections close, others need a moment to show.
+TAKE_FOR_OURSELVES = f"""
+SELECT pg_sleep({10 * RECONNECT_SECONDS} - extract(epoch FROM now() - pg_postmaster_start_time()));
+DO $$ BEGIN
+    FOR try IN 1..5 LOOP
+        PERFORM pg_sleep({2 * RECONNECT_SECONDS} / try);
+        IF pg_try_advisory_xact_lock({IN_USE}) THEN RETURN; END IF;
+    END LOOP;
+    RAISE '{IS_IN_USE}';
+END $$;
+"""
 DROP_OURS = f"""
 DROP SCHEMA IF EXISTS analytics CASCADE;
 DROP TABLE IF EXISTS {", ".join(TABLES)} CASCADE;

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from triage_server.inputs.errors import Invalid
+from triage_server.inputs.errors import Conflict, Invalid
 from triage_server.repositories import archives
 from triage_server.repositories.address import with_login
 from triage_server.repositories.embedded.binaries import postgres_bin
@@ -56,14 +56,20 @@ class ClientTools:
         ):
             assert source.stdout and source.stderr and psql.stdin
             try:
-                start = f"BEGIN; SET client_min_messages = error; {archives.DROP_OURS}"
-                psql.stdin.write(start.encode())
+                start = "BEGIN; SET client_min_messages = error;"
+                psql.stdin.write(
+                    (start + archives.TAKE_FOR_OURSELVES + archives.DROP_OURS).encode()
+                )
                 psql.stdin.writelines(archives.moved(source.stdout, its_schema, our_schema))
                 if source.wait() == 0:
                     psql.stdin.write(b"COMMIT;\n")
             except BrokenPipeError:
                 source.kill()
             problems = psql.communicate()[1]
+            if archives.IS_IN_USE.encode() in problems:
+                raise Conflict(
+                    "A server or another command is using this database. Stop it, then restore."
+                )
             if source.wait() or psql.returncode:
                 cause = (source.stderr.read() or problems).decode(errors="replace").strip()
                 raise Invalid(f"The restore failed, and nothing was changed: {cause}")

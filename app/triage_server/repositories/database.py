@@ -5,7 +5,7 @@ import logging
 import math
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -23,7 +23,9 @@ logger = logging.getLogger(__name__)
 
 Rows = Sequence[Sequence[Any]]
 
-SERVER_APPLICATION = "triage-gym serve"
+IN_USE = "hashtextextended('triage-gym in use ' || coalesce(current_schema(), ''), 0)"
+"""The key of a lock that every connection shares, and a restore needs for itself."""
+RECONNECT_SECONDS = 0.2
 # A full disk fails writes alone. After this long, readiness lets traffic back in to try again.
 _WRITE_FAILURE_SECONDS = 2
 
@@ -45,6 +47,11 @@ SET plan_cache_mode = force_generic_plan;
 SET enable_seqscan = off; SET enable_bitmapscan = off;
 SET enable_hashjoin = off; SET enable_mergejoin = off;
 """
+# A restore makes the tables anew, so their numbers tell one from another.
+_IDENTITY = """
+SELECT oid || '/' || to_regclass('datasets')::oid
+FROM pg_database WHERE datname = current_database()
+"""
 
 
 def to_json(value: object) -> str:
@@ -60,9 +67,21 @@ def _blames_the_server(driver: Any, error: BaseException) -> bool:
     return driver.is_closed() or (getattr(error, "sqlstate", "") or "").startswith(_AWAY_STATES)
 
 
+async def _hold_until_lost(connection: Any) -> None:
+    lost = asyncio.Event()
+    connection.add_termination_listener(lambda _: lost.set())
+    try:
+        await lost.wait()
+    finally:
+        connection.terminate()
+
+
 class Database:
-    def __init__(self, url: str, timeout: float = 5.0, application: str = "triage-gym") -> None:
-        self._application = application
+    def __init__(self, url: str, timeout: float = 5.0) -> None:
+        self.replaced = asyncio.Event()
+        """Set once other tables stand in the place of ours. Every later call then fails."""
+        self._identity: str | None = None
+        self._presence: asyncio.Task[None] | None = None
         self._write_failed_at = -math.inf
         self.url = libpq_url(url)
         self._arguments = asyncpg_arguments(self.url) | {"timeout": timeout}
@@ -95,14 +114,37 @@ class Database:
 
     async def _connect(self, preamble: str) -> Any:
         connection = await asyncpg.connect(
-            **self._arguments, server_settings={"application_name": self._application}
+            **self._arguments, server_settings={"application_name": "triage-gym"}
         )
         try:
             await connection.execute(preamble, timeout=self._timeout)
+            await self._check_not_restored(connection)
         except BaseException:
             connection.terminate()
             raise
+        self._presence = self._presence or asyncio.create_task(self._stay_present())
         return connection
+
+    async def _check_not_restored(self, connection: Any) -> None:
+        ask = partial(connection.fetchval, timeout=self._timeout)
+        if not await ask(f"SELECT pg_try_advisory_lock_shared({IN_USE})"):
+            raise ConnectionError("a backup is being restored")
+        identity = await ask(_IDENTITY)
+        self._identity = self._identity or identity
+        if identity != self._identity:
+            self.replaced.set()
+            raise ConnectionError("it was replaced by a backup while this process ran")
+
+    async def _stay_present(self) -> None:
+        """Keeps a connection, so that a restore sees an idle process after Postgres restarts."""
+        while not self.replaced.is_set():
+            with suppress(*_CONNECT_ERRORS):
+                await _hold_until_lost(await self._connect("SET idle_session_timeout = 0"))
+            await asyncio.sleep(RECONNECT_SECONDS)
+
+    async def note_tables(self) -> None:
+        """For a database that had none when it was first reached."""
+        self._identity = self._identity or (await self.fetch(_IDENTITY))[0][0]
 
     async def fetch(self, statement: str, *arguments: object) -> Rows:
         """Run one statement of the play path as a transaction of its own."""
@@ -194,5 +236,8 @@ class Database:
         return Unavailable(f"The database is unavailable: {reason.rstrip('.')}.")
 
     async def close(self) -> None:
+        if self._presence:
+            self._presence.cancel()
+            await asyncio.wait([self._presence])
         await self._engine.dispose()
         await self._play.close()

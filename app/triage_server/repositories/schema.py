@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select, text
 
 from triage_server.inputs.errors import Conflict, Unavailable
-from triage_server.repositories.database import SERVER_APPLICATION, Database
+from triage_server.repositories.database import Database
 from triage_server.repositories.privileges import check_may_create, keep_private
 from triage_server.repositories.tables import Base
 from triage_server.runtime.shipped import MIGRATIONS_DIR
@@ -24,10 +24,6 @@ SELECT quote_ident(current_schema()), ARRAY(
 """)
 _HOLDS_USER_DATA = """
 SELECT EXISTS (SELECT FROM episodes) OR EXISTS (SELECT FROM datasets WHERE origin = 'imported')
-"""
-_IS_SERVED = """
-SELECT EXISTS (SELECT FROM pg_stat_activity
-               WHERE datname = current_database() AND application_name = $1)
 """
 
 
@@ -68,6 +64,7 @@ async def migrate(database: Database) -> str:
             await check_may_create(session)
             await connection.run_sync(_upgrade)
         await keep_private(session, TABLES)
+    await database.note_tables()
     return revisions[-1]
 
 
@@ -93,7 +90,3 @@ async def check_writable(database: Database) -> None:
 async def holds_user_data(database: Database) -> bool:
     async with database.transaction() as session:
         return bool(await session.scalar(text(_HOLDS_USER_DATA)))
-
-
-async def is_served(database: Database) -> bool:
-    return bool((await database.fetch(_IS_SERVED, SERVER_APPLICATION))[0][0])

@@ -1,12 +1,13 @@
 """The services of one process, over one database."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from triage_server.inputs.limits import MIB
 from triage_server.repositories.console_sessions import ConsoleSessionRepository
 from triage_server.repositories.credentials import CredentialRepository
-from triage_server.repositories.database import SERVER_APPLICATION, Database
+from triage_server.repositories.database import Database
 from triage_server.repositories.dataset_versions import DatasetVersionRepository
 from triage_server.repositories.datasets import DatasetRepository
 from triage_server.repositories.episode_reader import EpisodeReader
@@ -51,7 +52,12 @@ from triage_server.services.reports.runs import RunReports
 
 
 class Services:
-    def __init__(self, settings: Settings, database: Database, writer: EpisodeWriter) -> None:
+    def __init__(self, settings: Settings, url: str) -> None:
+        self._wire(settings, url)
+
+    def _wire(self, settings: Settings, url: str) -> None:
+        self._database = database = Database(url, settings.database_timeout)
+        self._writer = writer = EpisodeWriter(database, settings.max_queued_writes)
         queued = settings.max_queued_writes
         datasets, episodes = DatasetRepository(database, queued), EpisodeRepository(database)
         cache = EpisodeCache(settings.episode_cache_mb * MIB)
@@ -90,18 +96,25 @@ class Services:
         self.exports = ExportService(search, self.run_reports, loader)
         self.console_sessions = ConsoleSessions(settings, ConsoleSessionRepository(database))
 
+    async def start_afresh_after_a_restore(self) -> None:
+        """Every cache goes with its service. Calls in flight keep the old database, which fails."""
+        while True:
+            await self._database.replaced.wait()
+            await self.close()
+            self._wire(self.settings, self._database.url)
+
+    async def close(self) -> None:
+        await self.judging.close()
+        await self._writer.finish()
+        await self._database.close()
+
 
 @asynccontextmanager
-async def open_services(
-    settings: Settings, url: str, *, serving: bool = False
-) -> AsyncIterator[Services]:
-    application = SERVER_APPLICATION if serving else "triage-gym"
-    database = Database(url, settings.database_timeout, application)
-    writer = EpisodeWriter(database, settings.max_queued_writes)
-    services = Services(settings, database, writer)
+async def open_services(settings: Settings, url: str) -> AsyncIterator[Services]:
+    services = Services(settings, url)
+    watching = asyncio.create_task(services.start_afresh_after_a_restore())
     try:
         yield services
     finally:
-        await services.judging.close()
-        await writer.finish()
-        await database.close()
+        watching.cancel()
+        await services.close()

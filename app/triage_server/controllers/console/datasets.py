@@ -12,8 +12,8 @@ from triage_server.inputs.errors import Conflict, Invalid, Malformed, TooLarge
 from triage_server.services.datasets.dataset_service import (
     DatasetQuery,
     DatasetService,
-    Deletion,
     TicketQuery,
+    read_deletion,
 )
 from triage_server.services.datasets.importing.fields import FIELDS, HIDDEN
 from triage_server.services.datasets.importing.service import ImportService
@@ -60,7 +60,7 @@ class DatasetPages(Controller):
 
     @post("/dataset/delete")
     async def remove(self, request: AnyRequest, datasets: Injected[DatasetService]) -> Reply:
-        await datasets.delete(read_query(await own_form(request), Deletion))
+        await datasets.delete(read_deletion(await own_form(request, keep_blank=True)))
         return redirect(url("/datasets"))
 
     @get("/upload")

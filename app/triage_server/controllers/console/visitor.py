@@ -12,6 +12,7 @@ from triage_server.controllers.context import AnyRequest, Connection, raw_body, 
 from triage_server.inputs.errors import Forbidden, Unauthorized
 from triage_server.inputs.safe_json import storable
 from triage_server.services.administration.console_sessions import LIFETIME, form_token, new_cookie
+from triage_server.services.reports.queries import each_once
 from triage_server.web.rendering import CONSOLE
 
 COOKIE = "triage_console"
@@ -69,10 +70,10 @@ def check_form_token(request: AnyRequest, presented: str) -> None:
         )
 
 
-async def own_form(request: AnyRequest) -> dict[str, str]:
+async def own_form(request: AnyRequest, *, keep_blank: bool = False) -> dict[str, str]:
     """The fields of a form that one of our pages gave to this browser."""
-    pairs = parse_qsl((await raw_body(request)).decode(errors="replace"))
-    form = {name: storable(value).replace("\r\n", "\n") for name, value in pairs}
+    pairs = parse_qsl((await raw_body(request)).decode(errors="replace"), keep_blank)
+    form = {name: storable(value).replace("\r\n", "\n") for name, value in each_once(pairs).items()}
     check_form_token(request, form.pop("form_token", ""))
     return form
 

@@ -51,15 +51,15 @@ class Maintenance:
         await asyncio.to_thread(self.tools().dump, file, await schema.home(self._database))
 
     async def restore(self, file: Path, *, replace: bool) -> None:
-        if await schema.is_served(self._database):
-            raise Conflict("A server is using this database. Stop it, then restore.")
+        """It closes this process's connections, so the caller opens others to migrate."""
         if not replace and await schema.holds_user_data(self._database):
             raise Conflict(
                 "The database already holds episodes or imported datasets. "
                 "Pass --replace to lose them."
             )
-        await asyncio.to_thread(self.tools().restore, file, await schema.home(self._database))
-        await self.migrate()
+        home = await schema.home(self._database)
+        await self._database.close()
+        await asyncio.to_thread(self.tools().restore, file, home)
 
     async def prune(
         self, *, idle_for: timedelta | None, run: str | None, unfinished: bool, dry_run: bool

@@ -1,6 +1,7 @@
 """Lists, shows and deletes datasets. Its replies hold ground truth, so they are the admin's."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Annotated
 
 import msgspec
@@ -17,10 +18,10 @@ from triage_server.repositories.datasets import stored_dataset
 from triage_server.repositories.tables import DatasetRow
 from triage_server.services.datasets.seed_loader import SeedLoader
 from triage_server.services.play.catalog import Catalog, splits_of
-from triage_server.services.play.commands import Count, Name
+from triage_server.services.play.commands import Count, Name, decode
 
 
-class DatasetQuery(Struct, frozen=True, kw_only=True):
+class DatasetQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: Name
     env: Name = import_target()
     version: Count | None = None
@@ -36,6 +37,14 @@ class TicketQuery(DatasetQuery, frozen=True, kw_only=True):
 
 class Deletion(DatasetQuery, frozen=True, kw_only=True):
     with_episodes: bool = False
+
+
+def read_deletion(given: Mapping[str, str]) -> Deletion:
+    """From a URL or a form. With no version it deletes every one, so nothing may read as none."""
+    deletion = decode(given, Deletion)
+    if "version" in given and deletion.version is None:
+        raise Invalid("version must be a whole number.", field="version")
+    return deletion
 
 
 class DatasetService:

@@ -1,6 +1,6 @@
 """What the admin asks about stored runs and episodes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal, TypeVar
 from uuid import UUID
 
@@ -57,6 +57,16 @@ class ExportQuery(TaskFilter, frozen=True, kw_only=True):
     run: Name
     format: ExportFormat = "jsonl"
     min_score: Score | None = None
+
+
+def each_once(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Of a name that is given twice, neither value is surely the one meant."""
+    given: dict[str, str] = {}
+    for name, value in pairs:
+        if given.setdefault(name, value) != value:
+            field = storable(name[:80])
+            raise Invalid(f"{field} is given twice. Give it once.", field=field)
+    return given
 
 
 def read_query(given: Mapping[str, object], shape: type[T]) -> T:
