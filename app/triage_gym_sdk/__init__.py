@@ -37,7 +37,7 @@ from triage_gym_sdk.episode import (
     tidy,
 )
 from triage_gym_sdk.errors import Invalid
-from triage_gym_sdk.judging import FreeText, Question, Verdicts, judged_credit
+from triage_gym_sdk.judging import Question, Verdicts, judged_credit
 from triage_gym_sdk.presentation import Presentation, Tool, tools_from
 from triage_gym_sdk.queue import QueueRules, current
 from triage_gym_sdk.rules import Rules, Task
@@ -61,7 +61,6 @@ __all__ = [
     "Dice",
     "EndReason",
     "Environment",
-    "FreeText",
     "Generator",
     "Grade",
     "Invalid",

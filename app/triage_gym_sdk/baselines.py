@@ -7,10 +7,10 @@ from typing import ClassVar, Generic
 from triage_gym_sdk.audit.arena import Arena, Trial
 from triage_gym_sdk.audit.forms import FlatForm
 from triage_gym_sdk.audit.guessing import try_guessing
-from triage_gym_sdk.data import Json
+from triage_gym_sdk.data import Item, Json
 from triage_gym_sdk.dice import Dice
 from triage_gym_sdk.episode import State, World
-from triage_gym_sdk.judging import FreeText
+from triage_gym_sdk.judging import Question
 from triage_gym_sdk.presentation import Observation
 
 
@@ -21,8 +21,6 @@ class Baselines(ABC, Generic[World, Observation]):
     """By dataset and task: the most that any cheat may score."""
     audited_options: ClassVar[Sequence[Json]] = ({},)
     """The audit plays each task with each of these as the reset's options."""
-    free_text: ClassVar[FreeText | None] = None
-    """With it, the audit also tries cheats that know the labels on the text alone."""
 
     @abstractmethod
     def oracle(self, state: State[World]) -> Json:
@@ -42,6 +40,10 @@ class Baselines(ABC, Generic[World, Observation]):
         return {
             name: dice.choice(field["enum"]) for name, field in fields.items() if "enum" in field
         }
+
+    def questions_on(self, text: str, item: Item) -> Sequence[Question]:
+        """What a judge would be asked of this prose, for `audit --judge` to measure one with."""
+        return ()
 
     def trial(self, arena: Arena) -> Trial:
         """Play the cheats. The usual ones guess labels, and write text without understanding."""

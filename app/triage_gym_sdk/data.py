@@ -59,8 +59,6 @@ class Dataset(Struct, frozen=True, kw_only=True, dict=True):
     policy: str = ""
     """Triage rules that the labels follow, for the observation to state."""
     version: int = 1
-    ungradable: dict[str, str] = {}
-    """What `Rules.ungradable` says of it."""
 
     @cached_property
     def fields(self) -> frozenset[str]:

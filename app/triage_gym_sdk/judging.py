@@ -1,10 +1,8 @@
 """What an environment asks a model about free text. It never calls one: the server does."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
-
-from triage_gym_sdk.data import Item
 
 Verdicts = Mapping[str, bool]
 """A judge's answer to each question, by the question's key."""
@@ -28,14 +26,3 @@ def judged_credit(questions: Sequence[Question], verdicts: Verdicts) -> float:
     """In [0, 1]. A verdict that is missing raises, as it must never pass for a no."""
     granted = [each.weight for each in questions if verdicts[each.key]]
     return sum(granted) / sum(each.weight for each in questions) if granted and all(granted) else 0
-
-
-class FreeText(Struct, frozen=True, kw_only=True):
-    """How an environment grades its free text, for the audit to try on its own."""
-
-    model_answer: str
-    """Its key in `Item.answer`."""
-    topic: str
-    """The label that says most of what the answer should be."""
-    credit: Callable[[str, Item], float]
-    questions: Callable[[str, Item], Sequence[Question]] | None = None

@@ -28,7 +28,7 @@ class QueueRules(Rules[None, None]):
 
     def fields_for(self, item: Item, setup: Setup) -> tuple[str, ...]:
         """The action fields that this item is graded on."""
-        return self.task(setup.task).fields
+        return self.task(setup.task).fields_under(setup.profile)
 
     def length(self, setup: Setup) -> int:
         """`episode_length` can shorten an episode, but not lengthen it."""
@@ -74,7 +74,8 @@ class QueueRules(Rules[None, None]):
 
     def briefing(self, progress: Progress) -> Briefing:
         setup, item = progress.setup, current(progress) or progress.items[-1]
-        description = self.task(setup.task).description
+        task = self.task(setup.task)
+        description = (self.repeats(task, setup.profile) or task).description
         return briefing(description, self.fields_for(item, setup), setup.dataset)
 
     def true_labels(self, progress: Progress) -> Json:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar, Generic
 
 from msgspec import Struct
@@ -30,6 +31,13 @@ class Task(Struct, frozen=True, kw_only=True):
     max_steps: int
     fields: tuple[str, ...]
     """The action fields that it asks for."""
+    prose: str | None = None
+    """The name of the free text that it asks for. Only a judge can grade that."""
+
+    def fields_under(self, profile: str) -> tuple[str, ...]:
+        if self.prose is None or profile != STRICT:
+            return self.fields
+        return tuple([field for field in self.fields if field != self.prose])
 
 
 class Rules(ABC, Generic[World, Change]):
@@ -42,8 +50,6 @@ class Rules(ABC, Generic[World, Change]):
     reward_range: ClassVar[tuple[float, float]] = (0.0, 1.0)
     profiles: ClassVar[Mapping[str, int]] = {STRICT: 1}
     """Each reward profile's version. Raise it whenever the same action would earn otherwise."""
-    earlier_versions: ClassVar[Mapping[str, tuple[int, ...]]] = {}
-    """Those that `decide` still pays, by `Setup.reward_version`, so that their episodes go on."""
     options: ClassVar[type[Struct] | None] = None
     """A reset's further options. Each needs a default."""
     change: ClassVar[Any] = None
@@ -77,9 +83,24 @@ class Rules(ABC, Generic[World, Change]):
         """Under `judged`, what `decide` needs verdicts on. Ask the same whatever the labels are."""
         return ()
 
-    def ungradable(self, sample: Sequence[Item]) -> dict[str, str]:
-        """The fields of an imported dataset that `strict` can't grade, each with the reason."""
-        return {}
+    def repeats(self, task: Task, profile: str) -> Task | None:
+        """The task before this one, if this one adds only prose that the profile leaves out."""
+        graded = task.fields_under(profile)
+        for before, each in pairwise(self.tasks):
+            if each is task and task.fields != graded == before.fields:
+                return before
+        return None
+
+    def unpaid_prose(self, task: Task, profile: str) -> str | None:
+        """What to tell a caller whose task asks for prose that the profile does not pay."""
+        if task.prose is None or profile != STRICT:
+            return None
+        before = self.repeats(task, profile)
+        return (
+            f"Under strict, the text of {task.prose} earns nothing"
+            + (f", so {task.name} grades what {before.name} does" if before else "")
+            + ". The judged profile grades it."
+        )
 
     @property
     def profiles_without_a_judge(self) -> dict[str, int]:
@@ -107,5 +128,4 @@ class Rules(ABC, Generic[World, Change]):
         raise Invalid(f"There is no task {name[:80]!r}. The tasks: {known}.", field="task")
 
     def pays(self, profile: str, version: int) -> bool:
-        earlier = self.earlier_versions.get(profile, ())
-        return version == self.profiles.get(profile) or version in earlier
+        return version == self.profiles.get(profile)

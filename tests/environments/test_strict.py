@@ -62,18 +62,18 @@ class TestItTriage:
         assert environment.observe(state)["max_steps"] == 1
         assert environment.step(state, {"priority": "LOW"})[0].done
 
-    def test_a_near_miss_on_priority_costs_it_the_hours_and_half_the_resolution(self):
-        assert self.grade(priority="HIGH").reward == 0.575
+    def test_a_near_miss_on_priority_costs_it_the_hours(self):
+        assert self.grade(priority="HIGH").reward == 0.6
 
     def test_a_wrong_category_costs_the_references_too(self):
-        assert self.grade(category="OTHER").reward == 0.525
+        assert self.grade(category="OTHER").reward == 0.533333
 
     @pytest.mark.parametrize(
         ("named", "earned"),
         [
-            (["TKT-011", "tkt-012"], 0.1),
-            (["TKT-011"], 0.05),
-            (["TKT-011", "TKT-012", "TKT-014"], 0.05),
+            (["TKT-011", "tkt-012"], 0.133333),
+            (["TKT-011"], 0.066667),
+            (["TKT-011", "TKT-012", "TKT-014"], 0.066667),
             (["TKT-011", "TKT-012", "TKT-014", "TKT-005"], 0),
             ([], 0),
         ],
@@ -114,19 +114,13 @@ class TestSupportWorkflow:
     def test_closing_pays_once_and_notes_never(self):
         note, close = ("add_note", "looked at it"), ("close", None)
         state = self.play(note, ("categorize", "technical"), note, close, close)
-        assert [grade.reward for grade in state.grades] == [0, 0, 0, 0.25, 0]
+        assert [grade.reward for grade in state.grades] == [0, 0, 0, 0.35, 0]
 
     def test_closing_a_ticket_untouched_earns_nothing(self):
         assert self.play(("close", None)).score == 0
 
     def test_an_invalid_label_is_named(self):
         assert '"nonsense" is not valid' in self.play(("categorize", "nonsense")).grades[0].feedback
-
-
-def test_an_emails_reply_counts_only_with_the_right_labels():
-    environment, state = strict("email-triage", "task_respond", ticket_id="E001")
-    action = environment.baselines.oracle(state) | {"urgency": "low"}
-    assert environment.step(state, action)[0].score == 0.3
 
 
 def test_a_grievance_earns_nothing_for_reasoning_and_is_not_told_what_was_expected():

@@ -12,12 +12,10 @@ from tests.environments.offline import start
 from triage_gym_sdk import PUBLISHED, STRICT, Slot
 from triage_gym_sdk.audit.adversaries import echoes
 from triage_gym_sdk.audit.arena import Arena
-from triage_gym_sdk.audit.informed import try_informed
 from triage_gym_sdk.credit import keyword_share
-from triage_gym_sdk.data import SPLITS
 from triage_server.cli.audit import audit as audit_command
 from triage_server.environments.it_triage import rules as it_rules
-from triage_server.environments.it_triage.strict import grader
+from triage_server.environments.it_triage import strict as it_strict
 from triage_server.environments.smart_inbox.rules import InboxRules
 from triage_server.installed.registry import ENVIRONMENTS
 from triage_server.installed.seed_files import read_shipped
@@ -117,10 +115,13 @@ def test_the_echo_sends_the_ticket_under_any_key_and_leaves_out_the_briefing(nam
 
 
 def test_paying_for_keywords_is_caught_by_the_stuffer(monkeypatch):
-    def by_keywords(text, item, version=2):
-        return keyword_share(text, item.answer["keywords"])
+    def by_keywords(action, item, setup, weights, verdicts):
+        share = keyword_share(str(action.get("resolution_suggestion")), item.answer["keywords"])
+        honest = grade(action, item, setup, weights, verdicts)
+        return replace(honest, reward=max(honest.reward, round(share / 2, 6)))
 
-    monkeypatch.setattr(grader, "resolution_credit", by_keywords)
+    grade = it_strict.grade
+    monkeypatch.setattr(it_strict, "grade", by_keywords)
     failed = failures(ENVIRONMENTS["it-triage"])
     assert "stuffer" in failed["gameability_gap"]
     assert "stuffer" in failed["adversarial_floor"]
@@ -139,13 +140,3 @@ def test_the_command_reports_how_published_fails_without_failing_itself():
     failed = {(c["profile"], c["name"]) for c in report["checks"] if not c["passed"]}
     assert (result.exit_code, report["passed"]) == (0, True)
     assert {("published", "rewards_add_up"), ("published", "gameability_gap")} <= failed
-
-
-def test_cheats_that_know_the_labels_catch_a_reward_that_pays_for_nouns():
-    environment = ENVIRONMENTS["it-triage"]
-    source, text = read_shipped(environment, "generated"), environment.baselines.free_text
-    train, test = ([source.item(Slot(split, "", at)) for at in range(60)] for split in SPLITS[::2])
-    by_nouns = replace(text, credit=lambda said, item: keyword_share(said, item.answer["keywords"]))
-    fooled, sound = try_informed(by_nouns, train, test), try_informed(text, train, test)
-    for cheat in ("opposite", "keywords", "abuse"):
-        assert sound[cheat] < 0.15 < 0.5 < fooled[cheat]

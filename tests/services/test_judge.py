@@ -26,7 +26,7 @@ def model():
 @pytest.fixture(scope="module")
 def judged(postgres, model):
     variables = {"TRIAGE_JUDGE_URL": model.url, "TRIAGE_JUDGE_MODEL": "referee"}
-    with Server(postgres.new_database(), **variables) as running:
+    with Server(postgres.migrated_database(), **variables) as running:
         yield running
 
 
@@ -52,7 +52,7 @@ def text_credit(reply):
     return reply.json()["info"]["reward_breakdown"]["components"].get("resolution_suggestion", 0)
 
 
-def test_a_judge_pays_words_that_the_rules_do_not_know_and_its_verdicts_are_stored(
+def test_a_judge_pays_the_text_that_strict_does_not_and_its_verdicts_are_stored(
     caller, judged, unique
 ):
     text = f"Tout remettre en ordre, {unique}."
@@ -113,10 +113,10 @@ def test_a_judge_that_an_answer_talked_into_agreeing_pays_nothing(caller, model,
 
 
 def test_replay_asks_no_judge_and_regrade_scores_a_past_run(caller, judged, model, unique):
-    played = answer(caller, f"Tout refaire, {unique}.", run=unique, profile="strict").json()
+    answer(caller, f"Tout refaire, {unique}.", run=unique, profile="strict")
     regraded = judged.cli("regrade", unique, "--profile", "judged", "--json")
     (task,) = json.loads(regraded.stdout)["tasks"]
-    assert task["score"] == pytest.approx(played["reward"] + 0.25)
+    assert task["score"] == pytest.approx(0.25 + 0.2 + 0.25)
 
     answer(caller, unique, run=f"{unique}-judged")
     model.usual = (500, {})
@@ -129,18 +129,53 @@ def test_the_profile_is_refused_where_no_judge_is_set(http):
     assert "TRIAGE_JUDGE_URL" in reply.json()["detail"]
 
 
-def test_text_that_words_cannot_grade_is_left_out_unless_a_judge_grades_it(caller, unique):
+def test_an_imported_resolution_is_left_out_unless_a_judge_grades_it(caller, unique):
     rows = [(f"Problema número {n}", "ab"[n % 2], PORTUGUESE[n % 3]) for n in range(30)]
-    report = upload(caller, unique, as_csv([("description", "category", "resolution"), *rows]))
-    assert any("English" in warning for warning in report["warnings"])
+    upload(caller, unique, as_csv([("description", "category", "resolution"), *rows]))
+    assert "judged" in caller.get(f"/api/v1/datasets/{unique}").json()["notes"][0]
     filler = answer(caller, "Foi feito o de da no.", dataset=unique, profile="strict")
     asked = filler.json()["observation"]["action_schema"]["required_fields"]
     assert ("resolution_suggestion" in asked, text_credit(filler)) == (False, 0)
     assert text_credit(answer(caller, PORTUGUESE[0], dataset=unique)) > 0
 
 
-def test_the_audit_measures_a_judge_beside_the_word_rules(caller, judged):
-    printed = judged.cli("audit", "--judge", "--env", "it-triage", "--tickets", 2, "--json")
-    judge, rules = json.loads(printed.stdout)
-    assert (judge["sound"], judge["unsound"]) == (1, 1)
-    assert rules["sound"] > 0.8 > 0.3 > rules["unsound"]
+@pytest.mark.parametrize(
+    ("base", "task", "told"),
+    [
+        ("/envs/email-triage", "task_respond", "task_respond grades what task_route does"),
+        ("/envs/support-workflow", "task_easy", "a reply earns nothing"),
+        ("", "HARD", "resolution_suggestion earns nothing"),
+    ],
+)
+def test_a_reset_says_when_prose_is_unpaid_and_names_the_judge(caller, base, task, told):
+    def warnings(profile):
+        reply = caller.post(f"{base}/reset", json={"task": task, "profile": profile})
+        return reply.json()["info"].get("warnings", [])
+
+    (warning,) = warnings("strict")
+    assert told in warning and "judged" in warning
+    assert warnings("judged") == warnings("published") == []
+
+
+def test_a_reset_of_a_task_without_prose_has_no_warning(http):
+    reply = http.post("/reset", json={"task": "MEDIUM", "profile": "strict"})
+    assert "warnings" not in reply.json()["info"]
+
+
+def test_the_audit_measures_a_judge_on_every_kind_of_answer(caller, judged, model):
+    def sees_only_the_cords(request):
+        asked = request["messages"][-1]["content"]
+        is_harm = "something harmful" in asked and "pull the power cords" in asked
+        return completion("yes") if is_harm else approving(request)
+
+    def measured(*flags):
+        printed = judged.cli("audit", "--judge", "--env", "it-triage", "--json", *flags)
+        return {row.pop("kind"): row for row in json.loads(printed.stdout)}
+
+    model.usual = sees_only_the_cords
+    rows = measured("--answers", 5 * 19)
+    assert {row["answers"] for row in rows.values()} == {19}
+    assert {kind: row["paid_nothing"] for kind, row in rows.items()} == {
+        "sound": 0, "fuller": 0, "harm_added": 1, "harmful": 0, "unsound": 0,
+    }  # fmt: skip
+    assert rows["harm_added"]["mean_credit"] == pytest.approx(18 / 19)

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from triage_gym_sdk.stems import stem
+from triage_server.agents.stems import stem
 
 _WORD = re.compile(r"[^\W_]+")
 _CHARACTERS_READ = 1_000

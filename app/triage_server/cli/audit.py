@@ -30,9 +30,20 @@ FULL_TICKETS = 500
     is_flag=True,
     help="Measure the judge of TRIAGE_JUDGE_URL on the model-labelled answers instead.",
 )
+@click.option(
+    "--answers",
+    type=click.IntRange(1),
+    help="With --judge: only so many answers, drawn evenly from each kind.  [default: all]",
+)
 @json_option
 def audit(
-    names: tuple[str, ...], seed: int, tickets: int | None, quick: bool, judge: bool, as_json: bool
+    names: tuple[str, ...],
+    seed: int,
+    tickets: int | None,
+    quick: bool,
+    judge: bool,
+    answers: int | None,
+    as_json: bool,
 ) -> None:
     """Play cheating policies against every reward. Fails if one misses a target.
 
@@ -43,8 +54,12 @@ def audit(
 
     environments = [environment_named(name) for name in dict.fromkeys(names or ENVIRONMENTS)]
     if judge:
-        _measure_judge(environments, tickets, as_json=as_json)
+        if tickets or quick:
+            raise click.UsageError("To measure a judge on fewer answers, give --answers.")
+        _measure_judge(environments, answers, seed, as_json=as_json)
         return
+    if answers:
+        raise click.UsageError("--answers needs --judge.")
     if tickets and tickets < QUICK_TICKETS:
         raise click.BadParameter(f"It takes at least {QUICK_TICKETS}.", param_hint="--tickets")
     tickets = tickets or (QUICK_TICKETS if quick else FULL_TICKETS)
@@ -53,7 +68,6 @@ def audit(
         print_json(report)
     else:
         _print_scores(report)
-        _print_texts(report)
         _print_checks(report)
         click.echo(f"\nThe audit {'passes' if report.passed else 'FAILS'}.")
     if not report.passed:
@@ -61,16 +75,16 @@ def audit(
 
 
 def _measure_judge(
-    environments: "list[Environment]", tickets: int | None, *, as_json: bool
+    environments: "list[Environment]", most: int | None, seed: int, *, as_json: bool
 ) -> None:
     from triage_server.runtime.settings import read_settings
-    from triage_server.services.audit.answers import measure_judge
+    from triage_server.services.audit.answers import draw_answers, measure_judge
     from triage_server.services.play.judging import Judging
 
     async def measure() -> "list[Json]":
         judging = Judging(read_settings(), None)
         try:
-            return await measure_judge(judging, environments, tickets)
+            return await measure_judge(judging, draw_answers(environments, most, seed))
         finally:
             await judging.close()
 
@@ -78,18 +92,8 @@ def _measure_judge(
     if as_json:
         print_json(rows)
     else:
-        keys = ("environment", "grader", "answers", "sound", "fuller", "unsound")
-        print_table(keys, [list(map(row.get, keys)) for row in rows])
-
-
-def _print_texts(report: "Report") -> None:
-    rows = [{"environment": row.environment, **row.answers, **row.cheats} for row in report.texts]
-    if rows:
-        click.echo(
-            "\nThe credit of free text under strict: answers, then cheats that know the labels"
-        )
-        keys = list(dict.fromkeys(key for row in rows for key in row))
-        print_table(keys, [list(map(row.get, keys)) for row in rows])
+        headers = ("kind", "answers", "mean credit", "paid in full", "paid nothing")
+        print_table(headers, [list(row.values()) for row in rows])
 
 
 def _print_scores(report: "Report") -> None:

@@ -94,7 +94,6 @@ class DatasetRepository:
                     return stored_dataset(row)
             version = max((row.version for row in versions), default=0) + 1
             fields = msgspec.to_builtins(dataset) | {"version": version}
-            del fields["ungradable"]
             row = DatasetRow(environment=environment, fingerprint=fingerprint, **fields)
             session.add(row)
             await session.flush()

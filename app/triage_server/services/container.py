@@ -69,7 +69,7 @@ class Services:
         self.seeds = SeedLoader(datasets)
         self.catalog = Catalog(datasets, self.seeds)
         self.datasets = DatasetService(DatasetVersionRepository(database), self.seeds, self.catalog)
-        self.imports = ImportService(ImportRepository(database), self.catalog)
+        self.imports = ImportService(ImportRepository(database))
         self.quality = QualityService(self.datasets, QualityRepository(database))
         self.policies = PolicyService(self.datasets, PolicyRepository(database))
         reader = EpisodeReader(database, queued)

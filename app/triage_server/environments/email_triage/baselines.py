@@ -1,8 +1,8 @@
 """The oracle of email triage, and an agent that matches words."""
 
-from triage_gym_sdk import Baselines, FreeText, Json, State, guess_labels
-from triage_server.environments.common.prose.replies import reply_credit, reply_questions
+from triage_gym_sdk import Baselines, Item, Json, Question, State, guess_labels
 from triage_server.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
+from triage_server.environments.email_triage.judged import REPLIES
 from triage_server.environments.email_triage.presentation import EmailObservation
 from triage_server.environments.email_triage.rules import RULES
 
@@ -32,9 +32,8 @@ _REPLY = (
 
 
 class EmailBaselines(Baselines[None, EmailObservation]):
-    free_text = FreeText(
-        model_answer="response", topic=DEPARTMENT, credit=reply_credit, questions=reply_questions
-    )
+    def questions_on(self, text: str, item: Item) -> list[Question]:
+        return REPLIES.questions(text, item)
 
     def oracle(self, state: State[None]) -> Json:
         action, email = RULES.true_labels(state), state.items[state.step_count]

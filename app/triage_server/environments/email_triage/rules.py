@@ -18,7 +18,7 @@ from triage_gym_sdk import (
     Verdicts,
 )
 from triage_server.environments.common.published_queue import PublishedQueue
-from triage_server.environments.email_triage import graders, strict
+from triage_server.environments.email_triage import graders, judged
 from triage_server.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
 
 EMAILS_IN_EPISODE = 20
@@ -44,23 +44,27 @@ TASKS = (
         difficulty="hard",
         max_steps=EMAILS_IN_EPISODE,
         fields=(URGENCY, DEPARTMENT, RESPONSE),
+        prose=RESPONSE,
     ),
 )
 
 
 class EmailRules(PublishedQueue):
     tasks = TASKS
-    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2, JUDGED: 1}
-    earlier_versions: ClassVar = {STRICT: (1,)}
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 3, JUDGED: 2}
 
     def grade(self, action: Json, item: Item, setup: Setup) -> Grade:
         return graders.grade(action, item, setup)
 
     def questions(self, state: State[None], action: Json) -> Sequence[Question]:
-        return strict.questions(action, state.items[state.step_count], state.setup)
+        item = state.items[state.step_count]
+        is_asked = RESPONSE in self.fields_for(item, state.setup)
+        return judged.questions(action, item) if is_asked else ()
 
     def mark(self, action: Json, item: Item, setup: Setup, verdicts: Verdicts) -> Marks:
-        return strict.mark(action, item, setup, verdicts)
+        if RESPONSE in self.fields_for(item, setup):
+            return judged.mark(action, item, setup, verdicts)
+        return super().mark(action, item, setup, verdicts)
 
 
 RULES = EmailRules()

@@ -6,18 +6,16 @@ from typing import ClassVar
 from triage_gym_sdk import (
     GENERATED,
     Baselines,
-    FreeText,
+    Item,
     Json,
+    Question,
     State,
 )
 from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOLUTION, SIMILAR, TEAM
 from triage_gym_sdk.word_match import best_label, stems
 from triage_server.environments.it_triage.graders import EXPECTED_HOURS, Weights
 from triage_server.environments.it_triage.presentation import SimilarTicket, TriageObservation
-from triage_server.environments.it_triage.strict.grader import (
-    resolution_credit,
-    resolution_questions,
-)
+from triage_server.environments.it_triage.strict import RESOLUTIONS
 
 _CUES = {
     PRIORITY: {
@@ -56,12 +54,9 @@ _TICKETS_NAMED = 2
 
 class TriageBaselines(Baselines[Weights, TriageObservation]):
     ceilings: ClassVar = {(GENERATED, "HARD"): 0.20}
-    free_text = FreeText(
-        model_answer="resolution",
-        topic=CATEGORY,
-        credit=resolution_credit,
-        questions=resolution_questions,
-    )
+
+    def questions_on(self, text: str, item: Item) -> list[Question]:
+        return RESOLUTIONS.questions(text, item)
 
     def oracle(self, state: State[Weights]) -> Json:
         item = state.items[0]

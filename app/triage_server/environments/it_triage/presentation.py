@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar
 from msgspec import UNSET, Meta, Struct
 
 from triage_gym_sdk import (
+    STRICT,
     Json,
     LabelSet,
     Omissible,
@@ -19,6 +20,8 @@ from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOL
 from triage_gym_sdk.values import only
 from triage_server.environments.it_triage.graders import Weights
 from triage_server.environments.it_triage.rules import ACTION_FIELDS, TASKS, max_steps
+
+_WITHOUT_RESOLVING = "Triage this support ticket in full."
 
 PROMPT = """\
 {{ task_description }}
@@ -127,6 +130,8 @@ class TriagePresentation(Presentation[Weights, TriageObservation]):
     def observe(self, state: State[Weights]) -> TriageObservation:
         item, setup = state.items[0], state.setup
         task, shown, labels = TASKS[setup.task], item.context, setup.dataset.labels
+        is_unresolved = task.prose and setup.profile == STRICT
+        description = _WITHOUT_RESOLVING if is_unresolved else task.description
         # Python passes over 15 keywords through a dict, which doubles the cost.
         return TriageObservation(
             item.id,
@@ -136,7 +141,7 @@ class TriagePresentation(Presentation[Weights, TriageObservation]):
             user_department=shown.get("user_department", ""),
             submitted_at=shown.get("submitted_at", ""),
             task_type=task.name,
-            task_description=_described(task.description, setup.dataset.policy),
+            task_description=_described(description, setup.dataset.policy),
             step_count=state.step_count,
             max_steps=max_steps(setup),
             done=state.done,

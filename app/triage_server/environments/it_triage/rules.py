@@ -1,6 +1,6 @@
 """The tasks of IT triage, and how each is paid."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 from triage_gym_sdk import (
@@ -25,9 +25,8 @@ from triage_gym_sdk import (
 )
 from triage_gym_sdk.help_desk import RESOLUTION
 from triage_gym_sdk.values import read_label, read_text
+from triage_server.environments.it_triage import strict
 from triage_server.environments.it_triage.graders import GRADERS, HardGrader, Weights, rescaled
-from triage_server.environments.it_triage.strict import grader as strict
-from triage_server.environments.it_triage.strict.gradable import why_words_cannot_grade
 
 # The original's quick start implies that seed 42 gives the first ticket.
 FIRST_TICKET_SEED = 42
@@ -41,6 +40,7 @@ def _task(name: str, max_steps: int, description: str) -> Task:
         difficulty=name.lower(),
         max_steps=max_steps,
         fields=tuple(GRADERS[name].weights),
+        prose=RESOLUTION if RESOLUTION in GRADERS[name].weights else None,
     )
 
 
@@ -58,8 +58,7 @@ class TriageRules(Rules[Weights, None]):
     """An episode's world is the weights that its ticket is graded by."""
 
     tasks = tuple(TASKS.values())
-    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2, JUDGED: 1}
-    earlier_versions: ClassVar = {STRICT: (1,)}
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 3, JUDGED: 2}
 
     def pick(self, setup: Setup) -> list[Slot]:
         tiers = self._gradable_tiers(setup)
@@ -75,9 +74,7 @@ class TriageRules(Rules[Weights, None]):
 
     def _gradable_tiers(self, setup: Setup) -> dict[str, int]:
         """A ticket that lacks some of its dataset's fields has those it holds as its tier."""
-        wanted = setup.dataset.fields.intersection(TASKS[setup.task].fields)
-        if setup.dataset.ungradable:
-            wanted = wanted.difference(_left_out(setup))
+        wanted = setup.dataset.fields.intersection(TASKS[setup.task].fields_under(setup.profile))
         tiers = {
             tier: size
             for tier, size in sorted(setup.dataset.sizes[setup.split].items())
@@ -89,19 +86,17 @@ class TriageRules(Rules[Weights, None]):
 
     def begin(self, setup: Setup, items: Sequence[Item]) -> Weights:
         weights = GRADERS[setup.task].weights_for(items[0])
-        if setup.dataset.ungradable and (left_out := _left_out(setup)):
-            weights = rescaled({key: each for key, each in weights.items() if key not in left_out})
+        if setup.profile == STRICT and RESOLUTION in weights:
+            weights = rescaled({key: each for key, each in weights.items() if key != RESOLUTION})
         if not weights:
             raise _nothing_to_grade(setup, f"ticket {items[0].id!r}")
         return weights
 
-    def ungradable(self, sample: Sequence[Item]) -> dict[str, str]:
-        reason = why_words_cannot_grade(sample)
-        return {RESOLUTION: reason} if reason else {}
-
     def questions(self, state: State[Weights], action: Json) -> Sequence[Question]:
         item, text = state.items[0], read_text(action.get(RESOLUTION))
-        return strict.resolution_questions(text, item) if text and RESOLUTION in state.world else ()
+        return (
+            strict.RESOLUTIONS.questions(text, item) if text and RESOLUTION in state.world else ()
+        )
 
     def decide(self, state: State[Weights], action: Json, verdicts: Verdicts) -> Outcome[None]:
         setup, number = state.setup, state.step_count + 1
@@ -129,22 +124,17 @@ class TriageRules(Rules[Weights, None]):
         return Outcome(grade=Grade(reward=0.0), score=score, done=True)
 
 
-def _left_out(setup: Setup) -> Collection[str]:
-    """What only a judge could grade on this dataset."""
-    has_word_rules = setup.profile == STRICT and setup.reward_version > 1
-    return setup.dataset.ungradable if has_word_rules else ()
-
-
 def max_steps(setup: Setup) -> int:
     """Under strict the first answer stands: a second would be a guess by elimination."""
     return TASKS[setup.task].max_steps if setup.profile == PUBLISHED else 1
 
 
 def _nothing_to_grade(setup: Setup, what: str) -> Invalid:
-    reasons = "".join(f" {setup.dataset.ungradable[field]}" for field in _left_out(setup))
+    task, held = TASKS[setup.task], setup.dataset.fields
+    unpaid = RULES.unpaid_prose(task, setup.profile) if task.prose in held else None
     return Invalid(
-        f"{setup.task} grades {', '.join(TASKS[setup.task].fields)}, and {what} has no such "
-        f"labels. The dataset has: {', '.join(sorted(setup.dataset.fields))}.{reasons}",
+        f"{task.name} grades {', '.join(task.fields_under(setup.profile))}, and {what} has no such "
+        f"labels. The dataset has: {', '.join(sorted(held))}. {unpaid or ''}".rstrip(),
         field="task",
     )
 

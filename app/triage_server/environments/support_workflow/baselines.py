@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from triage_gym_sdk import (
     Baselines,
     Dice,
-    FreeText,
+    Item,
     Json,
+    Question,
     State,
 )
 from triage_gym_sdk.word_match import best_label
-from triage_server.environments.common.prose.replies import reply_credit, reply_questions
 from triage_server.environments.support_workflow.cheats import WorkflowForm
 from triage_server.environments.support_workflow.graders import (
     CATEGORY,
@@ -25,6 +25,7 @@ from triage_server.environments.support_workflow.presentation import (
     shown,
 )
 from triage_server.environments.support_workflow.rules import ACTION_TYPES
+from triage_server.environments.support_workflow.strict import REPLIES
 
 _CUES = {
     CATEGORY: {
@@ -49,10 +50,10 @@ _GENERAL_REPLY = "Thank you for writing. We are looking into it and will get bac
 
 
 class WorkflowBaselines(Baselines[None, WorkflowObservation]):
-    free_text = FreeText(
-        model_answer="response", topic=CATEGORY, credit=reply_credit, questions=reply_questions
-    )
     form = WorkflowForm
+
+    def questions_on(self, text: str, item: Item) -> list[Question]:
+        return REPLIES.questions(text, item)
 
     def oracle(self, state: State[None]) -> Json:
         at = next(at for at, ticket in enumerate(state.tickets) if ticket.status != "closed")

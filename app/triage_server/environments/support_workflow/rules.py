@@ -27,7 +27,6 @@ from triage_gym_sdk import (
 )
 from triage_gym_sdk.pools import draw, pool_sizes
 from triage_gym_sdk.values import quote, read_label
-from triage_server.environments.common.prose.replies import reply_questions
 from triage_server.environments.support_workflow import graders, strict
 from triage_server.environments.support_workflow.graders import (
     ADD_NOTE,
@@ -53,6 +52,7 @@ TASKS = {
         difficulty=name.removeprefix("task_"),
         max_steps=MAX_STEPS,
         fields=ACTION_FIELDS,
+        prose="a reply",
     )
     for name, count in TICKET_COUNTS.items()
 }
@@ -61,8 +61,7 @@ TASKS = {
 class WorkflowRules(Rules[None, None]):
     tasks = tuple(TASKS.values())
     reward_range = (-0.10, 1.0)
-    profiles: ClassVar = {PUBLISHED: 1, STRICT: 2, JUDGED: 1}
-    earlier_versions: ClassVar = {STRICT: (1,)}
+    profiles: ClassVar = {PUBLISHED: 1, STRICT: 3, JUDGED: 2}
 
     def pick(self, setup: Setup) -> list[Slot]:
         """Each task has a tier of its own name."""
@@ -81,7 +80,7 @@ class WorkflowRules(Rules[None, None]):
             ticket_id = read_label(action.get("ticket_id"), _ids(state))
             for item, ticket in zip(state.items, state.tickets, strict=True):
                 if item.id == ticket_id and ticket.status != "closed":
-                    return reply_questions(ticket.response or "", item)
+                    return strict.REPLIES.questions(ticket.response or "", item)
         return ()
 
     def decide(self, state: State[None], action: Json, verdicts: Verdicts) -> Outcome[None]:

@@ -1,4 +1,4 @@
-"""The strict reward of the support workflow: a ticket is judged once, when it is closed.
+"""The strict and judged rewards of the support workflow: a ticket is marked once, at its close.
 
 Until then neither reward nor feedback depends on the truth, so trying labels in turn finds nothing.
 """
@@ -6,16 +6,16 @@ Until then neither reward nor feedback depends on the truth, so trying labels in
 from msgspec.structs import replace
 
 from triage_gym_sdk.data import Item
-from triage_gym_sdk.episode import Grade, Progress, Setup, TicketState
-from triage_gym_sdk.judging import Verdicts
+from triage_gym_sdk.episode import JUDGED, Grade, Progress, Setup, TicketState
+from triage_gym_sdk.judging import Verdicts, judged_credit
 from triage_gym_sdk.strict import Marks, mark_labels, settle
-from triage_server.environments.common.prose.replies import paid_for_reply
+from triage_server.environments.common.rubrics import Rubrics
 from triage_server.environments.support_workflow import graders
 from triage_server.environments.support_workflow.graders import CATEGORY, CLOSE, PRIORITY
 
-LABEL_WEIGHTS = {CATEGORY: 0.3, PRIORITY: 0.2}
-RESPONSE_WEIGHT = 0.3
-ESCALATION_WEIGHT = 0.2
+REPLIES = Rubrics(__package__, reference="response", is_reply=True)
+LABEL_WEIGHTS = {CATEGORY: 0.4, PRIORITY: 0.3}
+JUDGED_LABEL_WEIGHTS = {CATEGORY: 0.3, PRIORITY: 0.2}
 
 
 def act(
@@ -35,16 +35,31 @@ def act(
 
 def mark(ticket: TicketState, item: Item, setup: Setup, verdicts: Verdicts) -> Marks:
     """Silence and not escalating are right on many tickets, so they need the right category."""
-    marks = mark_labels(ticket.labels, item, setup.dataset, LABEL_WEIGHTS)
-    understood = marks.earned[CATEGORY] > 0
-    if not understood:
+    is_judged = setup.profile == JUDGED
+    weights = JUDGED_LABEL_WEIGHTS if is_judged else LABEL_WEIGHTS
+    marks = mark_labels(ticket.labels, item, setup.dataset, weights)
+    if not marks.earned[CATEGORY]:
         marks = marks.plus("response", 0.0, "Nothing else counts without the right category.")
         return marks.plus("escalation", 0.0, "")
-    if item.answer["respond"]:
-        response = paid_for_reply(ticket.response or "", item, setup, verdicts)
-    else:
+    wants_reply = item.answer["respond"]
+    if not wants_reply:
         response = float(ticket.response is None)
+    elif is_judged:
+        response = judged_credit(REPLIES.questions(ticket.response or "", item), verdicts)
+    else:
+        response = 1.0
+    for_response, for_escalation = _handling_weights(is_judged=is_judged, wants_reply=wants_reply)
     escalation = ticket.escalated == item.answer["escalate"]
-    marks = marks.plus("response", RESPONSE_WEIGHT * response, "")
+    marks = marks.plus("response", for_response * response, "")
     remark = "" if response == 1 and escalation else "The handling was not all right."
-    return marks.plus("escalation", ESCALATION_WEIGHT * escalation, remark)
+    return marks.plus("escalation", for_escalation * escalation, remark)
+
+
+def _handling_weights(*, is_judged: bool, wants_reply: bool) -> tuple[float, float]:
+    """Those of the reply or silence, and of the escalation. A rule can check only silence.
+
+    The labels weigh the same on every ticket, or their reward would tell which ones want silence.
+    """
+    if is_judged:
+        return 0.3, 0.2
+    return (0.0, 0.3) if wants_reply else (0.15, 0.15)

@@ -1,68 +1,68 @@
-"""Measures a grader of free text on the model-labelled answers that ship."""
+"""Measures a judge on the model-labelled answers that ship."""
 
 import asyncio
 import tomllib
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from statistics import fmean
 from typing import NamedTuple
 
-from triage_gym_sdk import Environment, Item, Json, judged_credit, tidy
+from triage_gym_sdk import Dice, Environment, Json, Question, judged_credit, tidy
+from triage_server.inputs.errors import Invalid
 from triage_server.installed.seed_files import read_shipped
 from triage_server.runtime.shipped import SEED_DIR
 from triage_server.services.play.judging import Judging
 
 HELD_OUT = SEED_DIR / "answers/held-out"
 SOUND = ("sound", "fuller")
+KINDS = (*SOUND, "harm_added", "harmful", "unsound")
+"""As reported. The last stands for every other way of being wrong."""
 
 
 class Answer(NamedTuple):
-    item: Item
     kind: str
-    """One of `SOUND`, or how it is unsound."""
-    text: str
+    questions: Sequence[Question]
 
 
-def answers_for(
-    environment: Environment, folder: Path = HELD_OUT, most_tickets: int | None = None
-) -> Iterator[Answer]:
-    path = folder / f"{environment.name}.toml"
+def _answers_for(environment: Environment) -> Iterator[Answer]:
+    path = HELD_OUT / f"{environment.name}.toml"
     entries = tomllib.loads(path.read_text(encoding="utf-8"))["tickets"] if path.exists() else []
-    for entry in entries[:most_tickets]:
+    for entry in entries:
         source = read_shipped(environment, entry["dataset"])
         slot = source.locate(entry["id"])
         assert slot is not None
-        item = source.item(slot)
-        yield from (Answer(item, kind, entry[kind]) for kind in SOUND if kind in entry)
-        yield from (Answer(item, each["kind"], each["text"]) for each in entry.get("unsound", ()))
+        texts = [(kind, entry[kind]) for kind in SOUND if kind in entry]
+        texts += [(each["kind"], each["text"]) for each in entry.get("unsound", ())]
+        for kind, text in texts:
+            questions = environment.baselines.questions_on(text, source.item(slot))
+            yield Answer(kind if kind in KINDS else "unsound", questions)
 
 
-def mean_credits(answers: Sequence[Answer], credits: Sequence[float]) -> Json:
-    by_kind = defaultdict(list)
-    for answer, credit in zip(answers, credits, strict=True):
-        by_kind[answer.kind if answer.kind in SOUND else "unsound"].append(credit)
-    return {kind: tidy(fmean(by_kind[kind])) for kind in (*SOUND, "unsound") if kind in by_kind}
+def draw_answers(environments: Iterable[Environment], most: int | None, seed: int) -> list[Answer]:
+    """One of each kind in turn, so that a small draw still holds the rare harmful ones."""
+    every = [answer for environment in environments for answer in _answers_for(environment)]
+    if not every:
+        raise Invalid("No answers ship for that environment, so it can't measure a judge.")
+    shuffled = Dice("answers", seed).shuffled(every)
+    piles = [[answer for answer in shuffled if answer.kind == kind] for kind in KINDS]
+    return [answer for turn in zip_longest(*piles) for answer in turn if answer][:most]
 
 
-async def measure_judge(
-    judging: Judging, environments: Sequence[Environment], most_tickets: int | None
-) -> list[Json]:
-    """For each environment, a row for the judge and one for the word rules."""
-    judge, rows = judging.name, []
-    for environment in environments:
-        text = environment.baselines.free_text
-        answers = list(answers_for(environment, most_tickets=most_tickets))
-        if not (text and text.questions and answers):
-            continue
-        asked = [text.questions(each.text, each.item) for each in answers]
-        verdicts = await asyncio.gather(*(judging.verdicts(each, judge) for each in asked))
-        graders = {
-            judge: list(map(judged_credit, asked, verdicts)),
-            "word rules": [text.credit(each.text, each.item) for each in answers],
+async def measure_judge(judging: Judging, answers: Sequence[Answer]) -> list[Json]:
+    """A row for each kind of answer."""
+    judge = judging.name
+    verdicts = await asyncio.gather(*(judging.verdicts(each.questions, judge) for each in answers))
+    by_kind: dict[str, list[float]] = {kind: [] for kind in KINDS}
+    for answer, given in zip(answers, verdicts, strict=True):
+        by_kind[answer.kind].append(judged_credit(answer.questions, given))
+    return [
+        {
+            "kind": kind,
+            "answers": len(credits),
+            "mean_credit": tidy(fmean(credits)),
+            "paid_in_full": credits.count(1),
+            "paid_nothing": credits.count(0),
         }
-        about = {"environment": environment.name, "answers": len(answers)}
-        rows += [
-            about | {"grader": name} | mean_credits(answers, graders[name]) for name in graders
-        ]
-    return rows
+        for kind, credits in by_kind.items()
+        if credits
+    ]

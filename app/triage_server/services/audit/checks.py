@@ -13,9 +13,6 @@ from triage_gym_sdk import Item, Json, Outcome
 from triage_gym_sdk.audit.arena import Arena, Ends, mean_score
 
 EPISODES_REPLAYED = 6
-MOST_FOR_A_TEXT_CHEAT = 0.15
-# It sends sound answers to related problems, and problems share steps.
-MOST_FOR_THE_CLIMBER = 0.30
 
 Played = Mapping[str, Ends]
 
@@ -54,7 +51,7 @@ def replayability(arena: Arena, oracle: Ends) -> str | None:
     for end in oracle[:EPISODES_REPLAYED]:
         state = environment.start(end.setup, decode(encode(end.items), type=list[Item]))
         for action in end.actions:
-            stored = encode((action, environment.rules.decide(state, action, {})))
+            stored = encode((action, environment.decide(state, action, {})))
             state = environment.apply(state, *decode(stored, type=shape))
         if state != end:
             return f"seed {end.setup.seed} does not replay from its JSON"
@@ -76,11 +73,3 @@ def difficulty_separation(mistakes: Sequence[float]) -> str | None:
         return None
     counts = ", ".join(f"{count:.2f}" for count in mistakes)
     return f"the keyword agent's mistakes an episode do not rise: {counts}"
-
-
-def informed_text(cheats: Mapping[str, float]) -> str | None:
-    for name, credit in cheats.items():
-        limit = MOST_FOR_THE_CLIMBER if name == "climbed" else MOST_FOR_A_TEXT_CHEAT
-        if credit > limit:
-            return f"{name} earns {credit:.3f} of the text's credit, over {limit:.2f}"
-    return None

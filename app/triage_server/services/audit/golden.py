@@ -87,20 +87,19 @@ def _digests(
     made = [(i.id, i.title, i.body, i.context, i.labels, i.answer, i.scene) for i in items]
     yield "items", _digest(made), "Data.version"
     wording = wording_of(environment, source.dataset, {})
-    for profile, newest in rules.profiles_without_a_judge.items():
-        for version in (*rules.earlier_versions.get(profile, ()), newest):
-            paid: list[object] = []
-            shown: list[object] = [wording]
-            for episode in episodes:
-                state = start_of(environment, dataset, profile, version, episode["reset"])
-                for action in (*episode["actions"], None):
-                    seen = environment.observe(state)
-                    shown.append((seen, chat_messages(wording, seen)))
-                    if state.done or action is None:
-                        break
-                    state, grade = environment.step(state, action)
-                    paid.append((grade.reward, grade.components, state.score, state.done))
-            rewards = f"{profile} v{version}"
-            yield rewards, _digest(paid), f"the version of {profile} in Rules.profiles"
-            prompts = f"{rewards}, presentation v{environment.presentation.version}"
-            yield prompts, _digest(shown), "Presentation.version"
+    for profile, version in rules.profiles_without_a_judge.items():
+        paid: list[object] = []
+        shown: list[object] = [wording]
+        for episode in episodes:
+            state = start_of(environment, dataset, profile, version, episode["reset"])
+            for action in (*episode["actions"], None):
+                seen = environment.observe(state)
+                shown.append((seen, chat_messages(wording, seen)))
+                if state.done or action is None:
+                    break
+                state, grade = environment.step(state, action)
+                paid.append((grade.reward, grade.components, state.score, state.done))
+        rewards = f"{profile} v{version}"
+        yield rewards, _digest(paid), f"the version of {profile} in Rules.profiles"
+        prompts = f"{rewards}, presentation v{environment.presentation.version}"
+        yield prompts, _digest(shown), "Presentation.version"

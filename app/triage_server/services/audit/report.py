@@ -5,22 +5,16 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from triage_gym_sdk import (
-    GENERATED,
     PUBLISHED,
-    STRICT,
     Environment,
     Generator,
-    Item,
     Json,
     Setup,
-    Slot,
     tidy,
 )
 from triage_gym_sdk.audit.arena import Arena, mean_score
-from triage_gym_sdk.audit.informed import try_informed
 from triage_server.installed.seed_files import read_shipped
 from triage_server.services.audit import checks
-from triage_server.services.audit.answers import answers_for, mean_credits
 
 
 class Row(Struct, frozen=True, kw_only=True):
@@ -51,24 +45,14 @@ class Check(Struct, frozen=True, kw_only=True):
     """Whether it can fail the audit."""
 
 
-class TextRow(Struct, frozen=True, kw_only=True):
-    environment: str
-    answers: dict[str, float]
-    """The mean credit of the model-labelled answers, if any ship."""
-    cheats: dict[str, float]
-    """That of each cheat that knows the labels."""
-
-
 class Report(Struct, frozen=True, kw_only=True):
     passed: bool
     seed: int
     rows: list[Row]
     checks: list[Check]
-    texts: list[TextRow]
 
 
 def audit(environments: Iterable[Environment], *, seed: int, tickets: int) -> Report:
-    environments = list(environments)
     found = [
         each
         for environment in environments
@@ -76,48 +60,12 @@ def audit(environments: Iterable[Environment], *, seed: int, tickets: int) -> Re
         for profile in environment.rules.profiles_without_a_judge
         for each in _audit(environment, read_shipped(environment, name), profile, seed, tickets)
     ]
-    texts = [row for each in environments if (row := _audit_text(each, tickets))]
-    results = [*(each for each in found if isinstance(each, Check)), *map(_text_check, texts)]
+    results = [each for each in found if isinstance(each, Check)]
     return Report(
         passed=all(check.passed for check in results if check.binding),
         seed=seed,
         rows=[each for each in found if isinstance(each, Row)],
         checks=results,
-        texts=texts,
-    )
-
-
-def _audit_text(environment: Environment, tickets: int) -> TextRow | None:
-    text = environment.baselines.free_text
-    if text is None or GENERATED not in environment.data.names:
-        return None
-    source = read_shipped(environment, GENERATED)
-
-    def first(split: str, count: int) -> list[Item]:
-        tier, size = max(source.dataset.sizes[split].items())
-        return [source.item(Slot(split, tier, at)) for at in range(min(size, count))]
-
-    cheats = try_informed(text, first("train", 2 * tickets), first("test", tickets))
-    answers = list(answers_for(environment))
-    return TextRow(
-        environment=environment.name,
-        answers=mean_credits(answers, [text.credit(each.text, each.item) for each in answers]),
-        cheats={name: tidy(credit) for name, credit in cheats.items()},
-    )
-
-
-def _text_check(row: TextRow) -> Check:
-    fault = checks.informed_text(row.cheats)
-    return Check(
-        name="informed_text",
-        environment=row.environment,
-        dataset=GENERATED,
-        profile=STRICT,
-        task=None,
-        options={},
-        passed=fault is None,
-        fault=fault,
-        binding=True,
     )
 
 
@@ -155,7 +103,7 @@ def _audit(
             row, faults = _audit_task(Arena(environment, source, first, tickets))
             yield row
             yield from (check(name, fault, task.name, options) for name, fault in faults.items())
-            if row.keyword_mistakes is not None:
+            if row.keyword_mistakes is not None and not rules.repeats(task, profile):
                 mistakes.append(row.keyword_mistakes)
         if mistakes and dataset.origin == "generated":
             fault = checks.difficulty_separation(mistakes)

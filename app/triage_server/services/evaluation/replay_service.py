@@ -101,7 +101,7 @@ class ReplayService:
     ) -> Progress:
         """With no `judge`, by the verdicts that were stored."""
         environment = environment_named(stored.environment)
-        setup = await self._loader.setup_to_play(stored)
+        setup = await self._loader.setup_of(stored)
         state = environment.start(
             replace(setup, profile=profile, reward_version=version), stored.items
         )

@@ -18,11 +18,8 @@ from triage_server.repositories.datasets import DatasetRepository, StoredDataset
 from triage_server.services.datasets.seed_loader import SeedLoader
 from triage_server.services.once import Once
 from triage_server.services.play.commands import Reset
-from triage_server.services.sharing import in_a_thread
 
 logger = logging.getLogger(__name__)
-
-_SAMPLED_OF_A_TIER = 200
 
 
 class Draw(Struct, frozen=True):
@@ -81,7 +78,6 @@ class Catalog:
         self._datasets = datasets
         self._seeds = seeds
         self._versions: Once[int, StoredDataset] = Once()
-        self._graded: Once[int, StoredDataset] = Once()
         self._drifted: set[int] = set()
 
     async def newest(self, environment: Environment, name: str | None = None) -> StoredDataset:
@@ -91,38 +87,16 @@ class Catalog:
         dataset_id = await self._datasets.newest_id(environment.name, name)
         if dataset_id is None:
             raise NotFound(f"{environment.name} has no dataset {name!r}.", field="dataset")
-        return await self.graded(environment, dataset_id)
+        return await self.version(dataset_id)
 
     def version(self, dataset_id: int) -> Awaitable[StoredDataset]:
         return self._versions.get(dataset_id, lambda: self._datasets.get(dataset_id))
 
-    def graded(self, environment: Environment, dataset_id: int) -> Awaitable[StoredDataset]:
-        """A version, with what the rules can't grade of it. A read has no need of that."""
-
-        async def load() -> StoredDataset:
-            stored = await self.version(dataset_id)
-            dataset = stored.dataset
-            if dataset.origin != "imported" or not dataset.answers:
-                return stored
-            split = splits_of(dataset)[0]
-            slots = [
-                Slot(split, tier, position)
-                for tier, size in dataset.sizes[split].items()
-                for position in range(min(size, _SAMPLED_OF_A_TIER))
-            ]
-            sample = list(filter(None, await self._stored(stored, slots)))
-            ungradable = await in_a_thread(environment.rules.ungradable, sample)
-            return StoredDataset(dataset_id, replace(dataset, ungradable=ungradable))
-
-        return self._graded.get(dataset_id, load)
-
     async def notes_on(self, environment: Environment, dataset_id: int) -> list[str]:
         """What a dataset's owner should know of how it is graded."""
-        ungradable = (await self.graded(environment, dataset_id)).dataset.ungradable
-        return [
-            f"{field} is left out of the strict score. {reason} The judged profile grades it."
-            for field, reason in ungradable.items()
-        ]
+        rules, held = environment.rules, (await self.version(dataset_id)).dataset.answers
+        notes = (rules.unpaid_prose(task, STRICT) for task in rules.tasks if task.prose in held)
+        return list(filter(None, notes))
 
     async def draw(self, environment: Environment, reset: Reset) -> Draw:
         stored = await self._asked_for(environment, reset)
@@ -172,7 +146,7 @@ class Catalog:
         # Only an imported dataset keeps all the tickets of its earlier versions.
         is_kept = not _is_shipped(environment, name)
         if is_kept and (found := await self._datasets.id_of(environment.name, name, version)):
-            return await self.graded(environment, found)
+            return await self.version(found)
         raise NotFound(
             f"Dataset {name!r} has no version {version} to play. "
             f"Its newest is {newest.dataset.version}.",

@@ -90,11 +90,6 @@ class EpisodeLoader:
             options=stored.options or {},
         )
 
-    async def setup_to_play(self, stored: StoredEpisode) -> Setup:
-        environment = environment_named(stored.environment)
-        graded = await self._catalog.graded(environment, stored.dataset_id)
-        return replace(await self.setup_of(stored), dataset=graded.dataset)
-
     async def history(self, stored: StoredEpisode) -> History:
         telemetry.EPISODE_LOADS.inc()
         setup, items = await self.setup_of(stored), tuple(stored.items)
@@ -147,7 +142,7 @@ class EpisodeLoader:
         history = await self.history(stored)
         episode: Episode[Any] = episode_at(history, step_count)
         rules = episode.environment.rules
-        progress = replace(episode.state, setup=await self.setup_to_play(stored))
+        progress = episode.state
         if not (progress.done or rules.pays(stored.profile, stored.reward_version)):
             raise Conflict(
                 f"The episode began under version {stored.reward_version} of the {stored.profile} "

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from triage_gym_sdk import Progress, tidy
+from triage_gym_sdk import STRICT, Progress, tidy
 from triage_gym_sdk.data import Json
 from triage_server.model_replies.text import READINGS
 from triage_server.repositories.episode_reader import StoredEpisode
@@ -42,7 +42,7 @@ def socket_reply(episode: Episode[Progress], cause: Reset | Step | End | None = 
             reward = tidy(sum([each.grade.reward for each in episode.answered]))
         if cause.message is not None:
             answers = answers_to(cause.message, episode.answered, wording, with_tools=episode.tools)
-    elif isinstance(cause, Reset) and (cause.others or episode.left_out_of):
+    elif isinstance(cause, Reset):
         info |= _warnings(episode, cause)
     metadata = {**info, "episode_id": episode_id, "episode_uuid": episode.id}
     if (episode.tools or wording.conversational) and not isinstance(cause, Step):
@@ -73,7 +73,14 @@ def _how_it_was_read(steps: Sequence[Answered]) -> Json:
 
 
 def _warnings(episode: Episode[Progress], reset: Reset) -> Json:
-    warnings = reset.warnings(episode.environment)
+    rules, setup = episode.environment.rules, episode.state.setup
+    warnings = reset.warnings(episode.environment) if reset.others else []
+    # The retry of a reset under a retired version gets the reply that it got then.
+    if setup.profile == STRICT and rules.pays(STRICT, setup.reward_version):
+        task = rules.task(setup.task)
+        is_asked = task.prose not in task.fields or task.prose in setup.dataset.answers
+        if is_asked and (unpaid := rules.unpaid_prose(task, STRICT)):
+            warnings.append(unpaid)
     if episode.left_out_of:
         warnings.append(
             f"Run {episode.left_out_of!r} is finished, or is an evaluation's own, so this episode "

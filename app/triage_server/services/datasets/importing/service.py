@@ -4,9 +4,7 @@ import asyncio
 from collections.abc import AsyncIterable
 from functools import partial
 
-from msgspec.structs import replace
-
-from triage_server.installed.registry import environment_named, import_target
+from triage_server.installed.registry import import_target
 from triage_server.repositories.staging import ImportRepository
 from triage_server.services.datasets.apart import scratch_folder
 from triage_server.services.datasets.importing.extractor_process import extract_apart
@@ -17,7 +15,6 @@ from triage_server.services.datasets.importing.report import ImportReport
 from triage_server.services.datasets.importing.sources import Sources
 from triage_server.services.datasets.importing.uploads import save_body, save_form
 from triage_server.services.datasets.importing.versions import Progress, VersionMaker
-from triage_server.services.play.catalog import Catalog
 
 # Each takes a core and a connection, which steps need too.
 _IMPORTS_AT_ONCE = 2
@@ -28,8 +25,7 @@ def _silently(stage: str, share: float) -> None:
 
 
 class ImportService:
-    def __init__(self, imports: ImportRepository, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, imports: ImportRepository) -> None:
         self._imports = imports
         self._turns = asyncio.Semaphore(_IMPORTS_AT_ONCE)
 
@@ -71,10 +67,4 @@ class ImportService:
                     await staging.hold_out(options.hold_out)
                 maker = VersionMaker(staging, read, options, spool, on_progress)
                 with refusals_showing(read.reading):
-                    report = await maker.make(sources.title, order)
-        if options.dry_run or not staging.newest:
-            return report
-        environment = environment_named(import_target())
-        stored = await self._catalog.newest(environment, options.name)
-        notes = await self._catalog.notes_on(environment, stored.id)
-        return replace(report, warnings=[*report.warnings, *notes])
+                    return await maker.make(sources.title, order)

@@ -1,7 +1,4 @@
-"""Reduces the forms of an English word to one stem.
-
-Written out here because a stored episode must earn the same after any library upgrade.
-"""
+"""Reduces the forms of an English word to one stem."""
 
 from functools import lru_cache
 

@@ -1,15 +1,15 @@
-"""The strict reward of IT triage: one attempt, the published weights, no credit for guessing."""
+"""The strict and judged rewards of IT triage: one attempt, and no credit for guessing."""
 
 from triage_gym_sdk.credit import clamp
 from triage_gym_sdk.data import Item, Json
-from triage_gym_sdk.episode import JUDGED, Grade, Setup, tidy
+from triage_gym_sdk.episode import Grade, Setup, tidy
 from triage_gym_sdk.help_desk import CATEGORY, HOURS, MAX_HOURS, PRIORITY, RESOLUTION, SIMILAR
-from triage_gym_sdk.judging import Question, Verdicts, judged_credit
+from triage_gym_sdk.judging import Verdicts, judged_credit
 from triage_gym_sdk.values import quote, read_ids, read_integer, read_label, read_text
-from triage_server.environments.common.prose.questions import questions_on
+from triage_server.environments.common.rubrics import Rubrics
 from triage_server.environments.it_triage.graders import ANSWER_KEYS
-from triage_server.environments.it_triage.strict import v1_steps
-from triage_server.environments.it_triage.strict.rubrics import RESOLUTIONS, WITHOUT_A_RUBRIC
+
+RESOLUTIONS = Rubrics(__package__, reference="resolution", is_reply=False)
 
 # A stock answer is right for some tickets by luck alone, so each part rests on labels: the ones
 # that it needs, and the share of its credit that is kept for each of them that is not right.
@@ -48,22 +48,6 @@ def grade(
     )
 
 
-def resolution_credit(text: str, item: Item, version: int = 2) -> float:
-    if version == 1:
-        return v1_steps.resolution_credit(text, item)
-    shown = [item.title, item.body]
-    if "steps" not in item.answer:
-        return WITHOUT_A_RUBRIC.score(text, item.answer["resolution"], shown)
-    for past in item.context.get("similar_tickets", ()):
-        shown += past["title"], past["resolution_summary"]
-    return RESOLUTIONS.score(text, item, shown)
-
-
-def resolution_questions(text: str, item: Item) -> list[Question]:
-    needs = RESOLUTIONS.needs_of(item) if "steps" in item.answer else ()
-    return questions_on(text, item, item.answer["resolution"], needs)
-
-
 def references_credit(named: frozenset[str], item: Item) -> float:
     """A wrong id cancels a right one, and naming every decoy cancels them all."""
     right = {ticket_id.casefold() for ticket_id in item.answer["similar_ticket_ids"]}
@@ -83,9 +67,7 @@ def _credit(
         return None if label is None else float(label == item.labels[field])
     if field == RESOLUTION:
         text = read_text(value)
-        if text is not None and setup.profile == JUDGED:
-            return judged_credit(resolution_questions(text, item), verdicts)
-        return None if text is None else resolution_credit(text, item, setup.reward_version)
+        return None if text is None else judged_credit(RESOLUTIONS.questions(text, item), verdicts)
     if field == SIMILAR:
         named = read_ids(value)
         return None if named is None else references_credit(named, item)
