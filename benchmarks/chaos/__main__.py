@@ -13,7 +13,6 @@ from benchmarks.chaos.run import run_chaos
 @click.option("--seed", default=1)
 @click.option("--kind", "kinds", type=click.Choice(KINDS), multiple=True, default=KINDS)
 @click.option("--sabotage", type=click.Choice(["async-commit", "forget-keys"]))
-@click.option("--upgrade/--no-upgrade", default=True, help="Begin on the last release.")
 def main(**options) -> None:
     """Inject faults, and exit with 1 if any step was lost, doubled or changed."""
     report = run_chaos(**options)

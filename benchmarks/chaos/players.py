@@ -15,12 +15,9 @@ RUN = "chaos"
 _GIVE_UP_SECONDS = 120
 _PRIORITIES = ("low", "medium", "high", "critical")
 # The environment, the reset, and how many steps are taken.
-RELEASED_PLAYS = [
+PLAYS = [
     ("it-triage", {"task": "HARD"}, 3),
     ("support-workflow", {"task": "task_hard"}, 20),
-]
-PLAYS = [
-    *RELEASED_PLAYS,
     ("service-desk", {"task": "shift", "difficulty": 5}, 30),
     ("it-triage", {"task": "HARD", "dataset": "generated", "profile": "judged"}, 1),
 ]
@@ -45,11 +42,10 @@ class Player:
         self.markers = (f"{name}-{number}" for number in count())
         self.leave_mid_step = False
         self.playing = True
-        self.plays = RELEASED_PLAYS
 
     async def play(self) -> None:
         while self.playing:
-            environment, reset, steps = self.dice.choice(self.plays)
+            environment, reset, steps = self.dice.choice(PLAYS)
             marker = next(self.markers)
             reset = reset | {"run": RUN, "session_id": marker, "request_id": marker}
             if reply := await self.call(environment, "reset", reset):

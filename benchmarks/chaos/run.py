@@ -10,9 +10,8 @@ from contextlib import ExitStack
 import httpx
 
 from benchmarks.chaos.faults import DATABASE_TIMEOUT, KINDS, Faults, small_disk
-from benchmarks.chaos.players import PLAYS, Ledger, Player
+from benchmarks.chaos.players import Ledger, Player
 from benchmarks.chaos.verdict import violations
-from harness import release
 from harness.model_server import ModelServer, approving
 from harness.nginx import NGINX, nginx_before
 from harness.proxy import FaultyProxy
@@ -22,21 +21,14 @@ PLAYERS = 12
 _STEPS_BETWEEN_FAULTS = 40
 _RECOVERY_SECONDS = 90
 _STEPS_BY_KIND = """
-SELECT environment || ', ' || profile || CASE WHEN shown ISNULL THEN ', begun by the release'
-                                              ELSE '' END AS kind, sum(step_count) AS steps
+SELECT environment || ', ' || profile AS kind, sum(step_count) AS steps
 FROM episodes GROUP BY 1 ORDER BY 1
 """
 
 
 def run_chaos(
-    faults: int,
-    seed: int,
-    kinds: Sequence[str] = KINDS,
-    sabotage: str | None = None,
-    *,
-    upgrade: bool = False,
+    faults: int, seed: int, kinds: Sequence[str] = KINDS, sabotage: str | None = None
 ) -> dict:
-    """With `upgrade`, the replicas begin as the last release, and are replaced under load."""
     dice = random.Random(seed)
     schedule = [kinds[number % len(kinds)] for number in range(faults)]
     dice.shuffle(schedule)
@@ -51,21 +43,15 @@ def run_chaos(
         judge.usual = approving
         env |= {"TRIAGE_JUDGE_URL": judge.url, "TRIAGE_JUDGE_MODEL": "scripted"}
         servers = [Server(proxy.url, command=command, **env) for _ in "ab"]
-        if upgrade:
-            tree = stack.enter_context(release.checked_out())
-            for server in servers:
-                server.command.insert(1, "-P")
-                server.env["PYTHONPATH"] = str(tree)
         for server in servers:
             stack.enter_context(server)
         fronts = [stack.enter_context(nginx_before(servers))] if NGINX else servers
         stage = Faults(postgres, proxy, servers, judge, [], disk_can_fill, dice)
-        ledger = asyncio.run(_play(stage, [front.url for front in fronts], schedule, seed, upgrade))
+        ledger = asyncio.run(_play(stage, [front.url for front in fronts], schedule, seed))
         found = violations(ledger, Server(postgres.url))
         by_kind = {row["kind"]: row["steps"] for row in query(postgres.url, _STEPS_BY_KIND)}
     return {
         "faults": dict(Counter(schedule)),
-        "upgraded_from": release.RELEASE if upgrade else None,
         "steps_by_kind": by_kind,
         "behind_nginx": bool(NGINX),
         "full_disk": "no space left" if disk_can_fill else "file size limit",
@@ -78,20 +64,11 @@ def run_chaos(
     }
 
 
-async def _play(
-    stage: Faults, urls: list[str], schedule: list[str], seed: int, upgrade: bool
-) -> Ledger:
+async def _play(stage: Faults, urls: list[str], schedule: list[str], seed: int) -> Ledger:
     ledger = Ledger()
     async with httpx.AsyncClient(timeout=30, trust_env=False) as http:
         stage.players += [Player(f"{seed}-{n}", urls, ledger, http) for n in range(PLAYERS)]
         playing = asyncio.gather(*(player.play() for player in stage.players))
-        for server in stage.servers if upgrade else ():
-            await _recovered(stage, ledger)
-            await asyncio.to_thread(server.stop)
-            del server.env["PYTHONPATH"]
-            await asyncio.to_thread(server.start)
-        for player in stage.players:
-            player.plays = PLAYS
         for kind in schedule:
             await _recovered(stage, ledger)
             await getattr(stage, kind)()

@@ -10,7 +10,6 @@ import websockets
 
 from benchmarks.chaos.faults import KINDS
 from benchmarks.chaos.run import run_chaos
-from harness import release
 from harness.nginx import NGINX, nginx_before
 from harness.proxy import FaultyProxy
 from harness.stack import Server
@@ -26,7 +25,7 @@ def proxy(postgres):
 
 @pytest.mark.slow
 def test_one_fault_of_each_kind_loses_nothing():
-    report = run_chaos(faults=len(KINDS), seed=1, upgrade=release.is_in_history())
+    report = run_chaos(faults=len(KINDS), seed=1)
     assert report["examples"] == {}
     assert report["retries"]["503"] > 0
     assert report["steps_by_kind"]["service-desk, strict"] > 0

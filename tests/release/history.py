@@ -93,6 +93,24 @@ def fill(server, played=None, imported=True):
     return played
 
 
+def fill_with_calls(server, played):
+    """What only the last release could play: the service desk, and messages with tool calls."""
+
+    def message(name, arguments):
+        call = {"id": "1", "type": "function", "function": {"name": name, "arguments": arguments}}
+        return {"role": "assistant", "content": "Next.", "tool_calls": [call]}
+
+    plays = {
+        "service-desk": message("reproduce_problem", {"ticket_id": "INC0"}),
+        "email-triage": message("triage", '{"urgency": "normal"}'),
+    }
+    with _admin(server) as http:
+        for name, answer in plays.items():
+            for steps in (2, 99):
+                reset = {"seed": 7, "tools": True}
+                _play(http, played, name, reset, lambda *_, same=answer: same, steps)
+
+
 def _play(http, played, name, reset, answer, steps):
     def call(path, body):
         body = body | {"request_id": f"call-{len(played.calls)}"}
@@ -102,7 +120,14 @@ def _play(http, played, name, reset, answer, steps):
 
     def step_from(reply, number):
         action = answer(reply["observation"], number)
-        sent = {"completion": f"So: {json.dumps(action)}"} if number % 2 else {"action": action}
+        sent = {"action": action}
+        if "role" in action:
+            sent = {"message": action}
+        elif number % 2:
+            said = (
+                "No idea." if number == 3 and reset["profile"] == "strict" else json.dumps(action)
+            )
+            sent = {"completion": f"So: {said}"}
         return sent | {"episode_id": reply["episode_id"]}
 
     replies = [call(f"/envs/{name}/reset", reset | {"run": RUN})]

@@ -54,10 +54,10 @@ def reset_generated(server, **more):
 
 
 @pytest.fixture(scope="module")
-def later(postgres, released_tree, tmp_path_factory):
+def later(postgres, first_release, tmp_path_factory):
     """Half of the episodes are the release's, and half are today's."""
     url = postgres.new_database()
-    with server_from(released_tree, url) as released:
+    with server_from(first_release, url) as released:
         played = history.fill(released, imported=False)
     with Server(url) as today:
         history.next_steps(today, played)

@@ -61,17 +61,17 @@ def run_client(tree, url, run):
 
 
 def test_the_released_client_gets_what_the_released_server_gave(
-    released_tree, postgres, server, unique
+    last_release, postgres, server, unique
 ):
-    with server_from(released_tree, postgres.new_database()) as old:
-        then = run_client(released_tree, old.url, unique)
-    assert then["module"].startswith(str(released_tree))
+    with server_from(last_release, postgres.new_database()) as old:
+        then = run_client(last_release, old.url, unique)
+    assert then["module"].startswith(str(last_release))
     assert then["error"] == [422, "task"]
-    assert run_client(released_tree, server.url, unique) == then
+    assert run_client(last_release, server.url, unique) == then
 
 
-def test_the_released_eval_plays_and_extends_a_run(released_tree, server, unique):
-    old = server_from(released_tree, "")
+def test_the_released_eval_plays_and_extends_a_run(last_release, server, unique):
+    old = server_from(last_release, "")
     for episodes in (2, 4):
         flags = ("--url", server.url, "--task", "EASY", "--run", unique, "--json")
         result = old.cli("eval", *flags, "--episodes", episodes, TRIAGE_ADMIN_TOKEN="")

@@ -44,7 +44,7 @@ class StoredStep(Struct):
     """None in the row with which a caller ended the episode, which is not one of its steps."""
     breakdown: Grade
     done: bool
-    outcome: StoredOutcome | None
+    outcome: StoredOutcome
     shown: Any
     completion: str | None
     reply: StoredReply | None
@@ -73,7 +73,7 @@ class StoredEpisode(Struct):
     request_digest: str | None
     forked_from: str | None
     forked_at_step: int | None
-    wording_id: int | None
+    wording_id: int
     shown: Any
     options: Json | None
     tools: bool | None
@@ -85,8 +85,6 @@ class StoredEpisode(Struct):
     total_reward: float
     items: list[Item]
     steps: list[StoredStep]
-    scores: list[float | None]
-    """Of its tickets."""
 
 
 _LOAD = """
@@ -100,9 +98,7 @@ SELECT (
                        LATERAL (SELECT * FROM tickets WHERE dataset_id = e.dataset_id
                                 AND id = et.ticket_id LIMIT 1) t
                   WHERE et.episode_id = e.id ORDER BY et.position) AS items,
-            ARRAY(SELECT s FROM steps s WHERE s.episode_id = e.id ORDER BY s.number) AS steps,
-            ARRAY(SELECT score FROM episode_tickets
-                  WHERE episode_id = e.id ORDER BY position) AS scores
+            ARRAY(SELECT s FROM steps s WHERE s.episode_id = e.id ORDER BY s.number) AS steps
         FROM episodes e WHERE e.id = wanted.id::uuid) whole)
 FROM unnest($1::text[]) WITH ORDINALITY AS wanted(id, entry) ORDER BY entry
 """

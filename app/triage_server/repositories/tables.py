@@ -155,9 +155,8 @@ class EpisodeRow(Base):
     request_digest: Mapped[str | None]
     forked_from: Mapped[UUID | None]
     forked_at_step: Mapped[int | None]
-    wording_id: Mapped[int | None]
-    """None, like `shown` and a step's `outcome`, if release 1.0 stored it."""
-    shown: Mapped[Json | None]
+    wording_id: Mapped[int]
+    shown: Mapped[Json]
     """The first observation, as its difference from the wording's."""
     options: Mapped[Json | None]
     tools: Mapped[bool | None]
@@ -182,8 +181,8 @@ class StepRow(Base):
     prompt_tokens: Mapped[int | None]
     completion_tokens: Mapped[int | None]
     latency_ms: Mapped[float | None]
-    outcome: Mapped[Json | None]
-    shown: Mapped[Json | None]
+    outcome: Mapped[Json]
+    shown: Mapped[Json]
     """The observation after it, as its difference from the one before."""
     reply: Mapped[Json | None]
     """The model's message, on the first of the steps that it made."""

@@ -2,12 +2,9 @@
 
 from triage_gym_sdk import Compatibility, Json, Progress
 from triage_server.environments.email_triage.graders import DEPARTMENT, RESPONSE, URGENCY
-from triage_server.environments.release_1.queues import EmailTriageAsReleased
 
 
 class EmailCompatibility(Compatibility):
-    first_release = EmailTriageAsReleased()
-
     def reply_fields(self, progress: Progress, observation: Json) -> Json:
         return {} if progress.actions else observation
 

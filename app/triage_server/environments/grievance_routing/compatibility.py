@@ -5,7 +5,6 @@ from msgspec.structs import asdict
 from triage_gym_sdk import Compatibility, Json, Progress, current
 from triage_gym_sdk.values import only
 from triage_server.environments.grievance_routing.rules import ACTION_FIELDS
-from triage_server.environments.release_1.queues import GrievanceRoutingAsReleased
 
 
 def last_step(progress: Progress) -> Json:
@@ -27,8 +26,6 @@ def last_step(progress: Progress) -> Json:
 
 
 class GrievanceCompatibility(Compatibility):
-    first_release = GrievanceRoutingAsReleased()
-
     def info(self, progress: Progress) -> Json:
         return last_step(progress)
 

@@ -1,14 +1,12 @@
 """The routes and reply shapes of IT triage's published original."""
 
 from triage_gym_sdk import Compatibility, Json, Progress
-from triage_server.environments.release_1.it_triage import ItTriageAsReleased
 
 _STATE_FIELDS = ("ticket_id", "task_type", "max_steps", "cumulative_reward", "previous_actions")
 
 
 class TriageCompatibility(Compatibility):
     base_path = "/api/v1"
-    first_release = ItTriageAsReleased()
 
     def reply_fields(self, progress: Progress, observation: Json) -> Json:
         return {} if progress.actions else observation

@@ -1,12 +1,9 @@
 """The reply shapes of the smart inbox's published original."""
 
 from triage_gym_sdk import Compatibility, Json, Progress
-from triage_server.environments.release_1.queues import SmartInboxAsReleased
 
 
 class InboxCompatibility(Compatibility):
-    first_release = SmartInboxAsReleased()
-
     def reply_fields(self, progress: Progress, observation: Json) -> Json:
         return self.state_fields(progress, observation)
 

@@ -1,13 +1,10 @@
 """The reply shapes of the support workflow's published original."""
 
 from triage_gym_sdk import Compatibility, Json, Progress
-from triage_server.environments.release_1.support_workflow import SupportWorkflowAsReleased
 from triage_server.environments.support_workflow.rules import MAX_STEPS
 
 
 class WorkflowCompatibility(Compatibility):
-    first_release = SupportWorkflowAsReleased()
-
     def info(self, progress: Progress) -> Json:
         return {
             "task_id": progress.setup.task,

@@ -42,8 +42,7 @@ GROUP BY 1 ORDER BY 3 DESC, 2 DESC, 1
 _REPLIES = text("""
 SELECT count(*) FILTER (WHERE NOT coalesce((reply ->> 'is_further_call')::bool, false)) AS replies,
        count(*) FILTER (WHERE reading = 'cut_off') AS cut_off,
-       count(*) FILTER (WHERE reading = 'unparsed' OR (outcome ISNULL AND action::text = '{}'))
-           AS unparsed,
+       count(*) FILTER (WHERE coalesce(reading, outcome ->> 'reading') = 'unparsed') AS unparsed,
        count(*) FILTER (WHERE reading = 'repaired') AS repaired,
        count(*) FILTER (WHERE reading = 'refused') AS refused
 FROM (SELECT id FROM episodes WHERE run BETWEEN :run AND :run AND forked_from ISNULL

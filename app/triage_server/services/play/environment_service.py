@@ -314,11 +314,7 @@ def _new_episode(
 def _first_applied(stored: StoredEpisode, retry: Step | End, key: str | None) -> StoredStep | None:
     """The step that this key has made, if any."""
     first = next((step for step in stored.steps if key and step.request_key == key), None)
-    # A completion goes by its text, as release 1.0's digest holds the action that it found there.
-    text = retry.controls.completion
-    if first and (
-        first.request_digest != retry.digest() if text is None else first.completion != text
-    ):
+    if first and first.request_digest != retry.digest():
         raise _key_reused()
     return first
 

@@ -8,7 +8,6 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from triage_gym_sdk import Json, Outcome, Progress, Setup, State, TicketState
-from triage_gym_sdk.compatibility import FirstRelease
 from triage_server.inputs.errors import Conflict, NotFound
 from triage_server.installed.registry import environment_named
 from triage_server.repositories.episode_reader import EpisodeReader, StoredEpisode, StoredStep
@@ -23,7 +22,7 @@ from triage_server.services.play.live_episodes import (
     looks_like_episode_id,
 )
 from triage_server.services.play.observations import patched
-from triage_server.services.play.wordings import CUE, Wordings, chat_messages
+from triage_server.services.play.wordings import Wordings, chat_messages
 
 
 class Moment(Struct, frozen=True):
@@ -41,7 +40,7 @@ class Turn(Struct, frozen=True):
 
 
 class History(Struct, frozen=True):
-    """It needs none of its environment's code, unless release 1.0 stored it."""
+    """It needs none of its environment's code."""
 
     stored: StoredEpisode
     wording: Wording
@@ -94,27 +93,14 @@ class EpisodeLoader:
         telemetry.EPISODE_LOADS.inc()
         setup, items = await self.setup_of(stored), tuple(stored.items)
         progress = Progress(setup=setup, items=items, tickets=(TicketState(),) * len(items))
-        if stored.wording_id is None:
-            released = _first_release(stored)
-            wording = Wording(
-                version=1,
-                system=released.system_prompt,
-                prompt=released.prompt,
-                cue=CUE,
-                tools=_tools_today(stored, setup),
-            )
-            observation = released.observe(progress)
-        else:
-            wording = await self._wordings.stored(stored.wording_id)
-            observation = patched(wording.opening, stored.shown, progress)
-        moments, outcomes = [Moment(progress, observation)], []
+        wording = await self._wordings.stored(stored.wording_id)
+        observation = patched(wording.opening, stored.shown, progress)
+        moments = [Moment(progress, observation)]
+        outcomes: list[Outcome[Any]] = []
         for step in stored.steps:
-            outcomes.append(_outcome(stored, step, progress))
+            outcomes.append(Outcome(grade=step.breakdown, done=step.done, **asdict(step.outcome)))
             progress = progress.after(step.action, outcomes[-1])
-            if step.outcome is None:
-                observation = _first_release(stored).observe(progress)
-            else:
-                observation = patched(observation, step.shown, progress)
+            observation = patched(observation, step.shown, progress)
             moments.append(Moment(progress, observation))
         return History(stored, wording, moments, outcomes)
 
@@ -152,6 +138,11 @@ class EpisodeLoader:
         for outcome in history.outcomes[:step_count]:
             if outcome.change is not None:
                 world = rules.apply(world, msgspec.convert(outcome.change, rules.change))
+        if not episode.wording.tools:
+            # It was shown none, but its player may still answer with a call.
+            tools = episode.environment.presentation.tools(progress.setup.dataset)
+            offered = replace(episode.wording, tools=[tool.as_function for tool in tools])
+            episode = replace(episode, wording=offered)
         text = msgspec.json.encode((stored.items, progress.actions))
         weight = EPISODE_WEIGHT + STEP_WEIGHT * progress.step_count + 3 * len(text)
         return replace(episode, state=State(**asdict(progress), world=world), weight=weight)
@@ -178,29 +169,6 @@ def requests_in(history: History) -> list[tuple[StoredStep, list[Answered]]]:
             )
         )
     return requests
-
-
-def _tools_today(stored: StoredEpisode, setup: Setup) -> list[Json]:
-    """Release 1.0 showed none. They are needed to read a tool call in an episode that goes on."""
-    tools = environment_named(stored.environment).presentation.tools(setup.dataset)
-    return [] if stored.done else [tool.as_function for tool in tools]
-
-
-def _first_release(stored: StoredEpisode) -> FirstRelease:
-    released = environment_named(stored.environment).compatibility.first_release
-    if released is None:
-        raise Conflict(
-            f"Episode {stored.id} holds no outcomes, and its environment can't say them."
-        )
-    return released
-
-
-def _outcome(stored: StoredEpisode, step: StoredStep, before: Progress) -> Outcome[Any]:
-    if step.outcome is None:
-        return _first_release(stored).outcome(
-            before, step.action or {}, step.breakdown, stored.scores
-        )
-    return Outcome(grade=step.breakdown, done=step.done, **asdict(step.outcome))
 
 
 def episode_at(history: History, step_count: int | None = None) -> Episode[Progress]:
