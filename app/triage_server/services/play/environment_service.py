@@ -221,6 +221,12 @@ class EnvironmentService:
                 f"The episode has {len(stored.steps)} steps, so it can't fork at step {number}.",
                 field="step",
             )
+        key = digest("fork", parent_id, str(fork.request_id))
+        if fork.request_id is not None and (made := await self._reader.started_by_request(key)):
+            first = await self._loader.stored(made)
+            if first.request_digest != digest(replace(fork, request_id=None)):
+                raise _key_reused()
+            return await self._loader.read(first, first.forked_at_step)
         parent = await self._loader.resume(stored, number)
         row = _new_episode(
             parent.environment, parent.state, stored.dataset_id, fork.session_id, fork.run

@@ -129,7 +129,7 @@ class EpisodeLoader:
         episode: Episode[Any] = episode_at(history, step_count)
         rules = episode.environment.rules
         progress = episode.state
-        if not (progress.done or rules.pays(stored.profile, stored.reward_version)):
+        if not rules.pays(stored.profile, stored.reward_version):
             raise Conflict(
                 f"The episode began under version {stored.reward_version} of the {stored.profile} "
                 "rewards, which this release no longer pays. Start a new one."
