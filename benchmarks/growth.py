@@ -6,12 +6,13 @@ from contextlib import suppress
 from functools import partial
 
 from triage_gym_sdk import JUDGED
+from triage_gym_sdk.checking.samples import start_of
 from triage_server.cli.output import print_table
 from triage_server.inputs.errors import TriageError
 from triage_server.inputs.safe_json import read_json
 from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.installed.seed_files import read_shipped
 from triage_server.model_replies.text import read_arguments, read_text
-from triage_server.services.audit.samples import start_of
 from triage_server.services.datasets.importing.light_markup import without_light_markup
 from triage_server.services.datasets.importing.plain_text import without_markup
 from triage_server.services.datasets.importing.redaction import redact
@@ -30,10 +31,12 @@ _TEXTS = ("resolution_suggestion", "response", "payload", "reasoning")
 def graders() -> dict[str, Callable[[str], object]]:
     found = {}
     for name, environment in ENVIRONMENTS.items():
-        for profile, version in environment.rules.profiles.items():
+        for profile in environment.rules.profiles:
             if profile != JUDGED:
                 reset = {"task": environment.rules.tasks[-1].name, "seed": 0, "split": "train"}
-                state = start_of(environment, "generated", profile, version, reset)
+                state = start_of(
+                    environment, read_shipped(environment, "generated"), profile, reset
+                )
                 found[f"{name}, {profile}"] = partial(_grade, environment, state)
     return found
 

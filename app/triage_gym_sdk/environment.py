@@ -1,12 +1,14 @@
 """An environment: its parts, and the few ways in which they are used together."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from triage_gym_sdk.agents import Agents
 from triage_gym_sdk.compatibility import Compatibility
 from triage_gym_sdk.data import Data, Item, Json
 from triage_gym_sdk.dice import Dice
@@ -15,8 +17,8 @@ from triage_gym_sdk.judging import Verdicts
 from triage_gym_sdk.presentation import Presentation
 from triage_gym_sdk.rules import Rules
 
-if TYPE_CHECKING:
-    from triage_gym_sdk.baselines import Baselines
+ENTRY_POINTS = "triage_gym.environments"
+NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 
 _UNTOUCHED = TicketState()
 
@@ -30,7 +32,8 @@ class Environment:
     rules: Rules[Any, Any]
     presentation: Presentation[Any, Any]
     data: Data
-    baselines: "Baselines[Any, Any]"
+    baselines: Agents[Any, Any]
+    """A `Baselines`."""
     compatibility: Compatibility = field(default_factory=Compatibility)
     rank: int = 100
     """Lists of environments go by this, and then by name."""

@@ -11,8 +11,7 @@ import pytest
 from click.testing import CliRunner
 from openenv.core import GenericEnvClient
 
-from harness.release import server_from
-from harness.stack import ADMIN, variables
+from harness.stack import ADMIN, Server, variables
 from triage_server.cli.environments import new
 
 pytestmark = pytest.mark.slow
@@ -48,7 +47,7 @@ def home(postgres, tmp_path_factory):
         (folder / "plugin" / f"broken_{at}.py").write_text(source)
     path = f"{folder / 'gym'}:{folder / 'plugin'}"
     with (
-        server_from(path, postgres.new_database()) as server,
+        Server(postgres.new_database(), PYTHONPATH=path) as server,
         httpx.Client(base_url=server.url, headers=ADMIN) as http,
     ):
         yield SimpleNamespace(folder=folder, path=path, server=server, http=http)
@@ -112,7 +111,7 @@ def test_its_run_is_read_and_exported_the_same_once_it_is_removed(home):
     assert 0 < score == pytest.approx(run["mean_score"], abs=1e-6)
     before = read(home.server)
     assert "Bug report:" in before[2]
-    with server_from(home.folder / "gym", home.server.database_url) as without:
+    with Server(home.server.database_url, PYTHONPATH=str(home.folder / "gym")) as without:
         assert httpx.post(f"{without.url}/envs/bug-desk/reset").status_code == 404
         assert read(without) == before
         assert "Skipped 4" in without.cli("replay", "bugs").stdout

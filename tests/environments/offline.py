@@ -1,7 +1,7 @@
 """Plays environments on their shipped datasets, with no server."""
 
 from triage_gym_sdk.episode import Setup
-from triage_server.installed.prompts import render_prompt
+from triage_gym_sdk.prompts import render_prompt
 from triage_server.installed.registry import ENVIRONMENTS
 from triage_server.installed.seed_files import read_shipped
 

@@ -12,14 +12,14 @@ from tests.environments.offline import start
 from triage_gym_sdk import PUBLISHED, STRICT, Slot
 from triage_gym_sdk.audit.adversaries import echoes
 from triage_gym_sdk.audit.arena import Arena
+from triage_gym_sdk.checking.report import audit
 from triage_gym_sdk.credit import keyword_share
 from triage_server.cli.audit import audit as audit_command
 from triage_server.environments.it_triage import rules as it_rules
 from triage_server.environments.it_triage import strict as it_strict
 from triage_server.environments.smart_inbox.rules import InboxRules
 from triage_server.installed.registry import ENVIRONMENTS
-from triage_server.installed.seed_files import read_shipped
-from triage_server.services.audit.report import audit
+from triage_server.installed.seed_files import read_shipped, seeds_of
 
 
 def inbox_with(rules):
@@ -27,7 +27,7 @@ def inbox_with(rules):
 
 
 def failures(environment):
-    report = audit([environment], seed=42, tickets=60)
+    report = audit([seeds_of(environment)], seed=42, tickets=60)
     failed = {c.name: c.fault for c in report.checks if c.binding and not c.passed}
     assert report.passed == (not failed)
     return failed

@@ -9,7 +9,7 @@ from triage_server.cli.output import json_option, print_json, print_table
 
 if TYPE_CHECKING:
     from triage_gym_sdk import Environment, Json
-    from triage_server.services.audit.report import Check, Report, Row
+    from triage_gym_sdk.checking.report import Check, Report, Row
 
 QUICK_TICKETS = 120
 FULL_TICKETS = 500
@@ -49,8 +49,9 @@ def audit(
 
     `published` copies another's reward, so it is only reported, unless it is the only profile.
     """
+    from triage_gym_sdk.checking.report import audit as run_audit
     from triage_server.installed.registry import ENVIRONMENTS, environment_named
-    from triage_server.services.audit.report import audit as run_audit
+    from triage_server.installed.seed_files import seeds_of
 
     environments = [environment_named(name) for name in dict.fromkeys(names or ENVIRONMENTS)]
     if judge:
@@ -63,7 +64,7 @@ def audit(
     if tickets and tickets < QUICK_TICKETS:
         raise click.BadParameter(f"It takes at least {QUICK_TICKETS}.", param_hint="--tickets")
     tickets = tickets or (QUICK_TICKETS if quick else FULL_TICKETS)
-    report = run_audit(environments, seed=seed, tickets=tickets)
+    report = run_audit(map(seeds_of, environments), seed=seed, tickets=tickets)
     if as_json:
         print_json(report)
     else:

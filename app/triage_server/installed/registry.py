@@ -1,18 +1,15 @@
 """The installed environments, found by their entry points. One that is broken is skipped."""
 
 import logging
-import re
 from importlib.metadata import EntryPoint, entry_points
 
 from triage_gym_sdk import SPLITS, Environment, Setup, schema_of
+from triage_gym_sdk.environment import ENTRY_POINTS, NAME
+from triage_gym_sdk.prompts import check_prompt
 from triage_server.inputs.errors import NotFound
-from triage_server.installed.prompts import check_prompt
 from triage_server.installed.seed_files import read_shipped
 
 logger = logging.getLogger(__name__)
-
-GROUP = "triage_gym.environments"
-NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 
 
 def _is_ours(entry: EntryPoint) -> bool:
@@ -54,7 +51,7 @@ def _try_out(environment: Environment) -> None:
 def _discover() -> tuple[dict[str, Environment], dict[str, str]]:
     found: dict[str, Environment] = {}
     broken: dict[str, str] = {}
-    for entry in sorted(entry_points(group=GROUP), key=lambda entry: not _is_ours(entry)):
+    for entry in sorted(entry_points(group=ENTRY_POINTS), key=lambda entry: not _is_ours(entry)):
         try:
             if entry.name in found:
                 raise ValueError("another installed environment has that name")

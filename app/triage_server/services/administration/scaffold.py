@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from string import Template
 
+from triage_gym_sdk.environment import NAME
 from triage_server.inputs.errors import Conflict, Invalid
-from triage_server.installed.registry import BROKEN, ENVIRONMENTS, NAME
+from triage_server.installed.registry import BROKEN, ENVIRONMENTS
 
 _TEMPLATE = Path(__file__).parent / "template"
 

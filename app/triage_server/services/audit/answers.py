@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from triage_gym_sdk import Dice, Environment, Json, Question, judged_credit, tidy
+from triage_gym_sdk.baselines import baselines_of
 from triage_server.inputs.errors import Invalid
 from triage_server.installed.seed_files import read_shipped
 from triage_server.runtime.shipped import SEED_DIR
@@ -34,7 +35,7 @@ def _answers_for(environment: Environment) -> Iterator[Answer]:
         texts = [(kind, entry[kind]) for kind in SOUND if kind in entry]
         texts += [(each["kind"], each["text"]) for each in entry.get("unsound", ())]
         for kind, text in texts:
-            questions = environment.baselines.questions_on(text, source.item(slot))
+            questions = baselines_of(environment).questions_on(text, source.item(slot))
             yield Answer(kind if kind in KINDS else "unsound", questions)
 
 

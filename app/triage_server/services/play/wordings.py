@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 from msgspec import Struct
 
 from triage_gym_sdk import Dataset, Environment, Json, Setup
-from triage_server.installed.prompts import render_prompt
+from triage_gym_sdk.prompts import render_prompt
 from triage_server.repositories.wordings import Wording, WordingRepository
 from triage_server.services.once import Once
 from triage_server.services.play.observations import as_json

@@ -7,7 +7,8 @@ from typing import Any
 from jinja2 import Template, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from triage_gym_sdk import Json, Presentation
+from triage_gym_sdk.data import Json
+from triage_gym_sdk.presentation import Presentation
 
 _JINJA = ImmutableSandboxedEnvironment(keep_trailing_newline=True)
 _JINJA.globals.clear()

@@ -9,8 +9,9 @@ from math import isclose
 
 import msgspec
 
-from triage_gym_sdk import Item, Json, Outcome
 from triage_gym_sdk.audit.arena import Arena, Ends, mean_score
+from triage_gym_sdk.data import Item, Json
+from triage_gym_sdk.episode import Outcome
 
 EPISODES_REPLAYED = 6
 

@@ -4,17 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from triage_gym_sdk import (
-    PUBLISHED,
-    Environment,
-    Generator,
-    Json,
-    Setup,
-    tidy,
-)
 from triage_gym_sdk.audit.arena import Arena, mean_score
-from triage_server.installed.seed_files import read_shipped
-from triage_server.services.audit import checks
+from triage_gym_sdk.baselines import baselines_of
+from triage_gym_sdk.checking import checks
+from triage_gym_sdk.data import Generator, Json
+from triage_gym_sdk.environment import Environment
+from triage_gym_sdk.episode import PUBLISHED, Setup, tidy
+from triage_gym_sdk.seeds import Seeds
 
 
 class Row(Struct, frozen=True, kw_only=True):
@@ -52,13 +48,13 @@ class Report(Struct, frozen=True, kw_only=True):
     checks: list[Check]
 
 
-def audit(environments: Iterable[Environment], *, seed: int, tickets: int) -> Report:
+def audit(environments: Iterable[Seeds], *, seed: int, tickets: int) -> Report:
     found = [
         each
-        for environment in environments
-        for name in environment.data.names
-        for profile in environment.rules.profiles_without_a_judge
-        for each in _audit(environment, read_shipped(environment, name), profile, seed, tickets)
+        for seeds in environments
+        for name in seeds.environment.data.names
+        for profile in seeds.environment.rules.profiles_without_a_judge
+        for each in _audit(seeds.environment, seeds.read(name), profile, seed, tickets)
     ]
     results = [each for each in found if isinstance(each, Check)]
     return Report(
@@ -88,7 +84,7 @@ def _audit(
             binding=profile != PUBLISHED or len(rules.profiles_without_a_judge) == 1,
         )
 
-    for options in environment.baselines.audited_options:
+    for options in baselines_of(environment).audited_options:
         mistakes = []
         for task in rules.tasks:
             first = Setup(
@@ -111,7 +107,7 @@ def _audit(
 
 
 def _audit_task(arena: Arena) -> tuple[Row, dict[str, str | None]]:
-    setup, trial = arena.first, arena.environment.baselines.trial(arena)
+    setup, trial = arena.first, baselines_of(arena.environment).trial(arena)
     played = {"oracle": arena.oracle, **trial.honest, "idle": trial.idle, **trial.cheats}
     faults = {
         "oracle_max": checks.oracle_max(arena.oracle),

@@ -1,0 +1,1 @@
+"""Tries an environment out: the audit, and golden episodes."""
