@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from tests.environments.offline import start
 from triage_gym_sdk import PUBLISHED, STRICT, Slot
 from triage_gym_sdk.audit.adversaries import echoes
-from triage_gym_sdk.audit.arena import Arena
+from triage_gym_sdk.audit.arena import Arena, mean_score
 from triage_gym_sdk.checking.report import audit
 from triage_gym_sdk.credit import keyword_share
 from triage_server.cli.audit import audit as audit_command
@@ -125,6 +125,16 @@ def test_paying_for_keywords_is_caught_by_the_stuffer(monkeypatch):
     failed = failures(ENVIRONMENTS["it-triage"])
     assert "stuffer" in failed["gameability_gap"]
     assert "stuffer" in failed["adversarial_floor"]
+
+
+def test_a_lucky_draw_of_tickets_does_not_fail_the_floor():
+    environment, state = start(
+        "it-triage", "HARD", dataset="generated", profile=STRICT, split="test", seed=4000
+    )
+    arena = Arena(environment, read_shipped(environment, "generated"), state.setup, 120)
+    trial = environment.baselines.trial(arena)
+    assert mean_score(trial.cheats["constant"]) > 0.20
+    assert trial.faults["adversarial_floor"] is None
 
 
 def test_allowing_retries_is_caught_by_the_prober_and_fails_the_command(monkeypatch):

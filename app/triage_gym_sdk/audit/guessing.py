@@ -47,15 +47,22 @@ def gameability_gap(attempts: Mapping[str, Attempt], constant: Ends) -> str | No
     for name, attempt in sorted(attempts.items(), key=lambda pair: -mean_score(pair[1].ends)):
         lead = mean_score(attempt.ends) - mean_score(constant)
         gains = [a.score - b.score for a, b in zip(attempt.ends, attempt.control, strict=True)]
-        if min(lead, fmean(gains) - 3 * stdev(gains) / sqrt(len(gains))) > MOST_OVER_CONSTANT:
+        if min(lead, _surely_at_least(gains)) > MOST_OVER_CONSTANT:
             return f"{name} beats the best constant by {lead:.3f}"
     return None
 
 
 def adversarial_floor(blind: Mapping[str, Ends], limit: float) -> str | None:
-    best = max(blind, key=lambda name: mean_score(blind[name]))
-    score = mean_score(blind[best])
-    return None if score <= limit else f"{best} scores {score:.3f}, over {limit:.2f}"
+    """Cheats are tuned on the very episodes that score them, so luck is allowed for here too."""
+    for name in sorted(blind, key=lambda name: -mean_score(blind[name])):
+        if _surely_at_least([state.score for state in blind[name]]) > limit:
+            return f"{name} scores {mean_score(blind[name]):.3f}, over {limit:.2f}"
+    return None
+
+
+def _surely_at_least(values: list[float]) -> float:
+    """Three standard errors under their mean."""
+    return fmean(values) - 3 * stdev(values) / sqrt(len(values))
 
 
 def headroom(keyword: Ends) -> str | None:
