@@ -17,7 +17,6 @@ from triage_server.services.datasets.importing.light_markup import without_light
 from triage_server.services.datasets.importing.plain_text import without_markup
 from triage_server.services.datasets.importing.redaction import redact
 
-# The long answer stays under the length past which a grader does not read at all.
 ANSWER, DOCUMENT = 300, 20_000
 PROSE = ("do not ", "block, ", "turn it or ", "we will be ", "Reset the password. ", "a", "1,", " ")
 SYNTAX = (
