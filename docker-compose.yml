@@ -22,6 +22,8 @@ x-variables: &variables
   DATABASE_URL: postgres://triage@db:5432/triage
   TRIAGE_DATABASE_PASSWORD_FILE: /secrets/postgres-password
   TRIAGE_ANALYST_ROLE: analyst
+  # The address in `ports` below. Beyond loopback, imported datasets need a key.
+  TRIAGE_PUBLISHED_ON: ${TRIAGE_PUBLISHED_ON:-127.0.0.1}
   TRIAGE_ALLOWED_HOSTS: ${TRIAGE_ALLOWED_HOSTS:-localhost}
   TRIAGE_ADMIN_TOKEN: ${TRIAGE_ADMIN_TOKEN:-}
   TRIAGE_API_KEY: ${TRIAGE_API_KEY:-}
@@ -33,6 +35,7 @@ x-variables: &variables
   OPENAI_API_KEY: ${OPENAI_API_KEY:-}
   OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
   AZURE_OPENAI_API_KEY: ${AZURE_OPENAI_API_KEY:-}
+  AZURE_OPENAI_ENDPOINT: ${AZURE_OPENAI_ENDPOINT:-}
   API_KEY: ${API_KEY:-}
   HF_TOKEN: ${HF_TOKEN:-}
   API_BASE_URL: ${API_BASE_URL:-}
@@ -44,7 +47,7 @@ services:
     restart: unless-stopped
     stop_grace_period: 30s
     ports:
-      - "127.0.0.1:${TRIAGE_PORT:-7860}:7860"
+      - "${TRIAGE_PUBLISHED_ON:-127.0.0.1}:${TRIAGE_PORT:-7860}:7860"
     environment: *variables
     volumes:
       - secrets:/secrets:ro

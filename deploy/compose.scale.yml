@@ -12,7 +12,7 @@ services:
       app:
         condition: service_healthy
     ports:
-      - "127.0.0.1:${TRIAGE_PORT:-7860}:7860"
+      - "${TRIAGE_PUBLISHED_ON:-127.0.0.1}:${TRIAGE_PORT:-7860}:7860"
     ulimits:
       nofile: 65536
     # The image allows a worker 1,024 connections, and each session takes two.

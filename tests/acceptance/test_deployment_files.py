@@ -28,10 +28,13 @@ def test_the_kubernetes_manifest_fits_the_schema_and_its_probes_answer(http):
 
 def test_compose_publishes_on_loopback_and_sets_only_settings_that_exist():
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    address = services["app"]["environment"]["TRIAGE_PUBLISHED_ON"]
+    assert address == "${TRIAGE_PUBLISHED_ON:-127.0.0.1}"
+    assert all(port.startswith(f"{address}:") for port in services.pop("app")["ports"])
     assert all(
         port.startswith("127.0.0.1:") for s in services.values() for port in s.get("ports", ())
     )
-    ours = {name for name in services["app"]["environment"] if name.startswith("TRIAGE_")}
+    ours = {name for name in services["cli"]["environment"] if name.startswith("TRIAGE_")}
     assert ours <= {f"TRIAGE_{field.upper()}" for field in Settings.__struct_fields__}
 
 

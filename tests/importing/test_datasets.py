@@ -115,10 +115,10 @@ def test_a_split_by_date_tests_on_the_newest(admin, unique):
     report = upload(admin, unique, export, split_by="date")
     assert report["splits"] == {"train": 17, "validation": 2, "test": 2}
     assert report["skipped_rows"] == [{"row": 23, "reason": "It has no date to split by."}]
-    assert {t["id"] for t in tickets_of(admin, unique, split="test")} == {"INC0018", "INC0019"}
+    assert {t["id"] for t in tickets_of(admin, unique, split="test")} == {"INC0019", "LATE"}
     assert upload(admin, unique, export, test_from="2025-01-16")["splits"] == {
-        "train": 16,
-        "test": 5,
+        "train": 15,
+        "test": 6,
     }
 
 

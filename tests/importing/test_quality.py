@@ -10,7 +10,7 @@ import pytest
 
 from tests.importing.exports import as_csv, upload
 from triage_server.agents.text_classifier import LinearClassifier, TextFeatures
-from triage_server.services.datasets.importing.tickets import text_key
+from triage_server.repositories.staged_ticket import text_key
 from triage_server.services.datasets.quality import inspection
 
 TOPICS = {

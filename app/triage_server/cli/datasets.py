@@ -56,7 +56,7 @@ def listing(env: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"datasets": found})
     else:
-        columns = ("environment", "name", "origin", "version", "episodes")
+        columns = ("environment", "name", "origin", "audience", "version", "episodes")
         rows = [(*(each[key] for key in columns), split_sizes(each["splits"])) for each in found]
         print_table((*columns, "tickets"), rows)
 
@@ -89,9 +89,12 @@ def show(as_json: bool, **flags: Any) -> None:
     if found["policy"]:
         click.echo(f"Agents are shown a policy of {len(found['policy']):,} characters.")
     print_table(
-        ("version", "created", "episodes", "tickets"),
+        ("version", "audience", "created", "episodes", "tickets"),
         [
-            (v["version"], f"{v['created_at']:%Y-%m-%d}", v["episodes"], split_sizes(v["splits"]))
+            (
+                *(v["version"], v["audience"], f"{v['created_at']:%Y-%m-%d}"),
+                *(v["episodes"], split_sizes(v["splits"])),
+            )
             for v in found["versions"]
         ],
     )
@@ -167,6 +170,20 @@ def policy(output: Path | None, edited: Path | None, as_json: bool, **flags: Any
         command = f"triage-gym datasets policy {query.name} --set {shlex.quote(str(output))}"
         text = f"Edit {output}, and then run: {command}"
     print_result({"file": str(output)} if output else {"text": text}, text, as_json=as_json)
+
+
+@datasets.command()
+@click.argument("name")
+@click.option("--public/--private", default=None, help="Whether it needs no key.")
+@json_option
+def share(name: str, public: bool | None, as_json: bool) -> None:
+    """Say whether anybody who can reach the server may play an imported dataset."""
+    if public is None:
+        raise click.UsageError("Say --public or --private.")
+    query = decode({"name": name}, DatasetQuery)
+    result = with_services(lambda services: services.datasets.share(query, public=public))
+    sentence = "The audience of {name}, version {version}, is: {audience}.".format(**result)
+    print_result(result, sentence, as_json=as_json)
 
 
 @datasets.command()

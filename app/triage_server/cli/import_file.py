@@ -60,11 +60,15 @@ def _names_files(
     help="Repeatable. The names of labels that are ids.",
 )
 @click.option("--split", type=_choice(*SPLITS), help="Fill this split, and keep the others.")
-@click.option("--split-by", type=_choice("hash", "date"), help="80/10/10.  [default: hash]")
+@click.option(
+    "--split-by",
+    type=_choice("hash", "date"),
+    help="80/10/10.  [default: date, if tickets have dates]",
+)
 @click.option("--test-from", type=click.DateTime(["%Y-%m-%d"]), help="Test from this day on.")
 @click.option(
     "--hold-out",
-    type=click.IntRange(1, 50),
+    type=click.IntRange(0, 50),
     metavar="PERCENT",
     help="With --split train or --test-from: this much of train becomes validation.",
 )
@@ -72,7 +76,8 @@ def _names_files(
 @click.option("--date-order", type=_choice("dmy", "mdy", "ymd"), help="For dates like 01/02/2025.")
 @click.option("--encoding", help="Such as cp1252.  [default: utf-8]")
 @click.option("--sheet", help="The workbook's sheet.")
-@click.option("--redact", is_flag=True, help="Mask email addresses and phone numbers.")
+@click.option("--redact/--no-redact", default=None, help="Mask email addresses and phone numbers.")
+@click.option("--public/--private", default=None, help="Whether it needs no key beyond loopback.")
 @click.option("--dry-run", is_flag=True, help="Show what would be imported, and store nothing.")
 @json_option
 def import_file(
@@ -84,7 +89,7 @@ def import_file(
 ) -> None:
     """Make a dataset of a help desk's export: CSV, TSV, XLSX, JSON or JSON Lines.
 
-    Several files, such as an API's pages, are read as one.
+    Several files, such as an API's pages, are read as one. A dataset remembers its flags.
     """
     options = ImportOptions(test_from=test_from.date() if test_from else None, **flags)
     is_ambiguous = len({file.name for file in files}) < len(files)
@@ -115,6 +120,10 @@ def _print_report(report: ImportReport) -> None:
     origin = f"a {report.vendor} export" if report.vendor else "a file"
     click.echo(f"Read {origin} in {report.format.upper()}.")
     print_table(("field", "column"), report.mapping.items())
+    if report.remembered:
+        click.echo(f"As in the last import: {' '.join(report.remembered)}")
+    if report.split_by:
+        click.echo(f"Split by {report.split_by}.")
     if report.kept:
         click.echo(f"Kept, and never shown to an agent: {report.kept}")
     if report.dry_run:

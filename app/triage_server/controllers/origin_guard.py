@@ -22,7 +22,7 @@ def _is_address(host: str) -> bool:
     return True
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     return host == "localhost" or (_is_address(host) and ipaddress.ip_address(host).is_loopback)
 
 
@@ -43,7 +43,7 @@ class OriginGuard:
         self._app = app
         listed = settings.allowed_hosts.lower().replace(",", " ").split()
         self._allowed = frozenset([*listed, *settings.space_host.lower().split(",")])
-        self._checks_host = "*" not in listed and (bool(listed) or _is_loopback(settings.host))
+        self._checks_host = "*" not in listed and (bool(listed) or is_loopback(settings.host))
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         reason = None if scope["type"] == "lifespan" else self._objection(scope)

@@ -8,6 +8,7 @@ from litestar import Litestar, Router
 from litestar.types import ASGIApp
 
 from triage_server.controllers.api_docs.controller import ApiDocsController, swagger_assets
+from triage_server.controllers.callers import Callers
 from triage_server.controllers.console.router import console_routes
 from triage_server.controllers.dependencies import dependencies
 from triage_server.controllers.origin_guard import OriginGuard
@@ -50,4 +51,4 @@ def create_app(settings: Settings, database_url: str) -> ASGIApp:
         openapi_config=None,
         logging_config=None,
     )
-    return OriginGuard(Shortcut(app), settings)
+    return OriginGuard(Callers(Shortcut(app), settings), settings)

@@ -6,7 +6,7 @@ from sqlalchemy import delete, func, select
 
 from triage_server.inputs.errors import Conflict
 from triage_server.repositories.database import Database
-from triage_server.repositories.datasets import lock_dataset_name
+from triage_server.repositories.datasets import lock_dataset_name, set_audience
 from triage_server.repositories.episodes import (
     delete_emptied_runs,
     delete_episodes,
@@ -48,6 +48,11 @@ class DatasetVersionRepository:
         )
         async with self._database.transaction() as session:
             return (await session.scalars(query)).all()
+
+    async def share(self, environment: str, name: str, *, public: bool) -> None:
+        async with self._database.transaction(patient=True) as session:
+            await lock_dataset_name(session, environment, name)
+            await set_audience(session, environment, name, public=public)
 
     async def delete(
         self, environment: str, name: str, dataset_ids: Sequence[int], *, with_episodes: bool

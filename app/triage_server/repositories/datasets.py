@@ -1,11 +1,12 @@
 """Dataset versions and their tickets."""
 
 from collections.abc import Awaitable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from triage_gym_sdk.data import Dataset, Item, Slot
@@ -18,6 +19,13 @@ _NEWEST_VERSION = """
 SELECT (SELECT id FROM datasets WHERE environment = wanted.environment AND name = wanted.name
         ORDER BY version DESC LIMIT 1)
 FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS wanted(environment, name, entry)
+ORDER BY entry
+"""
+_AUDIENCE = """
+SELECT (SELECT audience FROM datasets
+        WHERE (environment, name, version) = (wanted.environment, wanted.name, wanted.version))
+FROM unnest($1::text[], $2::text[], $3::int[])
+     WITH ORDINALITY AS wanted(environment, name, version, entry)
 ORDER BY entry
 """
 _VERSION = "SELECT id FROM datasets WHERE environment = $1 AND name = $2 AND version = $3"
@@ -38,11 +46,14 @@ _item_decoder = msgspec.json.Decoder(Item)
 
 class StoredDataset(Struct, frozen=True):
     id: int
+    environment: str
     dataset: Dataset
 
 
 def stored_dataset(row: DatasetRow) -> StoredDataset:
-    return StoredDataset(row.id, msgspec.convert(row, Dataset, from_attributes=True))
+    return StoredDataset(
+        row.id, row.environment, msgspec.convert(row, Dataset, from_attributes=True)
+    )
 
 
 def just_deleted() -> NotFound:
@@ -53,6 +64,16 @@ async def lock_dataset_name(session: AsyncSession, environment: str, name: str) 
     """Until the transaction ends, nobody else adds or deletes a version under this name."""
     key = func.hashtextextended(f"dataset/{environment}/{name}", 0)
     await session.execute(select(func.pg_advisory_xact_lock(key)))
+
+
+async def set_audience(session: AsyncSession, environment: str, name: str, *, public: bool) -> None:
+    """Opens only the newest version, as earlier ones may hold what was taken out on purpose."""
+    named = (DatasetRow.environment == environment, DatasetRow.name == name)
+    change = update(DatasetRow).where(*named, DatasetRow.audience != "admin")
+    if public:
+        newest = select(func.max(DatasetRow.version)).where(*named).scalar_subquery()
+        change = change.where(DatasetRow.version == newest)
+    await session.execute(change.values(audience="public" if public else "private"))
 
 
 async def copy_tickets(
@@ -74,7 +95,8 @@ async def copy_tickets(
 class DatasetRepository:
     def __init__(self, database: Database, max_queued: int) -> None:
         self._database = database
-        self._newest = Batcher(self._newest_ids, limit=max_queued)
+        self._newest = Batcher(partial(self._look_up, _NEWEST_VERSION), limit=max_queued)
+        self._audiences = Batcher(partial(self._look_up, _AUDIENCE), limit=max_queued)
         self._tickets = Batcher(self._tickets_at, limit=max_queued)
 
     async def add_version(
@@ -110,6 +132,9 @@ class DatasetRepository:
     def newest_id(self, environment: str, name: str) -> Awaitable[int | None]:
         return self._newest.submit((environment, name))
 
+    def audience(self, environment: str, dataset: Dataset) -> Awaitable[str | None]:
+        return self._audiences.submit((environment, dataset.name, dataset.version))
+
     async def id_of(self, environment: str, name: str, version: int) -> int | None:
         rows = await self._database.fetch(_VERSION, environment, name, version)
         return rows[0][0] if rows else None
@@ -121,8 +146,8 @@ class DatasetRepository:
         rows = await self._database.fetch(_SLOT_OF, dataset_id, ticket_id)
         return Slot(*rows[0]) if rows else None
 
-    async def _newest_ids(self, wanted: list[tuple[str, str]]) -> Sequence[int | None]:
-        rows = await self._database.fetch(_NEWEST_VERSION, *zip(*wanted, strict=True))
+    async def _look_up(self, statement: str, wanted: list[tuple[Any, ...]]) -> Sequence[Any]:
+        rows = await self._database.fetch(statement, *zip(*wanted, strict=True))
         return [row[0] for row in rows]
 
     async def _tickets_at(self, wanted: list[tuple[int, str, str, int]]) -> Sequence[Item | None]:

@@ -4,6 +4,7 @@ from msgspec import Struct
 from sqlalchemy import insert, literal, select, text
 
 from triage_gym_sdk import Json
+from triage_server.inputs.errors import Conflict
 from triage_server.repositories.database import Database
 from triage_server.repositories.datasets import just_deleted, lock_dataset_name
 from triage_server.repositories.tables import DatasetRow, TicketRow
@@ -45,14 +46,23 @@ class PolicyRepository:
             await lock_dataset_name(session, source.environment, source.name)
             named = select(DatasetRow).filter_by(environment=source.environment, name=source.name)
             newest = await session.scalar(named.order_by(DatasetRow.version.desc()).limit(1))
-            if newest is None or await session.get(DatasetRow, source.id) is None:
+            current = await session.get(DatasetRow, source.id)
+            if newest is None or current is None:
                 raise just_deleted()
+            if current.audience == "admin":
+                raise Conflict(
+                    f"Version {source.version} is from before the dataset was redacted, so it "
+                    "can't become the newest.",
+                    field="version",
+                )
             if (newest.fingerprint, newest.policy) == (source.fingerprint, policy):
                 return newest.version, False
             row = DatasetRow(
                 **{name: getattr(source, name) for name in _SAME_IN_THE_COPY},
                 version=newest.version + 1,
                 policy=policy,
+                recipe=newest.recipe,
+                audience=current.audience,
                 details=(source.details or {}) | details,
             )
             session.add(row)

@@ -4,9 +4,8 @@ All of it is one transaction, so a failure or a dry run leaves nothing behind.
 """
 
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +17,19 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from triage_gym_sdk.data import SPLITS, Json, LabelSet
 from triage_gym_sdk.help_desk import CATEGORY, HOURS, PRIORITY, RESOLUTION, SIMILAR, TEAM
 from triage_server.repositories.database import Database
-from triage_server.repositories.datasets import lock_dataset_name
+from triage_server.repositories.datasets import lock_dataset_name, set_audience
 from triage_server.repositories.quality import write_for_checks
 from triage_server.repositories.similar_tickets import SIMILAR_OF_STAGED, find_similar
+from triage_server.repositories.splits import Splits
 from triage_server.repositories.staged_ticket import StagedTicket
 from triage_server.repositories.tables import DatasetRow
 
 _LABELS = (PRIORITY, CATEGORY, TEAM)
 _ANSWERS = (RESOLUTION, SIMILAR, HOURS)
-_COLUMNS = ", ".join(StagedTicket._fields)
+_COLUMNS = ", ".join(name for name in StagedTicket._fields if name != "raw_key")
 _BATCH = 10_000
+
+Rewrite = Callable[[list[StagedTicket]], Awaitable[list[StagedTicket]]]
 
 _CREATE = """
 SET LOCAL work_mem = '32MB';
@@ -36,7 +38,7 @@ SET LOCAL idle_in_transaction_session_timeout = 0;
 CREATE TEMP TABLE staged (
     n int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, text_key bigint, split text COLLATE "C",
     title text, body text, user_name text, user_department text, submitted_at text COLLATE "C",
-    priority text, category text, assigned_team text, answer jsonb
+    priority text, category text, assigned_team text, answer jsonb, raw_key bigint
 ) ON COMMIT DROP;
 """
 
@@ -50,27 +52,17 @@ def _renamed(answer: str, old: str, new: str) -> str:
 
 # Hours are graded by their range. It is set aside, as a later split may make it worth grading.
 _RANGE, _RANGE_ASIDE = "hours_range", "ungraded_hours_range"
-_CARRY_OVER = f"""
-INSERT INTO staged ({_COLUMNS})
+_CARRIED = f"""
 SELECT text_key, split, title, body, context ->> 'user_name', context ->> 'user_department',
        context ->> 'submitted_at', labels ->> 'priority', labels ->> 'category',
        labels ->> 'assigned_team',
-       {_renamed("answer::jsonb", _RANGE_ASIDE, _RANGE)} - 'similar_ticket_ids'
+       ({_renamed("answer::jsonb", _RANGE_ASIDE, _RANGE)} - 'similar_ticket_ids')::{{}}, text_key
 FROM tickets WHERE dataset_id = $1 AND split <> ALL($2)
 """
-# Duplicates go with the oldest of them. Every ticket starts in train.
-_SPLIT_BY_DATE = """
-WITH texts AS (SELECT text_key, min(submitted_at) AS first_seen FROM staged GROUP BY text_key),
-cuts AS (SELECT percentile_disc(ARRAY[0.8, 0.9]) WITHIN GROUP (ORDER BY first_seen) AS at
-         FROM texts)
-UPDATE staged SET split = CASE WHEN $1::text ISNULL AND first_seen <= at[2] THEN 'validation'
-                               ELSE 'test' END
-FROM texts, cuts
-WHERE staged.text_key = texts.text_key AND coalesce(first_seen >= $1, first_seen > at[1])
-"""
-# By the text's hash, so that duplicates go together.
-_HOLD_OUT = """
-UPDATE staged SET split = 'validation' WHERE split = 'train' AND abs(text_key % 100) < $1
+_WITHHOLD = """
+UPDATE datasets SET audience = 'admin'
+WHERE (environment, name) = ($1, $2) AND fingerprint <> $3 AND EXISTS (
+    SELECT FROM json_each(details -> 'sources') WHERE (value ->> 'redacted')::bool IS NOT true)
 """
 _LABEL_COUNTS = """
 SELECT priority, category, assigned_team, count(*) FROM staged
@@ -172,6 +164,7 @@ class Staging:
         self._session, self._driver, self._draft = session, driver, draft
         self._count, self._grades_hours = 0, True
         self.newest = newest
+        self.splits = Splits(driver, draft.environment, draft.name)
 
     async def load(self, spool: Path) -> None:
         await self._driver.execute(_CREATE)
@@ -183,16 +176,19 @@ class Staging:
             force_not_null=[name for name in StagedTicket._fields if name not in _LABELS],
         )
 
-    async def carry_over_all_but(self, *splits: str) -> None:
-        if self.newest:
-            await self._driver.execute(_CARRY_OVER, self.newest.id, splits)
-
-    async def hold_out(self, percent: int) -> None:
-        await self._driver.execute(_HOLD_OUT, percent)
-
-    async def split_by_date(self, test_from: date | None) -> None:
-        await self._driver.execute("ANALYZE staged (text_key)")
-        await self._driver.execute(_SPLIT_BY_DATE, test_from and test_from.isoformat())
+    async def carry_over_all_but(self, splits: list[str], rewrite: Rewrite | None) -> None:
+        if not self.newest:
+            return
+        if not rewrite:
+            insert = f"INSERT INTO staged ({_COLUMNS}, raw_key) {_CARRIED.format('jsonb')}"
+            await self._driver.execute(insert, self.newest.id, splits)
+            return
+        cursor = await self._driver.cursor(_CARRIED.format("text"), self.newest.id, splits)
+        while rows := await cursor.fetch(_BATCH):
+            tickets = await rewrite([StagedTicket(*row) for row in rows])
+            await self._driver.copy_records_to_table(
+                "staged", records=tickets, columns=StagedTicket._fields
+            )
 
     async def label_counts(self) -> dict[str, Counter[str]]:
         rows = await self._driver.fetch(_LABEL_COUNTS)
@@ -280,17 +276,36 @@ class Staging:
         assert self.newest
         self.newest.details = (self.newest.details or {}) | details
 
+    async def settle(self, recipe: Json, *, public: bool | None) -> None:
+        """The last step, whether or not a version was stored."""
+        assert self.newest
+        dataset = self.newest.environment, self.newest.name
+        self.newest.recipe = recipe
+        await self._session.flush()
+        if recipe["redact"]:
+            await self._driver.execute(_WITHHOLD, *dataset, self.newest.fingerprint)
+        if public is not None:
+            await set_audience(self._session, *dataset, public=public)
+
 
 class ImportRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    async def newest(self, environment: str, name: str) -> DatasetRow | None:
+        async with self._database.transaction() as session:
+            return await _newest(session, environment, name)
+
     @asynccontextmanager
     async def staging(self, environment: str, name: str) -> AsyncIterator[Staging]:
         async with self._database.transaction(patient=True) as session:
             await lock_dataset_name(session, environment, name)
-            versions = select(DatasetRow).filter_by(environment=environment, name=name)
-            newest = await session.scalar(versions.order_by(DatasetRow.version.desc()).limit(1))
+            newest = await _newest(session, environment, name)
             pooled = await (await session.connection()).get_raw_connection()
             draft = DatasetRow(environment=environment, name=name, origin="imported", policy="")
             yield Staging(session, pooled.driver_connection, draft, newest)
+
+
+async def _newest(session: AsyncSession, environment: str, name: str) -> DatasetRow | None:
+    versions = select(DatasetRow).filter_by(environment=environment, name=name)
+    return (await session.scalars(versions.order_by(DatasetRow.version.desc()).limit(1))).first()

@@ -45,7 +45,7 @@ class Base(DeclarativeBase):
 
 
 class DatasetRow(Base):
-    """One version of a dataset. It never changes."""
+    """One version of a dataset. Its tickets and labels never change."""
 
     __tablename__ = "datasets"
     __table_args__ = (UniqueConstraint("environment", "name", "version"),)
@@ -62,6 +62,10 @@ class DatasetRow(Base):
     policy: Mapped[str]
     details: Mapped[Json | None]
     """Of an import: its files, label counts and any order given for its priorities."""
+    recipe: Mapped[Json | None]
+    """Of an import: the options that the next one goes by."""
+    audience: Mapped[str] = mapped_column(server_default="private")
+    """Of an import: `public`, `private`, or `admin` if it is from before a redaction."""
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
 
@@ -110,6 +114,8 @@ class RunRow(Base):
     """Of an evaluation: the digest of each key whose episodes may enter it."""
     refused: Mapped[Json | None]
     """Why the model's API refused each episode that it did, by the episode's id."""
+    pruned: Mapped[int] = mapped_column(server_default="0")
+    """How many of its episodes have been deleted."""
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 from triage_server.controllers.context import AnyRequest, Connection, raw_body, services_of
 from triage_server.inputs.errors import Forbidden, Unauthorized
 from triage_server.inputs.safe_json import storable
+from triage_server.services.administration.callers import CALLER
 from triage_server.services.administration.console_sessions import LIFETIME, form_token, new_cookie
 from triage_server.services.reports.queries import each_once
 from triage_server.web.rendering import CONSOLE
@@ -50,6 +51,7 @@ async def identify(connection: Connection, _: BaseRouteHandler) -> None:
         token = await available.console_sessions.token_behind(visitor.cookie)
         is_admin = available.access.is_admin(token)
         connection.state["visitor"] = Visitor(visitor.cookie, False, token, is_admin)
+        CALLER.set(max(CALLER.get(), available.access.caller(token)))
 
 
 async def signed_in_admin(connection: Connection, _: BaseRouteHandler) -> None:

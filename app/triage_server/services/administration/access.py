@@ -7,6 +7,7 @@ from hmac import compare_digest
 from triage_server.inputs.errors import Unauthorized
 from triage_server.repositories.credentials import CredentialRepository, write_private
 from triage_server.runtime.settings import Settings
+from triage_server.services.administration.callers import Caller
 
 TOKEN_FILE = "admin-token"
 _EVALUATION_KEY_FILE = "evaluation-key"
@@ -43,6 +44,11 @@ class Access:
     def is_admin(self, token: str | None) -> bool:
         return _matches(token, self._admin_token)
 
+    def caller(self, token: str | None) -> Caller:
+        if self.is_admin(token):
+            return Caller.ADMIN
+        return Caller.PLAYER if _matches(token, self._api_key) else Caller.STRANGER
+
     def require_admin(self, token: str | None, purpose: str = "This route") -> None:
         if not self.is_admin(token):
             raise Unauthorized(
@@ -51,5 +57,5 @@ class Access:
             )
 
     def require_player(self, token: str | None) -> None:
-        if self._api_key and not (_matches(token, self._api_key) or self.is_admin(token)):
+        if self._api_key and self.caller(token) is Caller.STRANGER:
             raise Unauthorized("This server needs its API key, as 'Authorization: Bearer <key>'.")

@@ -113,6 +113,14 @@ class DatasetService:
                 total += size
         return {"version": row.version, "total": total, "offset": query.offset, "tickets": page}
 
+    async def share(self, query: DatasetQuery, *, public: bool) -> Json:
+        environment, rows = await self._history(query)
+        if rows[-1].origin != "imported":
+            raise Invalid(f"{query.name!r} ships with Triage Gym, so it is public.", field="name")
+        await self._versions.share(environment.name, query.name, public=public)
+        newest = await self.version(query)
+        return {"name": newest.name, "version": newest.version, "audience": newest.audience}
+
     async def delete(self, deletion: Deletion) -> Json:
         environment, rows = await self._history(deletion)
         if deletion.name in environment.data.names:
@@ -174,6 +182,7 @@ def _outline(row: DatasetRow, episodes: int) -> Json:
         "name": row.name,
         "origin": row.origin,
         "version": row.version,
+        "audience": row.audience if row.origin == "imported" else "public",
         "tickets": sum(sizes.values()),
         "splits": sizes,
         "episodes": episodes,

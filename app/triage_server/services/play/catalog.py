@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import random
-from collections.abc import Awaitable
 from contextlib import suppress
 
 from msgspec import Struct
@@ -15,6 +14,7 @@ from triage_gym_sdk.episode import PUBLISHED, STRICT, Setup
 from triage_server.inputs.errors import Invalid, NotFound
 from triage_server.installed.seed_files import read_shipped
 from triage_server.repositories.datasets import DatasetRepository, StoredDataset, just_deleted
+from triage_server.services.administration.callers import CALLER, Caller, check_audience
 from triage_server.services.datasets.seed_loader import SeedLoader
 from triage_server.services.once import Once
 from triage_server.services.play.commands import Reset
@@ -89,8 +89,19 @@ class Catalog:
             raise NotFound(f"{environment.name} has no dataset {name!r}.", field="dataset")
         return await self.version(dataset_id)
 
-    def version(self, dataset_id: int) -> Awaitable[StoredDataset]:
-        return self._versions.get(dataset_id, lambda: self._datasets.get(dataset_id))
+    async def version(self, dataset_id: int) -> StoredDataset:
+        """Every read of an imported ticket begins here, so this is where a caller is refused."""
+        stored = await self._versions.get(dataset_id, lambda: self._datasets.get(dataset_id))
+        await self.admit(stored.environment, stored.dataset)
+        return stored
+
+    async def admit(self, environment: str, dataset: Dataset) -> None:
+        """An audience can change at any moment, on any replica, so it is never cached."""
+        if dataset.origin == "imported" and CALLER.get() is not Caller.ADMIN:
+            audience = await self._datasets.audience(environment, dataset)
+            if audience is None:
+                raise just_deleted()
+            check_audience(dataset.name, dataset.version, audience)
 
     async def notes_on(self, environment: Environment, dataset_id: int) -> list[str]:
         """What a dataset's owner should know of how it is graded."""

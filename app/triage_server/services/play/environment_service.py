@@ -163,6 +163,8 @@ class EnvironmentService:
         if episode is None:
             episode_id = await self._resolve(address)
             episode = self._cached(address, episode_id)
+        if episode is not None and episode.state.setup.dataset.origin == "imported":
+            await self._catalog.admit(address.environment.name, episode.state.setup.dataset)
         for _ in range(_MOST_RACES_LOST):
             if episode is None or key in episode.requests:
                 stored = await self._stored_at(address, episode_id)

@@ -93,8 +93,9 @@ class TaskService:
     async def info(self, environment: Environment, dataset: str | None = None) -> Json:
         found = await self.schemas(environment, dataset)
         shapes = {"action_schema": found["action"], "observation_schema": found["observation"]}
-        fields = (await self._catalog.newest(environment, dataset)).dataset.fields
-        return describe(environment) | shapes | {"dataset_fields": sorted(fields)}
+        newest = (await self._catalog.newest(environment, dataset)).dataset
+        held = {"dataset_fields": sorted(newest.fields), "dataset_version": newest.version}
+        return describe(environment) | shapes | held
 
     async def examples(self, environment: Environment) -> tuple[Json, str]:
         """What the API's docs need: the schemas, and the id of a built-in ticket."""

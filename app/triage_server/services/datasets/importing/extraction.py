@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from triage_server.inputs.errors import Invalid, TooLarge
 from triage_server.inputs.limits import MAX_IMPORT_ROWS
@@ -20,6 +20,7 @@ from triage_server.services.datasets.importing.options import ImportOptions
 from triage_server.services.datasets.importing.plain_text import tidy
 from triage_server.services.datasets.importing.readers.several import read_as_one
 from triage_server.services.datasets.importing.readers.table import Table, place_of
+from triage_server.services.datasets.importing.recipe import column_of, remembered_flags
 from triage_server.services.datasets.importing.refusals import NeedsOption, refusals_showing
 from triage_server.services.datasets.importing.report import Reading, SkippedRow
 from triage_server.services.datasets.importing.sources import Source
@@ -33,7 +34,9 @@ def extract(
     options: ImportOptions,
     spool: Path,
     on_progress: Callable[[float], None],
+    given: ImportOptions | None = None,
 ) -> Reading:
+    """`given` holds those of the options that were not just remembered."""
     table = read_as_one(sources, options, meaning_of_names(options))
     if not table.header:
         raise Invalid("The file has no records.")
@@ -42,9 +45,22 @@ def extract(
         [cell[:1_000].strip() for cell in (row.cells + [""] * len(header))[: len(header)]]
         for row in islice(table.rows(), SAMPLE_ROWS)
     ]
-    mapping = choose_mapping(header, sample, options)
+    fitted = _fitted(options, given or options, header)
+    mapping = choose_mapping(header, sample, fitted)
     with refusals_showing(mapping.layout):
-        return _write_tickets(table, mapping, options, spool, on_progress)
+        reading = _write_tickets(table, mapping, fitted, spool, on_progress)
+    if left_out := remembered_flags(fitted, options):
+        reading.warnings.append(f"The file lacks the columns of an earlier {' '.join(left_out)}.")
+    return reading
+
+
+def _fitted(options: ImportOptions, given: ImportOptions, header: list[str]) -> ImportOptions:
+    held = {"", *map(folded, header)}
+    return replace(
+        options,
+        map=tuple(each for each in options.map if each in given.map or column_of(each) in held),
+        keep=tuple(each for each in options.keep if each in given.keep or folded(each) in held),
+    )
 
 
 def _write_tickets(
@@ -57,7 +73,7 @@ def _write_tickets(
     if options.splits_by_date and "submitted_at" not in mapping.columns:
         raise NeedsOption(
             "Splitting by date needs the column of the date submitted.",
-            "Name it with --map submitted_at=COLUMN.",
+            "Name it with --map submitted_at=COLUMN, or give --split-by hash.",
             field="split_by",
         )
     maker = TicketMaker(table, mapping, options)

@@ -29,6 +29,7 @@ class Extracted(Struct, frozen=True):
 class _Job(Struct):
     sources: Sources
     options: ImportOptions
+    given: ImportOptions
     spool: bytes
 
 
@@ -55,10 +56,14 @@ class _Outcome(Struct):
 
 
 async def extract_apart(
-    sources: Sources, options: ImportOptions, spool: Path, on_progress: OnProgress
+    sources: Sources,
+    options: ImportOptions,
+    given: ImportOptions,
+    spool: Path,
+    on_progress: OnProgress,
 ) -> Extracted:
     try:
-        job = _Job(sources, options, bytes(spool))
+        job = _Job(sources, options, given, bytes(spool))
         outcome = await run_apart(__name__, job, _Outcome, on_progress)
     except MemoryError:
         raise TooLarge(_OUT_OF_MEMORY) from None
@@ -76,7 +81,7 @@ def _work(job: _Job, on_progress: OnProgress) -> _Outcome:
     try:
         names = [(field, read_names(source, job.options)) for field, source in job.sources.names]
         spool = Path(os.fsdecode(job.spool))
-        reading = extract(job.sources.tickets, job.options, spool, on_progress)
+        reading = extract(job.sources.tickets, job.options, spool, on_progress, job.given)
         return _Outcome(Extracted(reading, names))
     except NeedsOption as error:
         cause, advice = storable(error.cause), storable(error.advice)

@@ -26,14 +26,16 @@ class ImportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     split: Literal["train", "validation", "test"] | None = None
     split_by: Literal["hash", "date"] | None = None
     test_from: date | None = None
-    hold_out: Annotated[int, Meta(ge=1, le=50)] | None = None
+    hold_out: Annotated[int, Meta(ge=0, le=50)] | None = None
     """The percentage of the training tickets that becomes the validation split."""
     priority_order: str | None = None
     """Comma-separated, lowest first."""
     date_order: DateOrder | None = None
     encoding: str | None = None
     sheet: str | None = None
-    redact: bool = False
+    redact: bool | None = None
+    public: bool | None = None
+    """Whether anybody who can reach the server may play it."""
     dry_run: bool = False
 
     @property

@@ -2,6 +2,11 @@
 
 import re
 
+import msgspec
+
+from triage_server.repositories.staged_ticket import KEPT, StagedTicket, text_key
+from triage_server.services.datasets.importing.answers import resolution_answer
+
 _EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-][\w.%+'-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
 _PHONE = re.compile(
     r"""
@@ -23,3 +28,34 @@ def redact(text: str) -> str:
     if "@" in text:
         text = _EMAIL.sub("[email]", text)
     return _PHONE.sub("[phone]", text)
+
+
+def redacted(ticket: StagedTicket) -> StagedTicket | None:
+    """None if that leaves nothing to grade."""
+    title, body, answer = (
+        redact(ticket.title),
+        redact(ticket.body),
+        msgspec.json.decode(ticket.answer),
+    )
+    is_untouched = (title, body) == (ticket.title, ticket.body)
+    # A title that stands alone is also the description.
+    is_alone = title == body and ticket.raw_key != text_key(f"{ticket.title}\n{ticket.body}")
+    shown = f"{title}\n{'' if is_alone else body}"
+    answer.pop("keywords", None)
+    answer |= resolution_answer(redact(answer.pop("resolution", "")), shown)
+    if not ("resolution" in answer or ticket.priority or ticket.category or ticket.assigned_team):
+        return None
+    if KEPT in answer:
+        answer[KEPT] = {column: redact(value) for column, value in answer[KEPT].items()}
+    return ticket._replace(
+        text_key=ticket.text_key if is_untouched else text_key(shown),
+        title=title,
+        body=body,
+        user_name=redact(ticket.user_name),
+        user_department=redact(ticket.user_department),
+        answer=msgspec.json.encode(answer).decode(),
+    )
+
+
+def all_redacted(tickets: list[StagedTicket]) -> list[StagedTicket]:
+    return list(filter(None, map(redacted, tickets)))

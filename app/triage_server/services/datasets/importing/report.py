@@ -43,6 +43,10 @@ class ImportReport(Reading, frozen=True, kw_only=True):
     status: Literal["created", "unchanged"]
     """On a dry run, what it would be."""
     dry_run: bool
+    remembered: list[str] = []
+    """The flags that earlier imports under this name gave, and this one went by."""
+    split_by: str | None = None
+    """`date` or `hash`, unless the file went whole into one split."""
     splits: dict[str, int]
     """Of the whole version, as is all that follows: splits that were carried over count too."""
     label_counts: dict[str, dict[str, int]]

@@ -4,17 +4,26 @@ import asyncio
 from collections.abc import AsyncIterable
 from functools import partial
 
+import msgspec
+from msgspec.structs import replace
+
+from triage_server.inputs.errors import Conflict
 from triage_server.installed.registry import import_target
-from triage_server.repositories.staging import ImportRepository
+from triage_server.repositories.staging import ImportRepository, Staging
+from triage_server.repositories.tables import DatasetRow
 from triage_server.services.datasets.apart import scratch_folder
+from triage_server.services.datasets.importing.dividing import divide
 from triage_server.services.datasets.importing.extractor_process import extract_apart
 from triage_server.services.datasets.importing.options import ImportOptions
 from triage_server.services.datasets.importing.priorities import read_order
+from triage_server.services.datasets.importing.recipe import Recipe, recipe_of, remembered_flags
+from triage_server.services.datasets.importing.redaction import all_redacted
 from triage_server.services.datasets.importing.refusals import refusals_showing
 from triage_server.services.datasets.importing.report import ImportReport
 from triage_server.services.datasets.importing.sources import Sources
 from triage_server.services.datasets.importing.uploads import save_body, save_form
 from triage_server.services.datasets.importing.versions import Progress, VersionMaker
+from triage_server.services.sharing import in_a_thread
 
 # Each takes a core and a connection, which steps need too.
 _IMPORTS_AT_ONCE = 2
@@ -52,19 +61,40 @@ class ImportService:
         options.check()
         sources.check()
         order = None if options.priority_order is None else read_order(options.priority_order)
+        given, last = options, await self._imports.newest(import_target(), options.name)
+        earlier = recipe_of(last)
+        options = earlier.amended(given, 0).applied_to(given)
         async with self._turns, scratch_folder() as folder:
             spool = folder / "tickets.csv"
             on_progress("Reading", 0)
-            read = await extract_apart(sources, options, spool, partial(on_progress, "Reading"))
+            reading = partial(on_progress, "Reading")
+            read = await extract_apart(sources, options, given, spool, reading)
             on_progress("Checking", 0)
             async with self._imports.staging(import_target(), options.name) as staging:
+                last = staging.newest
+                recipe = recipe_of(last).amended(given, last.version + 1 if last else 0)
+                if recipe.applied_to(given) != options:
+                    raise Conflict("Another import has just changed its options. Import again.")
                 await staging.load(spool)
+                split_by, warnings = await divide(staging, options, recipe)
+                recipe = replace(recipe, method=recipe.method or split_by)
+                read.reading.warnings.extend(warnings)
                 if options.split:
-                    await staging.carry_over_all_but(*options.filled)
-                elif options.splits_by_date:
-                    await staging.split_by_date(options.test_from)
-                if options.hold_out:
-                    await staging.hold_out(options.hold_out)
+                    rewrite = partial(in_a_thread, all_redacted) if options.redact else None
+                    await staging.carry_over_all_but(options.filled, rewrite)
                 maker = VersionMaker(staging, read, options, spool, on_progress)
                 with refusals_showing(read.reading):
-                    return await maker.make(sources.title, order)
+                    report = await maker.make(sources.title, order)
+                if staging.newest and not options.dry_run:
+                    await _settle(staging, last, recipe, options)
+        return replace(report, remembered=remembered_flags(given, options), split_by=split_by)
+
+
+async def _settle(
+    staging: Staging, last: DatasetRow | None, recipe: Recipe, options: ImportOptions
+) -> None:
+    assert staging.newest
+    # A new rule that changed nothing made no version of its own.
+    recipe = replace(recipe, split_since=min(recipe.split_since, staging.newest.version))
+    stays_public = options.public is None and last is not None and last.audience == "public"
+    await staging.settle(msgspec.to_builtins(recipe), public=stays_public or options.public)

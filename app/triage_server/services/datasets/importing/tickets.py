@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from hashlib import blake2b
 
 import msgspec
 
 from triage_gym_sdk.help_desk import CATEGORY, PRIORITY, TEAM
 from triage_server.inputs.limits import MAX_NAME_LENGTH, MAX_TEXT_LENGTH
-from triage_server.repositories.staged_ticket import KEPT, StagedTicket
+from triage_server.repositories.staged_ticket import KEPT, StagedTicket, text_key
 from triage_server.services.datasets.importing.answers import hours_answer, resolution_answer
 from triage_server.services.datasets.importing.dates import DateReader, read_hours
 from triage_server.services.datasets.importing.fields import LABELS, TEXT
@@ -20,23 +19,17 @@ from triage_server.services.datasets.importing.mapping import Mapping
 from triage_server.services.datasets.importing.options import ImportOptions
 from triage_server.services.datasets.importing.plain_text import tidy, without_markup
 from triage_server.services.datasets.importing.readers.table import Row, Table, place_of
-from triage_server.services.datasets.importing.redaction import redact
+from triage_server.services.datasets.importing.redaction import redact, redacted
 from triage_server.services.datasets.importing.vendors import GLPI, JIRA
 from triage_server.services.datasets.importing.vocabulary import is_translated
 
 _SPLIT_BY_LAST_DIGIT = (*["train"] * 8, "validation", "test")
-_WORD = re.compile(r"\w+")
+_NOTHING_TO_GRADE = "It has no label and no resolution to grade against."
 _JIRA_COMMENT_STAMP = re.compile(r"\A\d[^;\n]{5,30};[^;\n]{0,130};")
 
 
 class Unusable(Exception):
     """The row is skipped. The text says why."""
-
-
-def text_key(text: str) -> int:
-    """The same for duplicates: texts that differ only in case, spacing and punctuation."""
-    words = " ".join(_WORD.findall(text.casefold())) or text
-    return int.from_bytes(blake2b(words.encode(), digest_size=8).digest()) >> 1
 
 
 class TicketMaker:
@@ -79,7 +72,7 @@ class TicketMaker:
         labels = {field: self._label(row, field) for field in LABELS}
         answer = resolution_answer(self._prose(row, "resolution"), shown)
         if not answer and not any(labels.values()):
-            raise Unusable("It has no label and no resolution to grade against.")
+            raise Unusable(_NOTHING_TO_GRADE)
         submitted_at = self._date(row, "submitted_at")
         if submitted_at is None and self._options.splits_by_date:
             raise Unusable("It has no date to split by.")
@@ -91,10 +84,10 @@ class TicketMaker:
         if self._kept and (kept := self._kept_values(row)):
             answer[KEPT] = kept
         key = text_key(shown)
-        by_hash = "train" if self._options.splits_by_date else _SPLIT_BY_LAST_DIGIT[key % 10]
-        return StagedTicket(
+        ticket = StagedTicket(
             text_key=key,
-            split=self._options.split or by_hash,
+            raw_key=key,
+            split="",
             title=title,
             # Agents are told that the description is the ticket.
             body=body or title,
@@ -106,6 +99,9 @@ class TicketMaker:
             assigned_team=labels[TEAM],
             answer=msgspec.json.encode(answer).decode(),
         )
+        if not (made := redacted(ticket) if self._options.redact else ticket):
+            raise Unusable(_NOTHING_TO_GRADE)
+        return made._replace(split=self._options.split or _SPLIT_BY_LAST_DIGIT[made.text_key % 10])
 
     def _cell(self, row: Row, field: str) -> str:
         """Of a repeated column, the first value. Of repeated comments, the last is the fix."""
@@ -127,7 +123,7 @@ class TicketMaker:
         if field in (*TEXT, "resolution"):
             # Jira's summary is plain text, whatever is typed there.
             text = without_light_markup(text, is_wiki=self._vendor is JIRA and field != "title")
-        return redact(text) if self._options.redact else text
+        return text
 
     def _label(self, row: Row, field: str) -> str:
         label = self.labels.read(self._cell(row, field), field)
@@ -143,7 +139,7 @@ class TicketMaker:
             if len(value) > MAX_NAME_LENGTH:
                 self._note(row, column, f"is over {MAX_NAME_LENGTH} characters", value)
             elif value.lower() not in NO_VALUE:
-                kept[column] = redact(value) if self._options.redact else value
+                kept[column] = value
         return kept
 
     def _new_id(self, row: Row) -> str:
@@ -198,4 +194,5 @@ class TicketMaker:
     def _note(self, row: Row, column: str, trouble: str, value: str) -> None:
         doubt = f"{column!r} {trouble} and was left out"
         self._doubts[doubt] += 1
-        self._first_doubts.setdefault(doubt, f"{row.place}: {value[:60]!r}")
+        shown = redact(value) if self._options.redact else value
+        self._first_doubts.setdefault(doubt, f"{row.place}: {shown[:60]!r}")

@@ -137,8 +137,10 @@ class VersionMaker:
     def _sources(self, filename: str, summary: Summary) -> Json:
         reading, split = self._reading, self._options.split
         source: Json = {"file": filename, "vendor": reading.vendor, "mapping": reading.mapping}
-        source |= {"redacted": self._options.redact, "kept": reading.kept}
+        source |= {"redacted": bool(self._options.redact), "kept": reading.kept}
         sources = self._earlier.get("sources", {}) if split else {}
+        if self._options.redact:
+            sources = {name: each | {"redacted": True} for name, each in sources.items()}
         sources = sources | dict.fromkeys(self._options.filled or summary.splits, source)
         kept = (column for each in sources.values() for column in each.get("kept", ()))
         return {"sources": sources, "kept": list(dict.fromkeys(kept))}

@@ -28,6 +28,13 @@ def findings(quality: Quality) -> Iterator[str]:
                 f"({near.tickets / near.checked:.1%}) have a near-duplicate in {earlier}, which "
                 "flatters an agent that learnt from it."
             )
+    for split, repeats in quality.repeats.items():
+        texts = _counted(repeats.texts, "distinct text", "distinct texts")
+        yield (
+            f"{split}: {repeats.most_copies:,} of {repeats.tickets:,} tickets are one text, as in "
+            f"{repeats.commonest.id}. Repeats weigh most in a score, and its interval counts only "
+            f"the {texts}."
+        )
     for field, rare in quality.rare_labels.items():
         named = ", ".join(f"{k!r} ({n})" for k, n in islice(rare.items(), _LABELS_NAMED))
         yield (

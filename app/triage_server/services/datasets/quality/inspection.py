@@ -31,8 +31,8 @@ def inspect(spool: Path, on_progress: OnProgress) -> Quality:
         texts += 1
         if len(sample) < _MOST_CLASSIFIED:
             sample.append(duplicates)
+        sizes.add(duplicates)
         for ticket in duplicates:
-            sizes.add(ticket)
             if ticket.split in held_out and len(held_out[ticket.split]) < _MOST_HELD_OUT:
                 held_out[ticket.split].append(ticket)
         for finder in finders.values() if len(duplicates) > 1 else ():
@@ -55,6 +55,7 @@ def inspect(spool: Path, on_progress: OnProgress) -> Quality:
     quality = Quality(
         conflicts={field: found for field, found in conflicts.items() if found.texts},
         near_duplicates=near_duplicates,
+        repeats=sizes.repeats(),
         rare_labels=sizes.rare_labels(),
         small_splits=sizes.small_splits(),
         mislabelled=mislabelled,

@@ -45,8 +45,18 @@ class SmallSplit(Struct, frozen=True, kw_only=True):
     field: str | None
     """If the split is large enough, but few of its tickets have this label."""
     tickets: int
+    """A repeated text counts once."""
     margin: float
     """Half the widest 95% interval of an accuracy."""
+
+
+class Repeats(Struct, frozen=True, kw_only=True):
+    """Of a held-out split whose tickets are mostly, or often, copies of one another."""
+
+    tickets: int
+    texts: int
+    most_copies: int
+    commonest: Example
 
 
 class Suspect(Struct, frozen=True, kw_only=True):
@@ -76,6 +86,7 @@ class Quality(Struct, frozen=True, kw_only=True):
     """The rest, in sentences. Empty if nothing is amiss."""
     conflicts: dict[str, Conflicts]
     near_duplicates: dict[str, NearDuplicates]
+    repeats: dict[str, Repeats] = {}
     rare_labels: dict[str, dict[str, int]]
     """How many training tickets each has."""
     small_splits: list[SmallSplit]
