@@ -69,7 +69,7 @@ def test_each_prompt_of_a_triage_episode_stands_alone(evaluate, model):
     assert model.requests[0]["messages"] != model.requests[1]["messages"]
 
 
-def test_only_the_models_own_failures_enter_the_mean(evaluate, server, model, unique):
+def test_the_models_own_failures_enter_the_mean(evaluate, server, model, unique):
     overflow = {"error": {"message": "Too long.", "code": "context_length_exceeded"}}
     model.script = [
         completion('{"priority": "HIGH"}'),
@@ -77,12 +77,13 @@ def test_only_the_models_own_failures_enter_the_mean(evaluate, server, model, un
         completion("x" * (MAX_TEXT_LENGTH + 1)),
     ]
     log, mean, unscored = evaluate(f"-T task=EASY -T episodes=3 -T run={unique} --max-samples 1")
-    assert (mean, unscored) == (0.5, 1)
+    assert (mean, unscored) == (pytest.approx(1 / 3), 0)
+    assert log["samples"][1]["scores"]["episode_score"]["metadata"]["end_reason"] == "truncated"
     assert log["samples"][2]["scores"]["episode_score"]["metadata"]["cut_off"] == 1
-    assert len(server.sql("SELECT 1 FROM analytics.steps WHERE run = $1", unique)) == 2
+    assert len(server.sql("SELECT 1 FROM analytics.steps WHERE run = $1", unique)) == 3
 
 
-def test_a_sample_that_reaches_a_limit_has_no_score(evaluate, server, model):
+def test_a_sample_that_reaches_a_limit_is_graded_as_it_stands(evaluate, server, model):
     model.usual = as_the_runbook(server, 1, "test")
     desk = "-T env=service-desk -T task=fix -T difficulty=1 -T episodes=1"
-    assert evaluate(f"{desk} --message-limit 5")[2] == 1
+    assert evaluate(f"{desk} --message-limit 3")[1:] == (0, 0)

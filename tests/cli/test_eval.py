@@ -9,6 +9,7 @@ import pytest
 from harness.model_server import ModelServer, calling, completion
 from harness.stack import ADMIN, ADMIN_TOKEN
 from tests.console.test_access import Visitor
+from tests.importing.exports import upload
 from tests.service_desk.desk import by_oracle, start
 from triage_server.installed.registry import ENVIRONMENTS
 
@@ -20,6 +21,7 @@ ONE_FIX = (
     *("--seed", 5, "--difficulty", 1, "--fault", "spooler_stopped"),
 )
 FIX, CLOSE = by_oracle(start("fix", 1, 5, "train", ["spooler_stopped"])).actions
+LOOK = {"tool": "look_around", "arguments": {}}
 
 
 @pytest.fixture
@@ -164,13 +166,61 @@ def test_any_environment_can_be_played_with_tools(ask_model, model):
     assert [tool["function"]["name"] for tool in model.requests[0]["tools"]] == ["triage"]
 
 
-def test_a_refused_episode_is_named_and_unscored_and_the_run_goes_on(ask_model, model):
-    too_long = (400, {"error": {"message": "Too long.", "code": "context_length_exceeded"}})
-    model.script = [model.usual, too_long, model.usual, too_long]
-    flags = ("--task", "EASY", "--episodes", 3)
-    assert re.search(r"1 refused\.\nRefused.*seed 43.*Too long", ask_model(*flags).stdout)
-    again = report(ask_model(*flags, "--json"))
-    assert (again["tasks"][0]["episodes"], len(again["refused_episodes"])) == (2, 1)
+@pytest.mark.parametrize(
+    ("refusal", "reason"),
+    [
+        ((400, {"error": {"message": "Long.", "code": "context_length_exceeded"}}), "truncated"),
+        (completion(None, "content_filter"), "refused"),
+    ],
+)
+def test_an_overflow_or_a_filter_ends_the_episode_which_counts(
+    ask_model, model, server, unique, refusal, reason
+):
+    plays = [[calling(FIX), calling(CLOSE)]] * 9 + [[calling(LOOK), refusal]] * 11
+    model.script = [reply for play in plays for reply in play]
+    flags = (*ONE_FIX, "--repeats", 20)
+    first = ask_model(*flags, "--fail-under", 0.9)
+    assert (first.returncode, "Mean score 0.450" in first.stdout) == (1, True)
+    assert f"Ended as {reason}" in first.stdout
+    again = report(ask_model(*flags, "--json", "--url", server.url))
+    assert (again["mean_score"], again["already_done"], len(model.requests)) == (0.45, 20, 40)
+    assert [each["end_reason"] for each in again["refused_episodes"]] == [reason] * 11
+    (run,) = server.sql("SELECT finished, mean_score FROM analytics.runs WHERE run = $1", unique)
+    assert run == {"finished": 20, "mean_score": pytest.approx(0.45)}
+
+
+def test_a_filter_that_is_down_is_an_outage_and_no_score(ask_model, model):
+    model.usual = (400, {"error": {"message": "The moderation service is unavailable."}})
+    failed = ask_model(*ONE_EASY)
+    assert (failed.returncode, failed.stdout) == (1, "")
+
+
+def test_a_run_never_mixes_two_versions(ask_model, model, server, admin, unique):
+    def labelled(priority):
+        rows = "".join(f"Ticket {n},{priority if n else 'Urgent'}\n" for n in range(4))
+        upload(admin, unique, f"title,priority\n{rows}", split="test")
+
+    def import_meanwhile(_):
+        labelled("Low")
+        return completion(ANSWER)
+
+    labelled("High")
+    model.script, flags = [import_meanwhile], ("--dataset", unique, "--task", "EASY", "--json")
+    assert report(ask_model(*flags))["dataset_versions"] == [1]
+    played = "SELECT DISTINCT dataset_version FROM analytics.episodes WHERE run = $1"
+    for where in ((), ("--url", server.url)):
+        again = ask_model(*flags, "--fail-under", 0.5, *where)
+        assert (again.returncode, f"would now be version 2 of '{unique}'" in again.stderr) == (
+            1,
+            True,
+        )
+    assert server.sql(played, unique) == [{"dataset_version": 1}]
+
+
+def test_a_run_is_not_resumed_under_other_rewards(ask_model, server, unique):
+    ask_model(*ONE_EASY)
+    server.sql("UPDATE episodes SET reward_version = 0 WHERE run = $1", unique)
+    assert "version 0 of the published rewards" in ask_model(*ONE_EASY).stderr
 
 
 def test_what_was_sent_is_recorded_and_a_run_with_no_steps_may_change_it(ask_model, model):

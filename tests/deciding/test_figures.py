@@ -96,11 +96,10 @@ def test_a_rare_value_of_a_kept_column_is_not_named():
 
 
 def test_a_gate_fails_on_what_is_unknown():
-    report = {"mean_score": 0.9, "decision": None, "refused_episodes": []}
+    report = {"mean_score": 0.9, "decision": None}
     assert shortfalls(report, "score", 0.9) == []
     assert shortfalls(report, "score", 0.91) == ["The mean score is 0.9, under 0.91."]
     assert shortfalls(report, "macro-f1", 0) == ["This run has no macro-f1 to check."]
-    assert "refused 1" in shortfalls(report | {"refused_episodes": [{}]}, "score", 0)[0]
 
 
 @pytest.mark.parametrize(

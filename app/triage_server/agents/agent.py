@@ -4,7 +4,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from triage_gym_sdk import Json
+from triage_gym_sdk import EndReason, Json
 
 
 class Turn(Struct, frozen=True, kw_only=True):
@@ -35,7 +35,11 @@ class Move(Struct, frozen=True, kw_only=True):
 
 
 class Refused(Exception):
-    """A model's API won't take this episode, though it takes others. That is never a score."""
+    """A model's API won't take this conversation, though it takes others."""
+
+    def __init__(self, cause: str, end_reason: EndReason) -> None:
+        super().__init__(cause)
+        self.end_reason = end_reason
 
 
 class Agent(Protocol):

@@ -53,8 +53,8 @@ class ChatApi:
             reply = await self._post(messages, body)
             if isinstance(reply, Answer):
                 return reply
-            if reply.is_refusal:
-                raise Refused(self._shown(reply))
+            if reply.refusal:
+                raise Refused(self._shown(reply), reply.refusal)
             if reply.may_pass or not self._adjust(sent, reply):
                 raise AgentFailure(
                     f"The API at {self._api.base_url.host} failed for {self._endpoint.model}: "
@@ -110,7 +110,7 @@ async def _read(response: Any) -> None:
     """The library's types fit only OpenAI's replies, and it retries by the status alone."""
     await response.aread()
     reply = response.extensions[_READ] = read_reply(response.status_code, response.text)
-    if response.is_success and isinstance(reply, Trouble) and not reply.is_refusal:
+    if response.is_success and isinstance(reply, Trouble) and not reply.refusal:
         response.status_code = 502
 
 

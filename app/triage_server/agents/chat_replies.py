@@ -6,20 +6,24 @@ from typing import Any
 
 from msgspec import Struct
 
-from triage_gym_sdk import Json
+from triage_gym_sdk import EndReason, Json
 from triage_server.inputs.safe_json import storable
 
 # The API won't take this conversation, though it takes others. Each provider has its own words.
-_REFUSAL = re.compile(
+_OVERFLOW = re.compile(
     r"context[ _-]?(length|window|size)|(prompt|input|messages?) (is |are )?too long"
     r"|input token count .{0,40}exceeds|maximum (prompt|model) length|string_above_max_length"
-    r"|reduce the length|`inputs` tokens|content[ _-]?(filter|policy|management)|moderation"
-    r"|invalid_prompt|prohibited_content|data_inspection_failed|content exists risk"
-    # A resumed conversation lacks the signatures that its first process was given.
-    r"|thought_signature",
+    r"|reduce the length|`inputs` tokens",
+    re.IGNORECASE,
+)
+_FILTER = re.compile(
+    r"content[ _-]?(filter|policy|management)|moderation|invalid_prompt|prohibited_content"
+    r"|data_inspection_failed|content exists risk",
     re.IGNORECASE,
 )
 _FILTERED = re.compile(r"safety|recitation|sensitive|blocklist|guardrail")
+# A filter that is down has judged nothing.
+_OUTAGE = re.compile(r"unavailable|timed? ?out|overloaded|content_filter_error", re.IGNORECASE)
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource", "network_error")
 _CUT_OFF = ("length", "model_length", "max_tokens", "max_output_tokens")
 _REJECTED = (400, 403, 413, 422)
@@ -37,7 +41,8 @@ class Answer(Struct, frozen=True):
 
 class Trouble(Struct, frozen=True):
     cause: str
-    is_refusal: bool = False
+    refusal: EndReason | None = None
+    """Why the episode ends, if the trouble is of the model's own making."""
     may_pass: bool = False
     """The same request may work in a moment."""
 
@@ -56,13 +61,13 @@ def read_reply(status: int, text: str) -> Answer | Trouble:
     choice = _object(body.get("choices"))
     if error := body.get("error") or choice.get("error"):
         cause = _words(error)
-        return Trouble(cause, is_refusal=bool(_REFUSAL.search(cause)), may_pass=True)
+        return Trouble(cause, _refusal_in(cause), may_pass=True)
     reason = choice.get("finish_reason")
     reason = reason.casefold()[:80] if isinstance(reason, str) and reason else None
     if reason in _BROKEN_OFF:
         return Trouble(f"it broke off, with finish_reason {reason!r}", may_pass=True)
-    if reason and (_REFUSAL.search(reason) or _FILTERED.search(reason)):
-        return Trouble(f"finish_reason {reason!r}", is_refusal=True)
+    if reason and (_refusal_in(reason) or _FILTERED.search(reason)):
+        return Trouble(f"finish_reason {reason!r}", _refusal_in(reason) or "refused")
     message = _object(choice.get("message"))
     if not message and reason in (None, "stop"):
         return Trouble(f"its reply held no choices: {_words(body)}", may_pass=True)
@@ -80,8 +85,14 @@ def _rejection(status: int, body: Json) -> Answer | Trouble:
     cause = f"HTTP {status}: {_words(error)}"
     if status in _PASSING:
         return Trouble(cause, may_pass=True)
-    is_refusal = status == 413 or (status in _REJECTED and bool(_REFUSAL.search(cause)))
-    return Trouble(cause, is_refusal=is_refusal, may_pass=status >= 500)
+    refusal = _refusal_in(cause) if status in _REJECTED else None
+    return Trouble(cause, "truncated" if status == 413 else refusal, may_pass=status >= 500)
+
+
+def _refusal_in(cause: str) -> EndReason | None:
+    if _OVERFLOW.search(cause):
+        return "truncated"
+    return "refused" if _FILTER.search(cause) and not _OUTAGE.search(cause) else None
 
 
 def _object(value: Any) -> Json:

@@ -147,7 +147,8 @@ async def given_predictions(options: Json, gym: Gym, dataset: str | None) -> Pre
     )
 
     check_is_a_help_desk(gym.environment, "A file of predictions")
-    shapes = (await gym.action_schema(dataset or gym.environment.data.default))["properties"]
+    info = await gym.info(dataset or gym.environment.data.default)
+    shapes = info["action_schema"]["properties"]
     labels = {field: LabelSet(tuple(it["enum"])) for field, it in shapes.items() if "enum" in it}
     files = PredictionFiles(
         paths=options["predictions"], **{key: options[key] for key in ("maps", "encoding", "sheet")}

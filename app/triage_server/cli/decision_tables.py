@@ -119,12 +119,15 @@ def _percent(share: float | None) -> str | None:
 
 
 def print_side_by_side(group: Json, target: float) -> None:
-    click.echo("{task} on {dataset}, {split} split".format(**group))
+    options = f", {group['options']}" if group["options"] else ""
+    click.echo("{task} on {dataset}, {split} split".format(**group) + options)
+    ranked_by = [f"on the {group['shared_tickets']:,} shared"] if group["is_uneven"] else []
     fields = group["fields"]
     headers = [f"{f['field']} {what}" for f in fields for what in ("accuracy", "macro-F1")]
     rows: list[Sequence[object]] = [
         (
             *(row["run"], row["tickets"], row["score"]),
+            *(row["shared_score"] for _ in ranked_by),
             *(f["runs"][at] and f["runs"][at][k] for f in fields for k in ("accuracy", "macro_f1")),
             _percent(row["alone"] and row["alone"]["share"]),
             row["alone"] and row["alone"]["accuracy"],
@@ -134,6 +137,17 @@ def print_side_by_side(group: Json, target: float) -> None:
     ]
     if fields and all(row["agent"] != "majority" for row in group["rows"]):
         floor = [f["majority"][key] for f in fields for key in ("accuracy", "macro_f1")]
-        rows.append(("(majority)", group["tickets"], None, *floor, None, None, None))
+        rows.append(
+            (
+                "(majority)",
+                group["tickets"],
+                None,
+                *[None] * len(ranked_by),
+                *floor,
+                None,
+                None,
+                None,
+            )
+        )
     last = (f"alone at {100 * target:g}%", "right alone", "cost of 1,000")
-    print_table(("run", "tickets", "score", *headers, *last), rows)
+    print_table(("run", "tickets", "score", *ranked_by, *headers, *last), rows)

@@ -43,8 +43,12 @@ def print_report(report: Json) -> None:
         )
     if report["already_done"]:
         click.echo(f"{report['already_done']:,} episodes were already done, and not played again.")
-    if len(report["dataset_versions"]) > 1:
-        click.echo(f"The dataset changed during the run: versions {report['dataset_versions']}.")
+    for task in report["tasks"]:
+        if task["repeated_texts"]:
+            click.echo(
+                "{task}: {repeated_texts:,} tickets repeat another's text. Intervals count each "
+                "text once.".format(**task)
+            )
     for task, reason in report["skipped_tasks"].items():
         click.echo(f"Skipped {task}: {reason}")
 
@@ -59,7 +63,8 @@ def print_replies(report: Json, *, err: bool = False) -> None:
             "A reply that is cut off earns nothing. To allow longer ones, raise --max-tokens."
         )
     lines += [
-        "Refused, and not scored: {task} seed {seed} ({episode_id}): {cause}".format(**each)
+        "Ended as {end_reason}, and graded as it stood: {task} seed {seed} ({episode_id}): "
+        "{cause}".format(**each)
         for each in refused[:_REFUSALS_SHOWN]
     ]
     if len(refused) > _REFUSALS_SHOWN:

@@ -44,6 +44,8 @@ def report(
     found = with_services(lambda it: it.decisions.of_runs(runs, query, with_text=with_text))
     for warning in (warning for run in found["runs"] for warning in run["warnings"]):
         click.echo(f"Warning: {warning}", err=True)
+    for reason in found["not_comparable"]:
+        click.echo(f"Not comparable: {reason}", err=as_json)
     if not found["groups"]:
         raise click.ClickException("No episode of these runs has finished, so there is no report.")
     if output:

@@ -51,8 +51,6 @@ class ResourceController(Controller):
         return await run_reports.listing(asked)
 
     @post("/runs", guards=[players_only], **reads_body(RunRecord, {"name": "try", "agent": "mine"}))
-    async def record_run(
-        self, asked: Injected[RunRecord], runs: Injected[RunService], is_admin: Injected[bool]
-    ) -> Json:
+    async def record_run(self, asked: Injected[RunRecord], runs: Injected[RunService]) -> Json:
         """Record who plays a run, and how it ended"""
-        return await runs.record(asked, is_admin=is_admin)
+        return await runs.record(asked)

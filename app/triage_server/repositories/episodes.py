@@ -56,8 +56,20 @@ async def delete_in_pages(database: Database, *conditions: ColumnElement[bool]) 
             listed = EpisodeRow.id.in_([row.id for row in rows])
             locked = select(EpisodeRow.id).where(listed, *conditions).order_by(EpisodeRow.id)
             ids = (await session.scalars(locked.with_for_update())).all()
+            await _note_the_loss(session, EpisodeRow.id.in_(ids))
             deleted += await delete_episodes(session, EpisodeRow.id.in_(ids))
             await delete_emptied_runs(session, {row.run for row in rows})
+
+
+async def _note_the_loss(session: AsyncSession, doomed: ColumnElement[bool]) -> None:
+    """What is left of a run must not pass for the whole of it."""
+    counted = (doomed, EpisodeRow.run.is_not(None), EpisodeRow.forked_from.is_(None))
+    lost = select(EpisodeRow.run, func.count(), func.min(EpisodeRow.created_at)).where(*counted)
+    note = insert(RunRow).from_select(
+        ("name", "pruned", "created_at"), lost.group_by(EpisodeRow.run)
+    )
+    more = {"pruned": RunRow.pruned + note.excluded.pruned}
+    await session.execute(note.on_conflict_do_update(index_elements=["name"], set_=more))
 
 
 async def delete_emptied_runs(session: AsyncSession, names: Iterable[str | None]) -> None:

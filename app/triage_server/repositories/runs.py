@@ -8,13 +8,21 @@ from sqlalchemy.dialects.postgresql import insert
 
 from triage_gym_sdk import Json
 from triage_server.repositories.database import Database
+from triage_server.repositories.reports.runs import CLUSTER, TEXT
 from triage_server.repositories.tables import EpisodeRow, RunRow
 
 _EXPOSURE = text(
     "SELECT test_tickets, played_before, earlier_plays FROM analytics.run_exposure WHERE run = :run"
 )
-_BY_PROBLEM = text("""
-SELECT task, analytics.clustered_margin(array_agg(score), array_agg(t.answer ->> 'problem'))
+_VERSIONS = text("""
+SELECT DISTINCT d.version, profile, reward_version AS rewards,
+       CASE WHEN profile = 'judged' THEN options ->> 'judge' END AS judge
+FROM episodes JOIN datasets d ON d.id = dataset_id
+WHERE run = :run AND d.name = :dataset AND forked_from ISNULL
+""")
+_CLUSTERS = text(f"""
+SELECT task, analytics.clustered_margin(array_agg(score), array_agg({CLUSTER})) AS margin,
+       count(*) AS tickets, count(DISTINCT {TEXT}) AS texts
 FROM analytics.run_tickets p
 JOIN datasets d
   ON (d.environment, d.name, d.version) = (p.environment, p.dataset, p.dataset_version)
@@ -44,7 +52,13 @@ class RunRepository:
             row = (await session.execute(_EXPOSURE, {"run": name})).mappings().first()
         return dict(row) if row else None
 
-    async def margins_by_problem(self, name: str) -> dict[str, float | None]:
-        """Of each task's score, if the tickets of one problem are one cluster."""
+    async def versions(self, name: str, dataset: str) -> list[Json]:
         async with self._database.transaction(patient=True) as session:
-            return dict((await session.execute(_BY_PROBLEM, {"run": name})).tuples().all())
+            rows = await session.execute(_VERSIONS, {"run": name, "dataset": dataset})
+            return [dict(row) for row in rows.mappings()]
+
+    async def clusters(self, name: str) -> dict[str, Json]:
+        """Each task's margin, if the tickets of one problem or one text are one cluster."""
+        async with self._database.transaction(patient=True) as session:
+            rows = await session.execute(_CLUSTERS, {"run": name})
+            return {row["task"]: dict(row) for row in rows.mappings()}

@@ -81,7 +81,7 @@ class Services:
         )
         self.tasks = TaskService(self.catalog)
         runs = RunRepository(database)
-        self.runs = RunService(runs)
+        self.runs = RunService(runs, self.judging)
         self.baselines = BaselineService(self.play, self.tasks, self.runs, self.datasets)
         self.replays = ReplayService(loader, episodes, self.judging)
         reports = ReportReader(database)
@@ -92,7 +92,7 @@ class Services:
         )
         self.episode_reports = EpisodeReports(search, loader)
         self.comparisons = Comparisons(ComparisonRepository(reports), self.run_reports)
-        self.decisions = Decisions(self.run_reports, totals, answers, self.comparisons)
+        self.decisions = Decisions(self.run_reports, totals, answers)
         self.exports = ExportService(search, self.run_reports, loader)
         self.console_sessions = ConsoleSessions(settings, ConsoleSessionRepository(database))
 

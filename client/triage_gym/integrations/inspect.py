@@ -17,6 +17,7 @@ from inspect_ai.model import (
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo
+from inspect_ai.util import LimitExceededError
 
 from triage_gym.async_client import AsyncClient
 from triage_gym.client import Client
@@ -25,7 +26,7 @@ from triage_gym.integrations.episodes import of_each_task
 from triage_gym.results import Json, Result
 
 # With these, Inspect may put the provider's error where the model's reply would be.
-_REFUSALS = ("model_length", "content_filter")
+_END_REASONS = {"model_length": "truncated", "content_filter": "refused"}
 _CUT_OFF = {"message": {"role": "assistant"}, "finish_reason": "length"}
 
 
@@ -66,48 +67,65 @@ async def _send(client: AsyncClient, state: TaskState) -> Result:
         return await client.step(_CUT_OFF)
 
 
+def _client(url: str, env: str) -> AsyncClient:
+    # The server answered when the task was built, so silence now is a restart.
+    return AsyncClient(url, env, connect_for=math.inf)
+
+
+async def _play(
+    client: AsyncClient, state: TaskState, *, tools: bool, conversational: bool
+) -> None:
+    result = await client.reset(**state.metadata["reset"], prompt=True, tools=tools)
+    state.metadata["episode_id"] = result.episode_id
+    offered = [ToolInfo(**each["function"]) for each in result.tools if tools]
+    state.messages = [_for_inspect(each, {}) for each in result.messages]
+    while True:
+        state.output = await get_model().generate(state.messages, offered)
+        if reason := _END_REASONS.get(state.output.stop_reason):
+            await client.end(reason)
+            return
+        result, said = await _send(client, state), state.output.message
+        if result.done:
+            state.messages.append(said)
+            return
+        called = {call.id: call.function for call in said.tool_calls or ()}
+        if conversational:
+            state.messages += [said, *(_for_inspect(it, called) for it in result.messages)]
+        else:
+            # Each prompt stands alone, as it does in `triage-gym eval`.
+            prompt = (await client.state())["messages"]
+            state.messages = [_for_inspect(each, {}) for each in prompt]
+
+
 @solver
 def play_episode(url: str, env: str, *, tools: bool, conversational: bool) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        # The server answered when the task was built, so silence now is a restart.
-        async with AsyncClient(url, env, connect_for=math.inf) as client:
-            result = await client.reset(**state.metadata["reset"], prompt=True, tools=tools)
-            state.metadata["episode_id"] = result.episode_id
-            offered = [ToolInfo(**each["function"]) for each in result.tools if tools]
-            state.messages = [_for_inspect(each, {}) for each in result.messages]
-            while True:
-                state.output = await get_model().generate(state.messages, offered)
-                if state.output.stop_reason in _REFUSALS:
-                    state.metadata["refused"] = state.output.stop_reason
-                    return state
-                result, said = await _send(client, state), state.output.message
-                if result.done:
-                    # First, as one more message may reach Inspect's limit.
-                    state.metadata["score"] = result.score
-                    state.metadata["replies"] = (await client.state())["replies"]
-                    state.messages.append(said)
-                    return state
-                called = {call.id: call.function for call in said.tool_calls or ()}
-                if conversational:
-                    state.messages += [said, *(_for_inspect(it, called) for it in result.messages)]
-                else:
-                    # Each prompt stands alone, as it does in `triage-gym eval`.
-                    prompt = (await client.state())["messages"]
-                    state.messages = [_for_inspect(each, {}) for each in prompt]
+        try:
+            async with _client(url, env) as client:
+                await _play(client, state, tools=tools, conversational=conversational)
+        except Exception as error:
+            state.metadata["failed"] = not isinstance(error, LimitExceededError)
+            raise
+        return state
 
     return solve
 
 
 @scorer(metrics=[mean(), stderr()])
-def episode_score() -> Scorer:
+def episode_score(url: str, env: str) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
-        if "score" not in state.metadata:
-            cause = state.metadata.get("refused", "one of Inspect's limits")
-            return Score.unscored(explanation=f"The episode was left unfinished, by {cause}.")
+        episode_id = state.metadata.get("episode_id")
+        if episode_id is None or state.metadata.get("failed"):
+            return Score.unscored(explanation="The model's API or the server failed.")
+        async with _client(url, env) as client:
+            if not (await client.state(episode_id))["done"]:
+                # One of Inspect's limits stopped it.
+                await client.end("truncated", episode_id=episode_id)
+            episode = await client.state(episode_id)
         return Score(
-            value=state.metadata["score"],
+            value=episode["score"],
             answer=state.output.completion,
-            metadata=state.metadata.get("replies"),
+            metadata=episode["replies"] | {"end_reason": episode["end_reason"]},
         )
 
     return score
@@ -144,5 +162,5 @@ def triage(
             for name, reset in zip(names, resets, strict=True)
         ],
         solver=play_episode(url, env, tools=with_tools, conversational=conversational),
-        scorer=episode_score(),
+        scorer=episode_score(url, env),
     )

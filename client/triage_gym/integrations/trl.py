@@ -11,7 +11,10 @@ from triage_gym.integrations.signatures import describe
 from triage_gym.integrations.tool_calls import OVER, message_for, told_after
 from triage_gym.results import Json, Result
 
-_RESET_COLUMNS = ("task", "seed", "ticket_id", "dataset", "split", "profile", "episode_length")
+_RESET_COLUMNS = (
+    *("task", "seed", "ticket_id", "dataset", "dataset_version"),
+    *("split", "profile", "episode_length"),
+)
 
 
 def _reset_in(row: Json, client: Client) -> Json:

@@ -6,15 +6,15 @@ from sqlalchemy import text
 from triage_gym_sdk import Json
 from triage_server.inputs.limits import MAX_TICKETS_LEARNT
 from triage_server.repositories.reports.reader import ReportReader
-from triage_server.repositories.reports.runs import NEWEST, TICKET_SCORES
+from triage_server.repositories.reports.runs import CLUSTER, NEWEST, TICKET_SCORES
 
 _ANSWERS = text(f"""
 SELECT et.ticket_id, et.labels AS given, t.labels AS truth,
        analytics.confidence(s.action) AS confidence, analytics.handed_over(s.action) AS handed_over,
        substring(t.context ->> 'submitted_at' FROM '^[0-9]{{4}}-[0-9]{{2}}') AS month,
-       coalesce(t.answer -> 'kept', '{{}}') AS kept
+       coalesce(t.answer -> 'kept', '{{}}') AS kept, et.score, t.text_key, {CLUSTER} AS cluster
 FROM {NEWEST} CROSS JOIN {TICKET_SCORES}
-CROSS JOIN LATERAL (SELECT labels, context, answer FROM tickets
+CROSS JOIN LATERAL (SELECT labels, context, answer, text_key FROM tickets
                     WHERE dataset_id = :dataset_id AND id = et.ticket_id OFFSET 0) t
 LEFT JOIN LATERAL (SELECT action FROM steps
                    WHERE episode_id = e.id AND breakdown ->> 'ticket_id' = et.ticket_id
@@ -49,6 +49,14 @@ class Answer(Struct, frozen=True, gc=False):
     handed_over: bool = False
     month: str | None = None
     kept: dict[str, str] = {}
+    score: float = 0.0
+    text_key: int | None = None
+    cluster: str | None = None
+
+    @property
+    def text(self) -> str:
+        """The same for tickets that repeat one another."""
+        return self.ticket_id if self.text_key is None else str(self.text_key)
 
 
 class AnswerRepository:

@@ -25,6 +25,7 @@ SELECT run FROM named WHERE run NOTNULL UNION SELECT name FROM runs
 """
 _DESCRIBED = """
 SELECT n.run, r.agent, r.plan, coalesce(r.status, 'open') AS status, r.error, r.refused,
+       coalesce(r.pruned, 0) AS pruned,
        coalesce(r.created_at, (SELECT created_at FROM episodes WHERE run BETWEEN n.run AND n.run
                                ORDER BY run, id LIMIT 1)) AS created_at
 FROM ({names}) n LEFT JOIN runs r ON r.name = n.run
@@ -55,7 +56,11 @@ SELECT d.environment, d.name AS dataset, d.version AS dataset_version, d.fingerp
 FROM (SELECT task, dataset_id, split, profile, reward_version, {_COUNTS},
              sum(step_count) FILTER (WHERE done AND forked_from ISNULL) AS steps,
              string_agg(DISTINCT options ->> 'judge', ', ')
-                 FILTER (WHERE profile = 'judged') AS judge
+                 FILTER (WHERE profile = 'judged') AS judge,
+             array_agg(DISTINCT options::text)
+                 FILTER (WHERE done AND forked_from ISNULL AND options NOTNULL) AS options,
+             array_agg(DISTINCT episode_length)
+                 FILTER (WHERE done AND forked_from ISNULL AND episode_length NOTNULL) AS lengths
       FROM episodes WHERE run = :run
       GROUP BY task, dataset_id, split, profile, reward_version) totals
 JOIN datasets d ON d.id = totals.dataset_id
@@ -79,6 +84,9 @@ LATERAL (SELECT ticket_id, labels,
 """
 
 PROBLEM = "t.answer ->> 'problem'"
+TEXT = "coalesce(t.text_key::text, t.id)"
+# An agent that is right on one ticket of a generated problem, or of a repeated text, is so on all.
+CLUSTER = f"coalesce({PROBLEM}, t.text_key::text)"
 
 # Episodes on the same tickets are one cluster, whatever their seeds.
 _SCORE = text(f"""
@@ -88,13 +96,13 @@ FROM (SELECT avg(score) AS score, avg((score >= :pass_score)::int::float8) AS pa
              min(id::text COLLATE "C") AS first_id
       FROM {NEWEST} GROUP BY {TICKET_LIST}) clusters
 """)
-_BY_PROBLEM = text(f"""
-SELECT analytics.clustered_margin(array_agg(score), array_agg(problem)) AS margin,
-       nullif(count(DISTINCT problem), 0) AS problems
-FROM (SELECT avg(et.score) AS score,
-             (SELECT {PROBLEM} FROM tickets t
-              WHERE t.dataset_id = :dataset_id AND t.id = et.ticket_id) AS problem
-      FROM {NEWEST}, {TICKET_SCORES} GROUP BY et.ticket_id) tickets
+_COARSER = text(f"""
+SELECT analytics.clustered_margin(array_agg(score), array_agg({CLUSTER})) AS margin,
+       nullif(count(DISTINCT {PROBLEM}), 0) AS problems, count(DISTINCT {TEXT}) AS texts,
+       count(*) - count(DISTINCT {TEXT}) AS repeated_texts
+FROM (SELECT et.ticket_id, avg(et.score) AS score FROM {NEWEST}, {TICKET_SCORES} GROUP BY 1) played,
+     LATERAL (SELECT id, answer, text_key FROM tickets
+              WHERE dataset_id = :dataset_id AND id = played.ticket_id OFFSET 0) t
 """)
 # Slicing an array is quicker than numbering each row.
 _CURVE = f"""
@@ -183,9 +191,9 @@ class RunReportRepository:
         query = _CURVE_BY_SEED if task["counted"] < task["finished"] else _CURVE_BY_TICKETS
         return await self._reader.rows(query, task | {"block": block})
 
-    async def by_problem(self, task: Json) -> Json:
-        """The margin if tickets of one problem are one cluster. None where they name no problem."""
-        return (await self._reader.rows(_BY_PROBLEM, task))[0]
+    async def coarser(self, task: Json) -> Json:
+        """The margin if the tickets of one problem, or of one text, are one cluster."""
+        return (await self._reader.rows(_COARSER, task))[0]
 
     async def confusions(self, task: Json) -> list[Json]:
         return await self._reader.rows(_CONFUSIONS, task)

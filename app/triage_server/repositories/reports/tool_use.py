@@ -11,7 +11,8 @@ SELECT outcome -> 'trace' NOTNULL AS found FROM (SELECT * FROM {STEPS} LIMIT 1) 
 """)
 
 _BY_DIFFICULTY = text(f"""
-SELECT difficulty, count(*) AS episodes, avg(score) AS score, stddev_samp(score) AS deviation,
+SELECT difficulty, count(*) AS episodes, avg(score) AS score,
+       analytics.clustered_margin(array_agg(score), array_agg(seed::text)) AS margin,
        avg((SELECT (outcome ->> 'success')::bool::int::float8 FROM steps
             WHERE episode_id = e.id ORDER BY number DESC LIMIT 1)) AS success
 FROM {NEWEST}, LATERAL (SELECT options -> 'difficulty' #>> '{{}}' AS difficulty

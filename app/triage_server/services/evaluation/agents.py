@@ -70,7 +70,7 @@ async def _plain_agent(
     if name in own:
         return BaselineAgent(environment, name)
     if name == "random":
-        return RandomAgent(environment, await gym.action_schema(dataset))
+        return RandomAgent(environment, (await gym.info(dataset))["action_schema"])
     if name == "llm":
         # The API's library takes half a second to import, which a server's start can't spare.
         from triage_server.agents.llm import open_llm_agent
@@ -80,7 +80,7 @@ async def _plain_agent(
         talks = environment.presentation.conversational
         labels = []
         if not talks and (is_imported if options.logprobs is None else options.logprobs):
-            fields = (await gym.action_schema(dataset))["properties"]
+            fields = (await gym.info(dataset))["action_schema"]["properties"]
             labels = [field for field, shape in fields.items() if "enum" in shape]
         opening = open_llm_agent(endpoint, options, conversational=talks, sure_of=labels)
         return await resources.enter_async_context(opening)

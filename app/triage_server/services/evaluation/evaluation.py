@@ -14,7 +14,7 @@ from msgspec.structs import asdict, replace
 from triage_gym_sdk import PUBLISHED, Json, Task
 from triage_server.agents.agent import Agent
 from triage_server.agents.prices import Prices
-from triage_server.inputs.errors import AgentFailure, Invalid, TriageError
+from triage_server.inputs.errors import Invalid, TriageError
 from triage_server.model_replies.text import READINGS
 from triage_server.runtime.version import VERSION
 from triage_server.services.evaluation.gyms import Gym
@@ -24,6 +24,7 @@ from triage_server.services.evaluation.run_service import (
     SENT,
     RunRecord,
     RunStatus,
+    Versions,
     validation_run_of,
 )
 from triage_server.services.play.task_service import FIRST_SEED, TaskQuery
@@ -88,6 +89,7 @@ class Evaluation:
         stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         self.run = plan.run or f"{agent.name.partition(':')[0]}-{stamp}"
         self._skipped: dict[str, str] = {}
+        self._info: Json = {}
 
     def on_validation(self) -> "Evaluation":
         """The same on the validation split, as a run of its own so that it enters no score."""
@@ -108,25 +110,25 @@ class Evaluation:
                     await self._record(rollouts, "interrupted")
             raise
         refused = {each.episode_id: each.refusal for each in outcomes if each.refusal}
-        if len(refused) == len(outcomes):
-            cause = f"The model's API refused every episode: {outcomes[0].refusal}"
-            await self._record(rollouts, "failed", cause, refused)
-            raise AgentFailure(cause)
         sent = next((each.sent for each in reversed(outcomes) if each.sent), None)
         recorded = await self._record(rollouts, "finished", refused=refused, sent=sent)
-        return self._report(rollouts, outcomes, recorded.get("margins_by_problem", {})) | {
-            "exposure": recorded.get("exposure"),
+        return self._report(rollouts, outcomes, recorded) | {
+            "exposure": recorded["exposure"],
             "sent": recorded["plan"].get(SENT),
             "plan": recorded["plan"],
         }
 
     async def rollouts(self) -> list[Rollout]:
         plan, environment = self._plan, self._gym.environment
+        self._info = await self._gym.info(self._dataset)
+        # An import during the run must not change what it plays.
+        is_imported = self._dataset not in environment.data.names
+        version = self._info["dataset_version"] if is_imported else None
         splits = await self._gym.splits(self._dataset)
         if plan.split != EVERY_SPLIT:
             splits = [plan.split.strip().casefold() if plan.split else splits[-1]]
         named = [environment.rules.task(name) for name in plan.tasks]
-        tasks = named or await self._without_twins(environment.rules.tasks)
+        tasks = named or self._without_twins(environment.rules.tasks)
         rollouts = []
         for task in dict.fromkeys(task.name for task in tasks):
             seeds = await self._seeds(task, splits)
@@ -137,6 +139,7 @@ class Evaluation:
                     run=self.run,
                     task=task,
                     dataset=self._dataset,
+                    dataset_version=version,
                     split=split,
                     profile=plan.profile,
                     seed=seed,
@@ -152,11 +155,11 @@ class Evaluation:
             raise Invalid(next(iter(self._skipped.values())))
         return rollouts
 
-    async def _without_twins(self, tasks: Sequence[Task]) -> Sequence[Task]:
+    def _without_twins(self, tasks: Sequence[Task]) -> Sequence[Task]:
         """An export that lacks some fields may leave two tasks asking the very same."""
         if self._dataset in self._gym.environment.data.names:
             return tasks
-        held = await self._gym.fields(self._dataset) or ()
+        held = self._info["dataset_fields"]
         has_retries = (self._plan.profile or "").strip().casefold() == PUBLISHED
         kept, first = [], dict[object, Task]()
         for task in tasks:
@@ -226,23 +229,24 @@ class Evaluation:
                 error=error,
                 key=self._key,
                 refused=refused or {},
+                versions=Versions(self._info["dataset_version"], self._info["profiles"]),
             )
         )
 
-    def _report(self, rollouts: list[Rollout], outcomes: list[Outcome], margins: Json) -> Json:
+    def _report(self, rollouts: list[Rollout], outcomes: list[Outcome], recorded: Json) -> Json:
         by_task: dict[tuple[str, int | None], list[Outcome]] = {
             _row_of(each): [] for each in rollouts
         }
         for outcome in outcomes:
             by_task[_row_of(outcome.rollout)].append(outcome)
         tasks = [
-            _summary(*row, played, self._plan.repeats, margins.get(row[0]))
+            _summary(*row, played, self._plan.repeats, recorded["clusters"].get(row[0], {}))
             for row, played in by_task.items()
         ]
         scores: dict[str, list[float]] = defaultdict(list)
         for task in tasks:
-            scores[task["task"]] += [] if task["score"] is None else [task["score"]]
-        means = {task: round(fmean(found), 6) for task, found in scores.items() if found}
+            scores[task["task"]] += [task["score"]]
+        means = {task: round(fmean(found), 6) for task, found in scores.items()}
         return {
             "run": self.run,
             "environment": self._gym.environment.name,
@@ -250,7 +254,7 @@ class Evaluation:
             "dataset": self._dataset,
             "split": _split_of(rollouts),
             "profile": outcomes[0].profile,
-            "dataset_versions": sorted({outcome.dataset_version for outcome in outcomes}),
+            "dataset_versions": [self._info["dataset_version"]],
             "repeats": self._plan.repeats,
             "episodes": len(outcomes),
             "already_done": sum(outcome.was_already_done for outcome in outcomes),
@@ -262,7 +266,8 @@ class Evaluation:
                     "episode_id": each.episode_id,
                     "task": each.rollout.task,
                     "seed": each.rollout.seed,
-                    "cause": each.refusal,
+                    "end_reason": each.end_reason,
+                    "cause": recorded["refused"].get(each.episode_id, each.refusal),
                 }
                 for each in outcomes
                 if each.refusal
@@ -286,25 +291,25 @@ def _summary(
     difficulty: int | None,
     outcomes: list[Outcome],
     repeats: int,
-    by_problem: float | None,
+    coarser: Json,
 ) -> Json:
-    scored = [outcome for outcome in outcomes if not outcome.refusal]
     by_seed = defaultdict(list)
-    for outcome in scored:
+    for outcome in outcomes:
         by_seed[outcome.rollout.split, outcome.rollout.seed].append(outcome.score)
     clusters = list(by_seed.values())
-    estimate = clustered_mean(clusters).widened(by_problem) if clusters else None
+    estimate = clustered_mean(clusters).widened(coarser.get("margin"), coarser.get("texts"))
     steps = sum(len(outcome.rewards) for outcome in outcomes)
-    successes = [outcome.success for outcome in scored if outcome.success is not None]
+    successes = [outcome.success for outcome in outcomes if outcome.success is not None]
     replies = {kind: sum(each.replies.get(kind, 0) for each in outcomes) for kind in READINGS}
-    replies["refused"] += len(outcomes) - len(scored)
+    replies["refused"] += sum(bool(outcome.refusal) for outcome in outcomes)
     return {
         "task": task,
         "difficulty": difficulty,
-        "episodes": len(scored),
-        "score": estimate and round(estimate.mean, 6),
-        "low": estimate and estimate.low,
-        "high": estimate and estimate.high,
+        "episodes": len(outcomes),
+        "repeated_texts": coarser.get("tickets", 0) - coarser.get("texts", 0),
+        "score": round(estimate.mean, 6),
+        "low": estimate.low,
+        "high": estimate.high,
         "success": fmean(successes) if successes else None,
         "pass_k": {str(k): pass_power(clusters, k) for k in sorted({1, repeats})},
         "replies": replies,

@@ -19,8 +19,6 @@ def shortfalls(report: Json, metric: str, least: float) -> list[str]:
         ]
     if not figures:
         causes.append(f"This run has no {metric} to check.")
-    if refused := len(report["refused_episodes"]):
-        causes.append(f"The model's API refused {refused:,} episodes, so the score is partial.")
     return causes + [
         f"{name} is {value:.6g}, under {least:g}."
         for name, value in figures
@@ -33,14 +31,14 @@ def regressions(comparison: Json, max_drop: float | None) -> list[str]:
     if not comparison["comparable"]:
         return ["The runs are not comparable."]
     causes = ["A run is incomplete."] if comparison["warnings"] else []
+    for lacks, holds, key in (("B", "A", "only_a"), ("A", "B", "only_b")):
+        if count := sum(task[key] for task in comparison["tasks"]):
+            causes.append(f"{lacks} lacks {count:,} of {holds}'s tickets.")
     rows = [
         ("overall", comparison["overall"]),
-        *((f"on {t['task']}", t) for t in comparison["tasks"]),
+        *((f"on {t['task']}", t) for t in comparison["tasks"] if t["tickets"]),
     ]
     for where, row in rows:
-        if not row["tickets"]:
-            causes += [f"B finished none of A's tickets {where}."] if row["only_a"] else []
-            continue
         at_best = row["difference"] if row["high"] is None else row["high"]
         if (at_best if max_drop is None else row["difference"] + max_drop) < -_NOISE:
             causes.append(f"B is worse {where}, by {-row['difference']:.3f}.")

@@ -21,7 +21,7 @@ from triage_server.inputs.safe_json import read_json
 from triage_server.installed.registry import environment_named
 from triage_server.services.datasets.dataset_service import DatasetService, TicketQuery
 from triage_server.services.evaluation.run_service import RunRecord, RunService
-from triage_server.services.play.commands import Address, read_reset, read_step
+from triage_server.services.play.commands import Address, read_end, read_reset, read_step
 from triage_server.services.play.environment_service import EnvironmentService
 from triage_server.services.play.replies import socket_reply, state_reply
 from triage_server.services.play.task_service import TaskQuery, TaskService
@@ -36,14 +36,12 @@ class Gym(Protocol):
 
     async def splits(self, dataset: str) -> list[str]: ...
     async def count(self, query: TaskQuery) -> int: ...
-    async def action_schema(self, dataset: str) -> Json: ...
-    async def fields(self, dataset: str) -> list[str] | None:
-        """Those that the dataset holds the truth of. A server of release 1.0 does not say."""
-
+    async def info(self, dataset: str) -> Json: ...
     async def tickets(self, query: TicketQuery) -> Json: ...
     async def record(self, run: RunRecord) -> Json: ...
     async def reset(self, body: Json) -> Json: ...
     async def step(self, body: Json) -> Json: ...
+    async def end(self, body: Json) -> Json: ...
     async def state(self, episode_id: str, *, transcript: bool = False) -> Json: ...
 
 
@@ -72,17 +70,14 @@ class LocalGym:
     async def count(self, query: TaskQuery) -> int:
         return await self._tasks.count(self.environment, query)
 
-    async def action_schema(self, dataset: str) -> Json:
-        return dict((await self._tasks.schemas(self.environment, dataset))["action"])
-
-    async def fields(self, dataset: str) -> list[str] | None:
-        return list((await self._tasks.info(self.environment, dataset))["dataset_fields"])
+    async def info(self, dataset: str) -> Json:
+        return await self._tasks.info(self.environment, dataset)
 
     async def tickets(self, query: TicketQuery) -> Json:
         return await self._datasets.tickets(query)
 
     async def record(self, run: RunRecord) -> Json:
-        return await self._runs.record(run, is_admin=True)
+        return await self._runs.record(run)
 
     async def reset(self, body: Json) -> Json:
         reset = read_reset(body)
@@ -93,6 +88,10 @@ class LocalGym:
     async def step(self, body: Json) -> Json:
         step = read_step(read_json(json.dumps(body)))
         return dict(_over_the_wire(socket_reply(await self._play.step(self._address, step), step)))
+
+    async def end(self, body: Json) -> Json:
+        end = read_end(body)
+        return dict(_over_the_wire(socket_reply(await self._play.end(self._address, end), end)))
 
     async def state(self, episode_id: str, *, transcript: bool = False) -> Json:
         found = await self._play.state(Address(self.environment, episode_id=episode_id))
@@ -169,13 +168,8 @@ class RemoteGym:
         path = f"{self._base}/{self.environment.name}/num_tasks"
         return int((await self._call(path, msgspec.to_builtins(query)))["num_tasks"])
 
-    async def action_schema(self, dataset: str) -> Json:
-        return dict((await self._call(f"{self._base}/schema", dataset=dataset))["action"])
-
-    async def fields(self, dataset: str) -> list[str] | None:
-        info = await self._call(f"{self._base}/info", dataset=dataset)
-        fields: list[str] | None = info.get("dataset_fields")
-        return fields
+    async def info(self, dataset: str) -> Json:
+        return dict(await self._call(f"{self._base}/info", dataset=dataset))
 
     async def decision(self, query: DecisionQuery) -> Json:
         given = {key: value for key, value in msgspec.to_builtins(query).items() if value}
@@ -194,6 +188,9 @@ class RemoteGym:
 
     async def step(self, body: Json) -> Json:
         return dict(await self._call(f"{self._base}/step", body))
+
+    async def end(self, body: Json) -> Json:
+        return dict(await self._call(f"{self._base}/end", body))
 
     async def state(self, episode_id: str, *, transcript: bool = False) -> Json:
         asked = {"episode_id": episode_id, "transcript": str(transcript).lower()}

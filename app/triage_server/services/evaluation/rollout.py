@@ -19,6 +19,7 @@ class Rollout(Struct, frozen=True, kw_only=True, omit_defaults=True):
     run: str
     task: str
     dataset: str
+    dataset_version: int | None = None
     split: str
     profile: str | None
     seed: int
@@ -33,8 +34,9 @@ class Outcome(Struct, frozen=True, kw_only=True):
     score: float
     success: bool | None
     rewards: list[float]
+    """Of its steps."""
+    end_reason: str | None
     profile: str
-    dataset_version: int
     prompt_tokens: int
     completion_tokens: int
     latency_ms: float
@@ -42,7 +44,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     """How many were read in each faulty way."""
     was_already_done: bool
     refusal: str | None
-    """Why the model's API would not go on with it. It is then unfinished, and has no score."""
+    """Why the model's API would not go on with it. It was then graded as it stood."""
     sent: Json = {}
     """The sampling parameters of its last request to a model, if it made one."""
 
@@ -68,25 +70,25 @@ async def play(
     episode = _Playing(gym, agent, rollout, opening, on_step)
     state, refusal = await gym.state(episode.id), None
     was_already_done = state["done"]
-    while not (state["done"] or refusal):
+    while not state["done"]:
         try:
-            await episode.play_from(state)
-        except Refused as error:
-            refusal = str(error)
+            refusal = await episode.play_from(state)
         except Conflict:
             # Another worker may be playing the same rollout. If not, the refusal stands.
-            if (await gym.state(episode.id))["step_count"] == state["step_count"]:
+            if (await gym.state(episode.id))["rewards"] == state["rewards"]:
                 raise
         state = await gym.state(episode.id)
+    if len(state["rewards"]) > state["step_count"]:
+        refusal = refusal or "It was ended in an earlier play of this run."
     return Outcome(
         rollout=rollout,
         episode_id=episode.id,
         score=state["score"],
         success=state.get("success"),
-        rewards=state["rewards"],
+        rewards=state["rewards"][: state["step_count"]],
+        end_reason=state["end_reason"],
         profile=state["profile"],
-        dataset_version=state["dataset_version"],
-        replies=state.get("replies", {}),
+        replies=state["replies"],
         was_already_done=was_already_done,
         refusal=refusal,
         sent=episode.sent,
@@ -104,7 +106,8 @@ class _Playing:
         self._opening, self._on_step = opening, on_step
         self._is_conversation = gym.environment.presentation.conversational
 
-    async def play_from(self, state: Json) -> None:
+    async def play_from(self, state: Json) -> str | None:
+        """Returns the cause, if the model's API would not go on."""
         agent = self._agent
         memory: Json = {}
         number, observation, messages = (
@@ -128,7 +131,12 @@ class _Playing:
                 memory=memory,
             )
             began = perf_counter()
-            move = await agent.act(turn)
+            try:
+                move = await agent.act(turn)
+            except Refused as error:
+                ending = {"reason": error.end_reason, "episode_id": self.id, "request_id": "end"}
+                await self._gym.end(ending)
+                return str(error)
             self.sent = move.sent
             usage = move.usage | {"latency_ms": round((perf_counter() - began) * 1000, 3)}
             controls = {"episode_id": self.id, "request_id": turn.number, "usage": usage}
@@ -136,7 +144,7 @@ class _Playing:
             if self._on_step:
                 self._on_step(reply["info"].get("parsed_action", move.action), reply)
             if reply["done"]:
-                return
+                return None
             number, observation = (
                 number + len(reply["info"].get("steps", [move])),
                 reply["observation"],

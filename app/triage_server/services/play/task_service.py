@@ -116,7 +116,10 @@ class TaskService:
         counts, refusal = [], None
         for name in names:
             setup = setup_for(environment, dataset, Reset(task=name, split=query.split, seed=0))
-            reset = {"task": setup.task, "dataset": dataset.name, "split": setup.split}
+            reset: Json = {"task": setup.task, "dataset": dataset.name, "split": setup.split}
+            if dataset.origin == "imported":
+                # A later import must not change what a list of tasks plays.
+                reset["dataset_version"] = dataset.version
             try:
                 counts.append((reset, environment.rules.episode_count(setup)))
             except Invalid as nothing_to_grade:

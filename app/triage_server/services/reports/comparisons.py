@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Sequence
 
 from triage_gym_sdk.data import Json
 from triage_server.repositories.reports.comparisons import ComparisonRepository
@@ -14,6 +15,7 @@ _MUST_MATCH = {
     # Versions with one fingerprint hold the same tickets, and differ only in their policy.
     "datasets": ("{dataset} {fingerprint}", "{dataset} v{dataset_version}"),
     "rewards": ("{profile} v{reward_version}{by_judge}",) * 2,
+    "options": ("{options}",) * 2,
 }
 
 
@@ -30,7 +32,7 @@ class Comparisons:
             self._runs.tasks(query.b),
             self._comparisons.paired(query.a, query.b, query.limit),
         )
-        reasons = _mismatches(of_a, of_b)
+        reasons = mismatches(of_a, of_b)
         if not paired["overall"]["tickets"]:
             reasons.append("The runs finished no ticket in common under the same task.")
         return {
@@ -49,11 +51,11 @@ class Comparisons:
 def _with_interval(row: Json) -> Json:
     bounds = (-1.0, 1.0)
     by_ticket = interval(row["difference"], row.pop("deviation"), row["tickets"], bounds)
-    estimate = by_ticket.widened(row.pop("by_problem"), bounds)
+    estimate = by_ticket.widened(row.pop("by_problem"), row.pop("texts"), bounds)
     return row | {"low": estimate.low, "high": estimate.high}
 
 
-def _mismatches(of_a: list[Json], of_b: list[Json]) -> list[str]:
+def mismatches(of_a: list[Json], of_b: list[Json], names: Sequence[str] = "AB") -> list[str]:
     """Why the scores of a task that both runs played don't mean the same."""
     reasons = []
     for what, forms in _MUST_MATCH.items():
@@ -63,8 +65,8 @@ def _mismatches(of_a: list[Json], of_b: list[Json]) -> list[str]:
             if a.keys() != b.keys():
                 reasons.append(
                     f"The {what} of {environment} differ: "
-                    f"A used {', '.join(sorted(a.values()))}, "
-                    f"and B used {', '.join(sorted(b.values()))}."
+                    f"{names[0]} used {', '.join(sorted(a.values()))}, "
+                    f"and {names[1]} used {', '.join(sorted(b.values()))}."
                 )
     return list(dict.fromkeys(reasons))
 
@@ -74,5 +76,6 @@ def _used(tasks: list[Json], key: str, name: str) -> dict[tuple[str, str], dict[
     for task in tasks:
         if task["finished"]:
             named = task | {"by_judge": f" by {task['judge']}" if task["judge"] else ""}
+            named["options"] = task["options"] or "none"
             used[task["environment"], task["task"]][key.format_map(named)] = name.format_map(named)
     return used

@@ -4,6 +4,7 @@ import asyncio
 import math
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
@@ -21,9 +22,10 @@ from triage_server.repositories.reports.tool_use import ToolUseRepository
 from triage_server.repositories.runs import RunRepository
 from triage_server.services.once import Once
 from triage_server.services.play.catalog import Catalog
+from triage_server.services.play.judging import JUDGE
 from triage_server.services.reports.label_scores import field_scores
 from triage_server.services.reports.queries import TASK_KEYS, ReportQuery, RunsQuery
-from triage_server.services.reports.statistics import PASS_SCORE, interval
+from triage_server.services.reports.statistics import PASS_SCORE, around, interval
 
 _MOST_POINTS = 100
 _WORST_SHOWN = 10
@@ -76,7 +78,10 @@ class RunReports:
         return found
 
     async def tasks(self, run: str) -> list[Json]:
-        return sorted(await self._runs.tasks(run), key=task_order)
+        rows = await self._runs.tasks(run)
+        for row in rows:
+            row["options"] = _in_words(row["options"] or (), row.pop("lengths") or ())
+        return sorted(rows, key=task_order)
 
     async def majority(self, dataset_id: int) -> dict[str, str]:
         """The commonest label of each field, in the training split if that is stored."""
@@ -117,7 +122,7 @@ class RunReports:
     async def _tools_used(self, task: Json) -> Json | None:
         used = await self._tool_use.breakdown(task)
         for level in used["difficulties"] if used else ():
-            estimate = interval(level["score"], level.pop("deviation"), level["episodes"])
+            estimate = around(level["score"], level.pop("margin"))
             level |= {"low": estimate.low, "high": estimate.high}
         return used
 
@@ -128,9 +133,10 @@ class RunReports:
     async def score(self, task: Json) -> Json:
         found = await self._runs.score(task, PASS_SCORE)
         estimate = interval(found["score"], found.pop("deviation"), found["clusters"])
-        by_problem = await self._runs.by_problem(task)
-        estimate, found["problems"] = estimate.widened(by_problem["margin"]), by_problem["problems"]
-        kept = (*TASK_KEYS, "episodes", "finished", "forks", "mean_score", "counted", "judge")
+        found |= await self._runs.coarser(task)
+        estimate = estimate.widened(found.pop("margin"), found.pop("texts"))
+        kept = (*TASK_KEYS, "episodes", "finished", "forks", "mean_score", "counted")
+        kept += ("judge", "options")
         return (
             {key: task[key] for key in kept} | found | {"low": estimate.low, "high": estimate.high}
         )
@@ -173,6 +179,21 @@ class RunReports:
                 scores = field_scores(field, counts, majority)
                 matrices.append(scores | {"labels": labels.values, "cells": cells})
         return matrices
+
+
+def _in_words(options: Iterable[str], lengths: Iterable[int]) -> str:
+    """Each option with the values that it had, such as `difficulty 1, 10`."""
+    values: dict[str, set[str]] = defaultdict(set, episode_length=set(map(str, lengths)))
+    for each in options:
+        for name, value in msgspec.json.decode(each).items():
+            if name != JUDGE and value not in (None, []):
+                listed = sorted(map(str, value)) if isinstance(value, list) else [str(value)]
+                values[name].add(" and ".join(listed))
+    return "; ".join(
+        f"{name} {', '.join(sorted(held, key=lambda value: (len(value), value)))}"
+        for name, held in sorted(values.items())
+        if held
+    )
 
 
 def asked_fields(environment: str, task: str) -> tuple[str, ...]:

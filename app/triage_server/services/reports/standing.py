@@ -9,8 +9,7 @@ def doubts_about(run: Json, tasks: Sequence[Json]) -> list[str]:
     """They never quote the run's error, which may quote a ticket."""
     name, status, doubts = run["run"], run["status"], []
     finished = sum(task["finished"] for task in tasks)
-    refused = len(run["refused"] or ())
-    unfinished = sum(task["episodes"] for task in tasks) - finished - refused
+    unfinished = sum(task["episodes"] for task in tasks) - finished
     # A run that only resets have named is never closed.
     if status in ("failed", "interrupted") or (status == "open" and run["agent"]):
         ending = {"failed": "failed", "interrupted": "was interrupted", "open": "is unfinished"}
@@ -20,8 +19,6 @@ def doubts_about(run: Json, tasks: Sequence[Json]) -> list[str]:
         )
     elif unfinished > 0:
         doubts.append(f"Run {name!r} has {unfinished:,} unfinished episodes, outside its score.")
-    if refused:
-        doubts.append(
-            f"The model's API refused {refused:,} episodes of {name!r}, outside its score."
-        )
+    if run["pruned"]:
+        doubts.append(f"Run {name!r} has lost {run['pruned']:,} episodes, which were deleted.")
     return doubts

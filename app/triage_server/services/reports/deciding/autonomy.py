@@ -11,7 +11,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from triage_gym_sdk import Json
-from triage_server.services.reports.deciding.marks import Mark, accuracy_of
+from triage_server.services.reports.deciding.marks import Mark, accuracy_of, distinct
 
 _POINTS = 100
 
@@ -54,16 +54,12 @@ def threshold_for(marks: Sequence[Mark], target: float) -> float | None:
     """The lowest at which the tickets that pass it reach the target."""
     reaching = [cut for cut in _cuts(marks) if cut.right / cut.tickets >= target]
     passed = _passing(marks, reaching[-1].threshold) if reaching else []
-    is_enough = _distinct(passed) >= fewest_for(target)
+    is_enough = distinct(passed) >= fewest_for(target)
     return reaching[-1].threshold if is_enough else None
 
 
 def _passing(marks: Sequence[Mark], threshold: float | None) -> list[Mark]:
     return [] if threshold is None else [mark for mark in marks if _sureness(mark) >= threshold]
-
-
-def _distinct(marks: Sequence[Mark]) -> int:
-    return len({mark.answer.ticket_id for mark in marks})
 
 
 def curve_of(marks: Sequence[Mark]) -> list[Json]:
@@ -92,17 +88,17 @@ def autonomy(
         method, alone = "hand_over", [mark for mark in marks if not mark.answer.handed_over]
     elif validation:
         method, threshold = "validation", threshold_for(validation.marks, target)
-        alone, chosen_from = _passing(marks, threshold), _distinct(validation.marks)
+        alone, chosen_from = _passing(marks, threshold), distinct(validation.marks)
     else:
         odd, even = (
-            [mark for mark in marks if crc32(mark.answer.ticket_id.encode()) % 2 == half]
+            [mark for mark in marks if crc32(mark.answer.text.encode()) % 2 == half]
             for half in (0, 1)
         )
         method, threshold = "halves", threshold_for(marks, target)
         alone = _passing(odd, threshold_for(even, target)) + _passing(
             even, threshold_for(odd, target)
         )
-        chosen_from = min(_distinct(odd), _distinct(even))
+        chosen_from = min(distinct(odd), distinct(even))
     is_known = method == "hand_over" or chosen_from >= fewest_for(target)
     figures: Json = {
         "target": target,
@@ -112,6 +108,7 @@ def autonomy(
         "threshold": threshold,
         "share": len(alone) / len(marks) if is_known else None,
         "handled": len(alone),
+        "repeats_handled": len({mark.answer.ticket_id for mark in alone}) - distinct(alone),
         "tickets": len(marks),
         **accuracy_of(alone),
         "handed_over": handed_over,
@@ -147,6 +144,8 @@ def _basis(figures: Json, split: str) -> str:
             "On {split}, {handled:,} of {tickets:,} tickets, of which {accuracy:.1%} were right "
             "({low:.1%} to {high:.1%})."
         )
+    if figures["repeats_handled"]:
+        said.append("{repeats_handled:,} of those repeat another's text.")
     if figures["method"] == "hand_over":
         said.append("It gave no confidence, so these are all that it did not hand over.")
     elif figures["method"] == "validation":

@@ -31,12 +31,16 @@ def marked(
     return marks
 
 
+def distinct(marks: Iterable[Mark]) -> int:
+    return len({mark.answer.text for mark in marks})
+
+
 def accuracy_of(marks: Sequence[Mark]) -> Json:
-    """With Wilson's 95% interval, in which the repeats of a ticket count as one."""
+    """With Wilson's 95% interval, in which the tickets of one text count as one."""
     if not marks:
         return {"accuracy": None, "low": None, "high": None}
     share = sum(mark.is_right for mark in marks) / len(marks)
-    count = len({mark.answer.ticket_id for mark in marks})
+    count = distinct(marks)
     middle = (share * count + _Z**2 / 2) / (count + _Z**2)
     margin = _Z * math.sqrt(count * share * (1 - share) + _Z**2 / 4) / (count + _Z**2)
     return {"accuracy": share, "low": max(middle - margin, 0), "high": min(middle + margin, 1)}

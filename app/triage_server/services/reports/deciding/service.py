@@ -11,37 +11,37 @@ from triage_server.agents.prices import Prices
 from triage_server.repositories.reports.answers import Answer, AnswerRepository
 from triage_server.repositories.reports.runs import RunReportRepository
 from triage_server.services.evaluation.run_service import NOTED, PRICES, validation_run_of
-from triage_server.services.reports.comparisons import Comparisons
 from triage_server.services.reports.deciding.figures import figures_of
 from triage_server.services.reports.deciding.side_by_side import side_by_side
-from triage_server.services.reports.queries import TASK_KEYS, CompareQuery, DecisionQuery
+from triage_server.services.reports.queries import TASK_KEYS, DecisionQuery
 from triage_server.services.reports.runs import RunReports
 from triage_server.services.reports.standing import doubts_about
 from triage_server.services.sharing import in_a_thread
 
-_SAME_TASK = ("dataset_id", "task", "profile", "reward_version")
+_SAME_TASK = ("dataset_id", "task", "profile", "reward_version", "options")
 
 
 class Decisions:
     def __init__(
-        self,
-        runs: RunReports,
-        totals: RunReportRepository,
-        answers: AnswerRepository,
-        comparisons: Comparisons,
+        self, runs: RunReports, totals: RunReportRepository, answers: AnswerRepository
     ) -> None:
         self._runs, self._totals, self._answers = runs, totals, answers
-        self._comparisons = comparisons
 
-    async def of_run(self, query: DecisionQuery, *, with_text: bool = False) -> Json:
+    async def of_run(self, query: DecisionQuery) -> Json:
+        return (await self._with_answers(query, with_text=False))[0]
+
+    async def _with_answers(
+        self, query: DecisionQuery, *, with_text: bool
+    ) -> tuple[Json, list[list[Answer]]]:
         run, rows = await self._runs.described(query.run), await self._runs.tasks(query.run)
         tasks = [_counted(query.run, row, query) for row in rows if row["finished"]]
         plan, results = run["plan"] or {}, []
-        for task in tasks:
+        answers = [await self._answers.answers(task) for task in tasks]
+        for task, answered in zip(tasks, answers, strict=True):
             figures = await in_a_thread(
                 figures_of,
                 task,
-                await self._answers.answers(task),
+                answered,
                 await self._on_validation(run, task, tasks, query),
                 await self._runs.majority(task["dataset_id"]),
                 query.target_accuracy,
@@ -55,9 +55,16 @@ class Decisions:
             results.append(
                 {
                     key: task[key]
-                    for key in (*TASK_KEYS, "fingerprint", "judge", "finished", "counted")
+                    for key in (
+                        *TASK_KEYS,
+                        "fingerprint",
+                        "judge",
+                        "options",
+                        "finished",
+                        "counted",
+                    )
                 }
-                | {key: score[key] for key in ("score", "low", "high")}
+                | {key: score[key] for key in ("score", "low", "high", "repeated_texts")}
                 | figures
                 | {"cost": _cost(await self._totals.usage(task), figures["tickets"], plan)}
             )
@@ -65,31 +72,21 @@ class Decisions:
             "plan": plan,
             "warnings": doubts_about(run, rows),
             "tasks": results,
-        }
+        }, answers
 
     async def of_runs(self, names: Sequence[str], query: DecisionQuery, *, with_text: bool) -> Json:
         """Each task that any of them played, with the runs that did, the best first."""
         runs = [
-            await self.of_run(replace(query, run=name), with_text=with_text)
+            await self._with_answers(replace(query, run=name), with_text=with_text)
             for name in dict.fromkeys(names)
         ]
-        groups = side_by_side(runs)
-        for group in groups:
-            best, *others = group["rows"]
-            best["behind"] = None
-            for row in others:
-                row["behind"] = await self._behind(best, row)
-        outlines = [{key: it for key, it in run.items() if key != "tasks"} for run in runs]
-        return {"target_accuracy": query.target_accuracy, "runs": outlines, "groups": groups}
-
-    async def _behind(self, best: Json, row: Json) -> Json | None:
-        """Its score less the best's, on the tickets that both finished."""
-        if best["run"] == row["run"]:
-            return None
-        paired = await self._comparisons.compare(CompareQuery(a=best["run"], b=row["run"], limit=1))
-        keys = ("environment", "dataset", "task")
-        same = (task for task in paired["tasks"] if all(task[key] == row[key] for key in keys))
-        return next((task for task in same if task["tickets"]), None)
+        groups, reasons = await in_a_thread(side_by_side, runs)
+        return {
+            "target_accuracy": query.target_accuracy,
+            "runs": [{key: it for key, it in run.items() if key != "tasks"} for run, _ in runs],
+            "not_comparable": reasons,
+            "groups": groups,
+        }
 
     async def _on_validation(
         self, run: Json, task: Json, own_tasks: list[Json], query: DecisionQuery

@@ -6,8 +6,8 @@ The intervals of `run_scores` count a repeated text once.
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0011"
-down_revision = "0010"
+revision = "0012"
+down_revision = "0011"
 
 REDACTED = """
     SELECT id, environment, name, version, fingerprint,
