@@ -11,11 +11,12 @@ import msgspec
 from harness.stack import query, scratch_postgres
 from triage_server.cli.output import print_table
 from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.playing.addressing import Address
+from triage_server.playing.commands import Reset, Step
+from triage_server.playing.observations import as_json, observed
 from triage_server.runtime.settings import Settings
 from triage_server.services.administration.startup import ready_services
 from triage_server.services.audit.samples import start_of
-from triage_server.services.play.commands import Address, Reset, Step
-from triage_server.services.play.observations import as_json, observed
 
 DESK = ENVIRONMENTS["service-desk"]
 TASKS = [task.name for task in DESK.rules.tasks]
@@ -83,7 +84,7 @@ async def _storage_and_recovery(url: str, shifts: int) -> tuple[float, float]:
             reset = Reset(task="shift", seed=seed, split="test", others={"difficulty": 10})
             episode = await services.play.reset(Address(DESK), reset)
             for action in actions:
-                await services.play.step(Address(DESK, episode_id=episode.id), Step(action))
+                await services.play.step(Address(DESK, episode_id=episode.moment.id), Step(action))
             return episode.id
 
         plays = [play(n, by_runbook(start("shift", 10, n)).actions) for n in range(shifts)]

@@ -13,13 +13,10 @@ from harness.stack import Server, scratch_postgres
 from triage_server.cli.main import main as triage_gym
 from triage_server.cli.output import print_table
 from triage_server.controllers import shortcut
-from triage_server.hosting import workers
-from triage_server.hosting.socket_protocol import MeteredProtocol
 
 # The load that each serves, and the attribute whose plain value takes it away.
 SHORTCUTS = {
     "ASGI route": ("http 64", shortcut, "_CALLS", {}),
-    "whole frames": ("ws 256", workers, "WholeFrameProtocol", MeteredProtocol),
 }
 
 

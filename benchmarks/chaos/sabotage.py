@@ -10,8 +10,6 @@ if os.environ["SABOTAGE"] == "async-commit":
     database._DURABLE = "SET synchronous_commit = off;"
 else:
     advance = environment_service.advance
-    environment_service.advance = lambda episode, step, _, judged: advance(
-        episode, step, None, judged
-    )
+    environment_service.advance = lambda *call: advance(*call[:3], None, call[4])
 
 main()

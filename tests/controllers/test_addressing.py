@@ -1,10 +1,12 @@
 """Which episode a request means, and retries."""
 
 import asyncio
+import json
 import uuid
 
 import httpx
 import pytest
+from websockets.sync.client import connect
 
 HARD = {"task": "HARD"}
 LOW = {"priority": "LOW"}
@@ -116,3 +118,57 @@ def test_a_batch_with_a_key_is_applied_once(http):
     first = http.post("/batch/reset", **call).json()
     assert len({result["episode_id"] for result in first["results"]}) == 2
     assert http.post("/batch/reset", **call).json() == first
+
+
+@pytest.mark.parametrize("name", ["episode_uuid", "episodeId", "EPISODE-ID", "episode"])
+def test_an_id_under_another_spelling_steps_the_episode_meant(http, name):
+    meant = http.post("/reset", json=HARD).json()["episode_id"]
+    http.post("/reset", json=HARD)
+    for body in (LOW | {name: meant}, {"action": LOW | {name: meant}}):
+        assert http.post("/step", json=body).json()["episode_id"] == meant
+    assert http.post("/end", params={name: meant}).json()["episode_id"] == meant
+    assert (step_count(http, **{name: meant}), step_count(http)) == (2, 0)
+
+
+def test_a_replys_metadata_names_its_own_episode_though_its_alias_has_moved_on(http, unique):
+    told = http.post("/reset", json=HARD | {"episode_id": unique}).json()["metadata"]
+    newer = http.post("/reset", json=HARD | {"episode_id": unique}).json()["metadata"]
+    both = {name: told[name] for name in ("episode_id", "episode_uuid")}
+    assert http.post("/step", json=both).json()["metadata"]["episode_uuid"] == told["episode_uuid"]
+    assert http.post("/step", json=both | {"episode_id": newer["episode_uuid"]}).status_code == 422
+
+
+@pytest.mark.parametrize("name", ["epsiode_id", "episode_ids", "sesion_id"])
+def test_a_misspelt_address_steps_nothing(http, name):
+    episode = http.post("/reset", json=HARD).json()["episode_id"]
+    assert http.post("/step", json=LOW | {name: episode}).status_code == 422
+    assert http.post("/step", json=LOW, params={name: episode}).status_code == 422
+    assert step_count(http) == 0
+
+
+def test_a_socket_reads_an_address_beside_its_data_and_in_a_state_message(server, http):
+    meant = http.post("/reset", json=HARD).json()["episode_id"]
+    with connect(f"{server.ws_url}/ws") as socket:
+        for message in (
+            {"type": "reset"},
+            {"type": "step", "episodeId": meant, "data": LOW},
+            {"type": "state", "data": {"episode_id": meant}},
+        ):
+            socket.send(json.dumps(message))
+            reply = json.loads(socket.recv())["data"]
+    assert (reply["episode_id"], reply["step_count"]) == (meant, 1)
+
+
+@pytest.mark.parametrize("route", ["/reset", "/api/v1/reset?seed=1", "/batch/reset"])
+def test_callers_with_no_session_step_their_own_episodes_if_they_keep_cookies(server, route):
+    def reset(caller):
+        if route == "/batch/reset":
+            return caller.post(route, json={"requests": [HARD]}).json()["results"][0]["episode_id"]
+        return caller.post(route, json=HARD).json()["episode_id"]
+
+    with httpx.Client(base_url=server.url) as one, httpx.Client(base_url=server.url) as other:
+        first, second = reset(one), reset(other)
+        one.post("/envs/smart-inbox/reset")
+        assert one.post("/step", json=LOW).json()["episode_id"] == first
+        assert other.get("/state").json()["episode_id"] == second
+    assert httpx.post(f"{server.url}/step", json=LOW).json()["episode_id"] == second

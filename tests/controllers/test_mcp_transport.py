@@ -1,5 +1,6 @@
 import json
 
+import httpx
 import pytest
 
 BOTH = {"Accept": "application/json, text/event-stream"}
@@ -48,9 +49,96 @@ def test_the_url_pins_options_that_a_model_cannot_change(http, fruit):
     url = f"/mcp?dataset={fruit}&seed=7"
     listed = http.post(url, json=LIST)
     assert labels(listed) == ["fig", "yam"]
-    assert arguments_of("start_episode", listed).keys() == {"task", "split", "profile", "run"}
+    assert arguments_of("start_episode", listed) == {}
     http.post(url, json=call("start_episode", dataset="builtin", seed=1))
     assert http.get("/state").json().items() >= {"dataset": fruit, "seed": 7}.items()
+
+
+@pytest.mark.parametrize(
+    "chosen", [{"task": "HARD"}, {"ticket_id": "TKT-003"}, {"profile": "strict"}, {"Seed": 1}]
+)
+def test_a_model_sets_nothing_of_an_episode_that_the_url_sets(http, chosen):
+    def started(**arguments):
+        result = http.post(
+            "/mcp?task_id=EASY&seed=7", json=call("start_episode", **arguments)
+        ).json()["result"]
+        return result["data"]["observation"], http.get("/state").json()["profile"]
+
+    assert started(**chosen) == started()
+
+
+def test_a_url_that_only_names_a_dataset_leaves_the_task_open(http):
+    http.post("/mcp?dataset=generated", json=call("start_episode", task="HARD", dataset="builtin"))
+    assert http.get("/state").json().items() >= {"dataset": "generated", "task": "HARD"}.items()
+
+
+def test_an_episode_that_a_model_walks_away_from_counts_in_its_run(http, server, unique):
+    for key in "abb":
+        http.post(
+            f"/mcp?run={unique}", json=call("start_episode"), headers={"Idempotency-Key": key}
+        )
+    ends = "SELECT end_reason FROM analytics.episodes WHERE run = $1 ORDER BY created_at"
+    assert server.sql(ends, unique) == [{"end_reason": "stopped"}, {"end_reason": None}]
+
+
+@pytest.mark.parametrize(
+    ("env", "tool", "arguments", "is_error"),
+    [
+        ("it-triage", "triage", {"priority": "low"}, False),
+        ("it-triage", "triage", {"priority": "soon"}, True),
+        ("support-workflow", "categorize", {"payload": "billing"}, True),
+        ("service-desk", "reproduce_problem", {"ticket_id": 5}, True),
+    ],
+)
+def test_bad_arguments_are_an_error_result_and_spend_the_step(http, env, tool, arguments, is_error):
+    http.post(f"/envs/{env}/mcp", json=call("start_episode"))
+    result = http.post(f"/envs/{env}/mcp", json=call(tool, **arguments)).json()["result"]
+    assert result["isError"] is is_error
+    assert http.get(f"/envs/{env}/state").json()["step_count"] == 1
+
+
+def current(post, url, message, **headers):
+    """As revision 2026-07-28 sends it."""
+    said = {"protocolVersion": "2026-07-28", "clientCapabilities": {}}
+    meta = {f"io.modelcontextprotocol/{name}": value for name, value in said.items()}
+    params = message.get("params", {}) | {"_meta": meta}
+    mirrored = {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": message["method"]}
+    headers = mirrored | {"Mcp-Name": params.get("name", "")} | headers
+    return post(f"{url}/mcp", json=message | {"params": params}, headers=headers)
+
+
+def test_the_current_revision_needs_no_handshake_and_plays_by_a_handle_on_any_replica(
+    server, start_server
+):
+    replica = start_server(database=server.database_url)
+
+    def result(at, message):
+        return current(httpx.post, at.url, message).json()["result"]
+
+    assert "2026-07-28" in result(server, PING | {"method": "server/discover"})["supportedVersions"]
+    listed = current(httpx.post, server.url, LIST)
+    assert "episode_id" in arguments_of("triage", listed)
+    assert listed.json()["result"].items() >= {"resultType": "complete", "ttlMs": 0}.items()
+    told = json.loads(result(server, call("start_episode", seed=42))["content"][0]["text"])
+    result(server, call("start_episode"))
+    assert result(replica, call("triage", priority="HIGH"))["isError"]
+    stepped = result(replica, call("triage", priority="HIGH", episode_id=told["episode_id"]))
+    assert stepped["structuredContent"]["reward"] == 1
+
+
+def test_in_the_current_revision_a_cookie_serves_for_the_handle(server):
+    with httpx.Client() as host:
+        current(host.post, server.url, call("start_episode", seed=42))
+        stepped = current(host.post, server.url, call("triage", priority="HIGH")).json()["result"]
+    assert stepped["structuredContent"]["reward"] == 1
+
+
+def test_the_current_revision_refuses_a_request_at_odds_with_its_headers(http):
+    refused = current(http.post, "", call("start_episode"), **{"Mcp-Name": "observe"})
+    assert (refused.status_code, refused.json()["error"]["code"]) == (400, -32020)
+    bare = http.post("/mcp", json=LIST, headers={"MCP-Protocol-Version": "2026-07-28"})
+    assert (bare.status_code, bare.json()["error"]["code"]) == (400, -32602)
+    assert current(http.post, "", PING | {"method": "dance"}).status_code == 404
 
 
 def test_the_desk_offers_its_options_and_tells_its_rules(http):
@@ -60,7 +148,7 @@ def test_the_desk_offers_its_options_and_tells_its_rules(http):
     assert "first-line technician" in json.loads(started["content"][0]["text"])["instructions"]
 
 
-@pytest.mark.parametrize("version", ["2026-07-28", "2024-11-05", "latest"])
+@pytest.mark.parametrize("version", ["2099-01-01", "2024-11-05", "latest"])
 def test_an_unsupported_revision_is_refused_before_anything_runs(http, version):
     header = {"MCP-Protocol-Version": version}
     refused = http.post("/mcp", json=call("start_episode"), headers=header)

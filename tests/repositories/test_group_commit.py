@@ -5,10 +5,11 @@ from asyncpg import CheckViolationError
 
 from harness.stack import query
 from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.playing.addressing import Address
+from triage_server.playing.commands import Reset, Step
 from triage_server.repositories.database import Database
 from triage_server.runtime.settings import Settings
 from triage_server.services.administration.startup import ready_services
-from triage_server.services.play.commands import Address, Reset, Step
 
 ADDRESS = Address(ENVIRONMENTS["it-triage"])
 
@@ -22,7 +23,8 @@ async def test_waiting_writes_share_a_transaction_and_a_bad_one_fails_alone(post
         query(url, "ALTER TABLE steps ADD CHECK (action ->> 'poison' ISNULL)")
         steps = [
             services.play.step(
-                ADDRESS.overridden(None, episode.id, None), Step({"poison": 1} if at == 4 else {})
+                ADDRESS.overridden(None, episode.moment.id, None),
+                Step({"poison": 1} if at == 4 else {}),
             )
             for at, episode in enumerate(episodes)
         ]
@@ -38,38 +40,38 @@ async def test_a_call_whose_reply_cannot_be_made_stores_nothing(postgres):
     url = postgres.new_database()
     async with ready_services(Settings(), url) as services:
         with pytest.raises(LookupError):
-            await services.play.answer_reset(ADDRESS, Reset(), broken)
+            await services.play.reset(ADDRESS, Reset(), broken)
         episode = await services.play.reset(ADDRESS, Reset(task="HARD"))
-        address = ADDRESS.overridden(None, episode.id, None)
+        address = ADDRESS.overridden(None, episode.moment.id, None)
         with pytest.raises(LookupError):
-            await services.play.answer_step(address, Step({"priority": "LOW"}), broken)
-        assert (await services.play.step(address, Step({}))).state.actions == ({},)
+            await services.play.step(address, Step({"priority": "LOW"}), broken)
+        assert (await services.play.step(address, Step({}))).moment.progress.actions == ({},)
     assert query(url, "SELECT step_count FROM episodes") == [{"step_count": 1}]
 
 
 async def test_a_reply_made_before_a_lost_race_is_never_sent(postgres):
-    def standing(episode, _):
-        return episode.state.actions
+    def standing(_, moment, __):
+        return moment.progress.actions
 
     url = postgres.new_database()
     async with ready_services(Settings(), url) as services:
         episode = await services.play.reset(ADDRESS, Reset(task="HARD"))
-        address = ADDRESS.overridden(None, episode.id, None)
+        address = ADDRESS.overridden(None, episode.moment.id, None)
         async with ready_services(Settings(), url) as replica:
             await replica.play.step(address, Step({"by": "replica"}))
-        reply = await services.play.answer_step(address, Step({"by": "us"}), standing)
-    assert reply == ({"by": "replica"}, {"by": "us"})
+        reply = await services.play.step(address, Step({"by": "us"}), standing)
+    assert reply.reply == ({"by": "replica"}, {"by": "us"})
 
 
 async def test_an_episode_pushed_out_of_the_cache_plays_on(postgres):
     async with ready_services(Settings(episode_cache_mb=1), postgres.new_database()) as services:
         first = await services.play.reset(ADDRESS, Reset(task="HARD"))
-        address = ADDRESS.overridden(None, first.id, None)
+        address = ADDRESS.overridden(None, first.moment.id, None)
         await services.play.step(address, Step({"priority": "LOW"}))
         await asyncio.gather(*(services.play.reset(ADDRESS, Reset()) for _ in range(1000)))
-        assert services.play._cache.get(first.id) is None
+        assert services.play._cache.get(first.moment.id) is None
         resumed = await services.play.step(address, Step({}))
-    assert resumed.state.actions == ({"priority": "LOW"}, {})
+    assert resumed.moment.progress.actions == ({"priority": "LOW"}, {})
 
 
 @pytest.mark.parametrize(("configured", "used"), [("off", "on"), ("remote_apply", "remote_apply")])

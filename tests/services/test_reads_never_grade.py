@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from tests.environments.offline import start
 from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.playing.addressing import Address
+from triage_server.playing.commands import Fork, Reset, Step, StepControls
+from triage_server.playing.observations import as_json, difference, observed, patched
 from triage_server.runtime.settings import Settings
 from triage_server.services.administration.startup import ready_services
-from triage_server.services.play.commands import Address, Fork, Reset, Step, StepControls
-from triage_server.services.play.observations import as_json, difference, observed, patched
 from triage_server.services.reports.exporting.service import FORMATS
 from triage_server.services.reports.queries import ExportQuery
 
@@ -24,20 +25,20 @@ async def test_no_read_decides_or_observes(postgres, monkeypatch):
             address = Address(environment, "mine")
             reset = Reset(task=environment.rules.tasks[-1].name, run="run")
             await services.play.reset(address, reset)
-            played.append((address, await services.play.step(address, Step({}, keyed))))
+            played.append((address, (await services.play.step(address, Step({}, keyed))).moment))
     for environment in ENVIRONMENTS.values():
         monkeypatch.setattr(environment.rules, "decide", lambda *_: pytest.fail("decided"))
         monkeypatch.setattr(environment.presentation, "observe", lambda *_: pytest.fail("observed"))
     async with ready_services(Settings(), url) as services:
         for address, first in played:
             retried = await services.play.step(address, Step({}, keyed))
-            _, read = await services.play.state(address)
+            read = (await services.play.state(address)).moments[-1]
             fork = await services.play.fork(first.id, Fork(), is_admin=True)
             shown = await services.episode_reports.show(first.id)
             seen = (
-                retried.observation,
+                retried.moment.observation,
                 read.observation,
-                fork.observation,
+                fork.moment.observation,
                 shown["last_observation"],
             )
             assert set(map(encode, seen)) == {encode(first.observation)}

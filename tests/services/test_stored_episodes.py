@@ -8,9 +8,10 @@ import pytest
 from harness.stack import query
 from triage_server.inputs.errors import NotFound
 from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.playing.addressing import Address
+from triage_server.playing.commands import Fork, Reset, Step
 from triage_server.runtime.settings import Settings
 from triage_server.services.administration.startup import ready_services
-from triage_server.services.play.commands import Address, Fork, Reset, Step
 
 RIGHT = {"priority": "HIGH", "category": "HARDWARE", "assigned_team": "HELPDESK"}
 
@@ -81,18 +82,31 @@ def test_regrade_stores_its_score_beside_the_original(http, server, unique):
     assert rows == [{"original_score": 0.5, "score": strict}]
 
 
-def test_an_episode_of_an_older_reward_version_is_shown_but_not_continued(http, server):
-    episode = start_hard(http, RIGHT)
-    fork = uncached(server, episode, "reward_version = 0")
-    assert "version 0" in http.post("/step", json={"episode_id": fork}).json()["detail"]
-    assert http.get("/state", params={"episode_id": fork}).json()["rewards"] == [0.45]
+@pytest.mark.parametrize("steps", [1, 3])
+def test_an_episode_of_a_retired_version_is_read_but_neither_played_nor_replayed(
+    http, server, steps
+):
+    episode = uncached(server, start_hard(http, *[RIGHT] * steps), "reward_version = 0")
+    named = {"episode_id": episode}
+    for route, body in (
+        ("/step", named),
+        ("/end", named),
+        (f"/api/v1/episodes/{episode}/fork", {}),
+    ):
+        refusal = http.post(route, json=body)
+        assert (refusal.status_code, "version 0" in refusal.json()["detail"]) == (409, True)
+    assert http.get("/state", params=named).json()["rewards"] == [0.45] * steps
+    assert "no longer pays" in server.cli("replay", "--episode", episode).stdout
 
 
 @pytest.mark.parametrize("count", [0, 2])
 def test_an_episode_whose_steps_and_count_disagree_is_refused_not_retried(http, server, count):
     episode = uncached(server, start_hard(http, RIGHT), f"step_count = {count}")
-    for route in ("/step", f"/api/v1/episodes/{episode}/fork"):
-        refusal = http.post(route, json={"episode_id": episode})
+    for route, body in (
+        ("/step", {"episode_id": episode}),
+        (f"/api/v1/episodes/{episode}/fork", {}),
+    ):
+        refusal = http.post(route, json=body)
         assert refusal.status_code == 409
         assert f"counts {count} steps but holds 1" in refusal.json()["detail"]
     assert http.get("/state", params={"episode_id": episode}).json()["rewards"] == [0.45]
@@ -103,16 +117,16 @@ async def test_a_fork_of_an_episode_that_is_pruned_meanwhile_stores_nothing(post
     async with ready_services(Settings(), url) as services:
         parent = await services.play.reset(address, Reset(task="HARD", run="doomed"))
         await services.play.step(address, Step(RIGHT))
-        resume = services.loader.resume
+        read = services.loader.history
 
-        async def resume_then_prune(*arguments):
-            episode = await resume(*arguments)
+        async def read_then_prune(*arguments):
+            episode = await read(*arguments)
             await services.maintenance.prune(
                 idle_for=None, run="doomed", unfinished=False, dry_run=False
             )
             return episode
 
-        monkeypatch.setattr(services.loader, "resume", resume_then_prune)
+        monkeypatch.setattr(services.loader, "history", read_then_prune)
         with pytest.raises(NotFound, match="just been deleted"):
-            await services.play.fork(parent.id, Fork(), is_admin=True)
+            await services.play.fork(parent.moment.id, Fork(), is_admin=True)
     assert query(url, "SELECT count(*) FROM episodes") == [{"count": 0}]

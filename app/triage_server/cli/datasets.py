@@ -21,10 +21,10 @@ from triage_server.cli.session import with_services
 from triage_server.cli.text_files import INPUT_FILE, OUTPUT_FILE, read_text_file
 from triage_server.inputs.limits import MAX_TICKETS_LISTED
 from triage_server.installed.registry import import_target
+from triage_server.playing.commands import decode
 from triage_server.services.container import Services
 from triage_server.services.datasets.dataset_service import DatasetQuery, Deletion, TicketQuery
 from triage_server.services.datasets.quality.report import LISTED, Quality
-from triage_server.services.play.commands import decode
 
 _TEXT_SHOWN = 70
 

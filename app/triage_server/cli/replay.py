@@ -21,7 +21,10 @@ def replay(run: str | None, environment: str | None, episode: str | None, as_jso
     else:
         click.echo(f"Replayed {result['checked']:,} episodes. {result['differing']:,} differ.")
         if result["skipped"]:
-            click.echo(f"Skipped {result['skipped']:,}, whose rewards are not installed.")
+            click.echo(
+                f"Skipped {result['skipped']:,}: this release no longer pays their version of the "
+                "rewards, or their environment is not installed."
+            )
         if result["mismatches"]:
             print_table(
                 ("episode", "stored rewards", "replayed rewards"),

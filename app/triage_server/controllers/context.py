@@ -1,5 +1,6 @@
 """What is read from a request, with or without the framework: the caller, the address, the body."""
 
+import re
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -8,13 +9,14 @@ from litestar import Request, Response
 from litestar.connection import ASGIConnection
 from litestar.exceptions import HTTPException
 
-from triage_gym_sdk import Environment
+from triage_gym_sdk import Environment, Json, Progress
 from triage_server.inputs.errors import Invalid, TooLarge
 from triage_server.inputs.limits import MAX_NAME_LENGTH
-from triage_server.inputs.safe_json import read_json
+from triage_server.inputs.safe_json import read_json, storable
 from triage_server.installed.registry import ENVIRONMENTS, environment_named
+from triage_server.playing.addressing import ADDRESSING, DEFAULT_SESSION, Address, respelt
+from triage_server.playing.moment import Moment
 from triage_server.services.container import Services
-from triage_server.services.play.commands import DEFAULT_SESSION, Address
 from triage_server.services.sharing import LARGE_BODY, in_a_thread
 
 Connection = ASGIConnection[Any, Any, Any, Any]
@@ -30,6 +32,7 @@ _ADDRESS_HEADERS = {
     b"x-episode-id": "episode_id",
     b"idempotency-key": "request_id",
 }
+_EPISODE_COOKIE = re.compile(rb"(?:^|[; ])triage_episode_([^=; ]+)=([0-9a-f-]{36})")
 
 encode = msgspec.json.Encoder().encode
 
@@ -48,7 +51,9 @@ def environment_at(path: str, services: Services) -> Environment:
     return environment_named(services.settings.env)
 
 
-def checked_name(name: str | None, source: str) -> str | None:
+def checked_name(name: str | list[str] | None, source: str) -> str | None:
+    if isinstance(name, list):
+        raise Invalid(f"{source} is given twice. Give it once.", field=source)
     if name and (len(name) > MAX_NAME_LENGTH or "\x00" in name):
         raise Invalid(
             f"{source} must be at most {MAX_NAME_LENGTH} characters, with no NUL.", field=source
@@ -56,21 +61,60 @@ def checked_name(name: str | None, source: str) -> str | None:
     return name or None
 
 
+def query_of(scope: Any) -> Json:
+    """A name that is given several values has a list of them."""
+    given: dict[str, dict[str, None]] = {}
+    for name, value in parse_qsl(scope["query_string"].decode("latin-1"), keep_blank_values=True):
+        given.setdefault(storable(name), {})[storable(value)] = None
+    return {
+        name: [*values] if len(values) > 1 else next(iter(values)) for name, values in given.items()
+    }
+
+
+def options_in(scope: Any) -> Json:
+    """The query, less what says which episode is meant."""
+    given = respelt(query_of(scope))
+    return {name: value for name, value in given.items() if name not in ADDRESSING}
+
+
+def with_options(options: Json, body: Any) -> Any:
+    """A body, with the options that its URL adds. The two must not disagree."""
+    if not options or not isinstance(body, dict | None):
+        return body
+    given = {name: value for name, value in (body or {}).items() if value is not None}
+    for name in options.keys() & given.keys():
+        if str(options[name]).casefold() != str(given[name]).casefold():
+            raise Invalid(
+                f"{name[:80]} is in the URL and in the body, and they differ.", field=name[:80]
+            )
+    return options | given
+
+
 def address_of(
     scope: Any, services: Services, default_session: str | None = DEFAULT_SESSION
 ) -> Address:
-    given = {
-        _ADDRESS_HEADERS[header]: value.decode(errors="replace")
-        for header, value in scope["headers"]
-        if header in _ADDRESS_HEADERS
-    }
+    environment, cookies = environment_at(scope["path"], services), b""
+    given: Json = {}
+    for header, value in scope["headers"]:
+        if header in _ADDRESS_HEADERS:
+            given[_ADDRESS_HEADERS[header]] = value.decode(errors="replace")
+        elif header == b"cookie":
+            cookies += b";" + value
     if scope["query_string"]:
-        given.update(parse_qsl(scope["query_string"].decode("latin-1")))
-    environment = environment_at(scope["path"], services)
-    if not given:
-        return Address(environment, default_session)
-    session, episode, key = (checked_name(given.get(n), n) for n in _ADDRESS_HEADERS.values())
+        query = respelt(query_of(scope))
+        for name in query.keys() & {"session", "episode"}:
+            raise Invalid(f"{name!r} is unknown. Did you mean '{name}_id'?", field=name)
+        given |= {name: query[name] for name in ADDRESSING if query.get(name)}
+    session, episode, key = (checked_name(given.get(name), name) for name in ADDRESSING)
+    if cookies and default_session and not (session or episode):
+        own = dict(_EPISODE_COOKIE.findall(cookies)).get(environment.name.encode())
+        episode = own and own.decode()
     return Address(environment, session or default_session, episode, key)
+
+
+def cookie_for(started: Moment[Progress]) -> str:
+    """With it, a caller that names no session comes back to its own episode, on any replica."""
+    return f"triage_episode_{started.environment}={started.id}; Path=/; HttpOnly; SameSite=Lax"
 
 
 def token_in(scope: Any) -> str | None:

@@ -10,6 +10,7 @@ from triage_server.controllers.context import API, AnyRequest, checked_name, raw
 from triage_server.controllers.dependencies import Injected, reads_query
 from triage_server.controllers.guards import admin_only
 from triage_server.inputs.errors import Invalid
+from triage_server.playing.commands import decode
 from triage_server.services.datasets.dataset_service import (
     DatasetQuery,
     DatasetService,
@@ -24,7 +25,6 @@ from triage_server.services.datasets.importing.sources import check_size
 from triage_server.services.datasets.policy.service import PolicyReport, PolicyService
 from triage_server.services.datasets.quality.report import Quality
 from triage_server.services.datasets.quality.service import QualityService
-from triage_server.services.play.commands import decode
 from triage_server.services.reports.queries import each_once
 
 _EXAMPLE_EXPORT = """\

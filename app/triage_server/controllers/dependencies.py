@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 from litestar.datastructures import State
 from litestar.di import NamedDependency, Provide
 from litestar.params import QueryParameter, SkipValidation
+from msgspec import Struct
 
 from triage_gym_sdk import Environment
 from triage_server.controllers.context import (
@@ -13,13 +14,17 @@ from triage_server.controllers.context import (
     address_of,
     checked_name,
     environment_at,
+    options_in,
     parse_body,
     raw_body,
     services_of,
     token_in,
+    with_options,
 )
+from triage_server.playing.addressing import Address
+from triage_server.playing.commands import decode
+from triage_server.playing.spelling import refuse_near_misses
 from triage_server.services.container import Services
-from triage_server.services.play.commands import Address, decode
 from triage_server.services.reports.queries import each_once, read_query
 
 T = TypeVar("T")
@@ -94,11 +99,14 @@ def reads_query(shape: type) -> dict[str, Any]:
     return {"dependencies": {"asked": asked}, "opt": {"query": shape}}
 
 
-def reads_body(shape: type, example: object) -> dict[str, Any]:
+def reads_body(shape: type[Struct], example: object) -> dict[str, Any]:
     """The same for a JSON body. None is as good as `{}`."""
 
-    def provide(payload: Injected[Any]) -> Any:
-        return decode({} if payload is None else payload, shape)
+    def provide(request: AnyRequest, payload: Injected[Any]) -> Any:
+        given = with_options(options_in(request.scope), payload)
+        if isinstance(given, dict):
+            refuse_near_misses(given, shape.__struct_fields__)
+        return decode({} if given is None else given, shape)
 
     asked = Provide(provide, sync_to_thread=False)
     opt = {"body": shape, "example": example}

@@ -1,49 +1,49 @@
-"""Reset, step and state over HTTP, one at a time or in batches."""
+"""Reset, step, end and state over HTTP, one at a time or in batches."""
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, TypeAlias
 
-from litestar import Controller, get, post
+from litestar import Controller, Response, get, post
 from litestar.params import QueryParameter
 from msgspec import Raw
 
-from triage_gym_sdk import Json, Progress
-from triage_server.controllers.context import AnyRequest, encode
+from triage_gym_sdk import Json
+from triage_server.controllers.context import (
+    AnyRequest,
+    cookie_for,
+    encode,
+    options_in,
+    query_of,
+    with_options,
+)
 from triage_server.controllers.dependencies import Injected
 from triage_server.controllers.guards import players_only
 from triage_server.controllers.problems import problem
 from triage_server.inputs.errors import Invalid, TooLarge
 from triage_server.inputs.limits import MAX_BATCH_BYTES, MAX_BATCH_SIZE
-from triage_server.inputs.safe_json import storable
-from triage_server.services.play.commands import (
-    Address,
-    End,
-    Reset,
-    Step,
-    read_end,
-    read_reset,
-    read_step,
-)
-from triage_server.services.play.environment_service import EnvironmentService
-from triage_server.services.play.live_episodes import Episode
-from triage_server.services.play.replies import http_reply, state_reply
+from triage_server.playing.addressing import DEFAULT_SESSION, Address
+from triage_server.playing.commands import read_end, read_reset, read_step
+from triage_server.playing.replies import http_reply, state_reply
+from triage_server.services.play.environment_service import EnvironmentService, Played
 from triage_server.services.sharing import take_turns
 
 Play: TypeAlias = Injected[EnvironmentService]
-Call = Callable[[EnvironmentService, Address, Any], Awaitable[Raw]]
+Call = Callable[[EnvironmentService, Address, Any], Awaitable[Played]]
 
 
-def _encoded_reply(episode: Episode[Progress], cause: Reset | Step | End) -> Raw:
-    return Raw(encode(http_reply(episode, cause)))
+def reset_call(play: EnvironmentService, address: Address, body: Any) -> Awaitable[Played]:
+    return play.reset(address, read_reset(body), http_reply)
 
 
-def reset_call(play: EnvironmentService, address: Address, body: Any) -> Awaitable[Raw]:
-    return play.answer_reset(address, read_reset(body), _encoded_reply)
+def step_call(play: EnvironmentService, address: Address, body: Any) -> Awaitable[Played]:
+    return play.step(address, read_step(body), http_reply)
 
 
-def step_call(play: EnvironmentService, address: Address, body: Any) -> Awaitable[Raw]:
-    return play.answer_step(address, read_step(body), _encoded_reply)
+def headers_after(*resets: Played | Raw) -> dict[str, str]:
+    started = [each.moment for each in resets if isinstance(each, Played)]
+    shared = [moment for moment in started if moment.session == DEFAULT_SESSION]
+    return {"set-cookie": cookie_for(shared[-1])} if shared else {}
 
 
 class PlayController(Controller):
@@ -52,24 +52,28 @@ class PlayController(Controller):
     @post("/reset", status_code=200)
     async def reset(
         self, request: AnyRequest, play: Play, address: Injected[Address], payload: Injected[Any]
-    ) -> Raw:
+    ) -> Response[Raw]:
         """Start an episode"""
-        if isinstance(payload, dict | None):
-            query = {
-                storable(name): storable(value) for name, value in request.query_params.items()
-            }
-            payload = query | {"episode_id": None} | (payload or {})
-        return await reset_call(play, address, payload)
+        alias = (
+            {"episode_id": address.episode_id} if query_of(request.scope).get("episode_id") else {}
+        )
+        played = await reset_call(
+            play, address, with_options(options_in(request.scope) | alias, payload)
+        )
+        return Response(played.encoded, headers=headers_after(played))
 
     @post("/step", status_code=200)
     async def step(self, play: Play, address: Injected[Address], payload: Injected[Any]) -> Raw:
         """Take a step"""
-        return await step_call(play, address, payload)
+        return (await step_call(play, address, payload)).encoded
 
     @post("/end", status_code=200)
-    async def end(self, play: Play, address: Injected[Address], payload: Injected[Any]) -> Raw:
+    async def end(
+        self, request: AnyRequest, play: Play, address: Injected[Address], payload: Injected[Any]
+    ) -> Raw:
         """End an episode early, and grade it as it stands"""
-        return await play.answer_step(address, read_end(payload), _encoded_reply)
+        end = read_end(with_options(options_in(request.scope), payload))
+        return (await play.end(address, end, http_reply)).encoded
 
     @get("/state")
     async def show_state(
@@ -80,18 +84,21 @@ class PlayController(Controller):
         transcript: Annotated[bool, QueryParameter(description="Add the conversation.")] = False,
     ) -> Json:
         """The episode's state, with its ground truth for those who may see it"""
-        stored, episode = await play.state(address)
-        shown = state_reply(stored, episode, is_admin=is_admin)
-        return shown | {"transcript": await play.transcript(stored)} if transcript else shown
+        history = await play.state(address)
+        return state_reply(
+            address.environment, history, is_admin=is_admin, with_transcript=transcript
+        )
 
     @post("/batch/reset", status_code=200, request_max_body_size=MAX_BATCH_BYTES)
     async def reset_many(
-        self, play: Play, address: Injected[Address], payload: Injected[Any]
-    ) -> Json:
+        self, request: AnyRequest, play: Play, address: Injected[Address], payload: Injected[Any]
+    ) -> Response[Json]:
         """Start many episodes"""
-        bodies = _batch_in(payload)
+        options = options_in(request.scope)
+        bodies = [with_options(options, body) for body in _batch_in(payload)]
         queues = [[at] for at in range(len(bodies))]
-        return await _answer_each(play, address, reset_call, bodies, queues)
+        results = await _answer_each(play, address, reset_call, bodies, queues)
+        return Response(_batch_reply(results), headers=headers_after(*results))
 
     @post("/batch/step", status_code=200, request_max_body_size=MAX_BATCH_BYTES)
     async def step_many(
@@ -102,13 +109,16 @@ class PlayController(Controller):
         for at, body in enumerate(bodies):
             given = body if isinstance(body, dict) else {}
             by_episode[str(given.get("episode_id") or given.get("session_id"))].append(at)
-        return await _answer_each(play, address, step_call, bodies, list(by_episode.values()))
+        queues = list(by_episode.values())
+        return _batch_reply(await _answer_each(play, address, step_call, bodies, queues))
 
 
 def _batch_in(body: Any) -> list[Any]:
     bodies = body.get("requests") if isinstance(body, dict) else None
-    if not isinstance(bodies, list):
-        raise Invalid('A batch is {"requests": [...]}, with one body a call.', field="requests")
+    if not isinstance(bodies, list) or len(body) > 1:
+        raise Invalid(
+            'A batch is {"requests": [...]} alone, with one whole body a call.', field="requests"
+        )
     if len(bodies) > MAX_BATCH_SIZE:
         raise TooLarge(
             f"A batch of {len(bodies):,} is over the limit of {MAX_BATCH_SIZE:,}.", field="requests"
@@ -122,9 +132,9 @@ async def _answer_each(
     call: Call,
     bodies: list[Any],
     queues: list[list[int]],
-) -> Json:
+) -> list[Played | Raw]:
     """The queues run side by side, and the calls of one queue in order."""
-    results = [Raw()] * len(bodies)
+    results: list[Played | Raw] = [Raw()] * len(bodies)
 
     async def answer(queue: list[int]) -> None:
         for at in queue:
@@ -136,4 +146,8 @@ async def _answer_each(
                 results[at] = Raw(encode({"error": problem(error)}))
 
     await take_turns([answer(queue) for queue in queues])
-    return {"results": results}
+    return results
+
+
+def _batch_reply(results: list[Played | Raw]) -> Json:
+    return {"results": [each.encoded if isinstance(each, Played) else each for each in results]}

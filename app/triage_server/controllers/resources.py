@@ -1,20 +1,20 @@
 """Our own resources: environments, forks and the runs."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from litestar import Controller, get, post
 from litestar.params import FromPath, HeaderParameter
 from msgspec.structs import replace
 
 from triage_gym_sdk import Json
-from triage_server.controllers.context import API, checked_name
+from triage_server.controllers.context import API, AnyRequest, checked_name, query_of, with_options
 from triage_server.controllers.dependencies import Injected, reads_body, reads_query
 from triage_server.controllers.guards import admin_only, players_only
 from triage_server.installed.registry import BROKEN, ENVIRONMENTS
+from triage_server.playing.commands import Fork, decode
+from triage_server.playing.replies import http_reply
 from triage_server.services.evaluation.run_service import RunRecord, RunService
-from triage_server.services.play.commands import Fork
 from triage_server.services.play.environment_service import EnvironmentService
-from triage_server.services.play.replies import http_reply
 from triage_server.services.play.task_service import describe
 from triage_server.services.reports.queries import RunsQuery
 from triage_server.services.reports.runs import RunReports
@@ -29,21 +29,29 @@ class ResourceController(Controller):
         """Every environment, with its tasks, and the names of any that could not be loaded"""
         return {"environments": list(map(describe, ENVIRONMENTS.values())), "broken": list(BROKEN)}
 
-    @post("/episodes/{episode_id:str}/fork", guards=[players_only], **reads_body(Fork, {"step": 0}))
+    @post(
+        "/episodes/{episode_id:str}/fork",
+        guards=[players_only],
+        status_code=200,
+        opt={"body": Fork, "example": {"step": 0}},
+    )
     async def fork(
         self,
+        request: AnyRequest,
         episode_id: FromPath[str],
-        asked: Injected[Fork],
+        payload: Injected[Any],
         play: Injected[EnvironmentService],
         is_admin: Injected[bool],
         key: Annotated[str | None, HeaderParameter(name="Idempotency-Key")] = None,
     ) -> Json:
         """Branch an episode at a step. On a test split it needs the admin token"""
-        if asked.request_id is None:
-            asked = replace(asked, request_id=checked_name(key, "Idempotency-Key"))
-        episode = await play.fork(episode_id, asked, is_admin=is_admin)
-        marks = {"forked_from": episode_id, "forked_at_step": len(episode.state.grades)}
-        return http_reply(episode) | marks
+        given = with_options(query_of(request.scope), payload)
+        fork = decode({} if given is None else given, Fork)
+        if fork.request_id is None:
+            fork = replace(fork, request_id=checked_name(key, "Idempotency-Key"))
+        played = await play.fork(episode_id, fork, http_reply, is_admin=is_admin)
+        kept = len(played.moment.progress.grades)
+        return played.reply | {"forked_from": episode_id, "forked_at_step": kept}
 
     @get("/runs", guards=[admin_only], **reads_query(RunsQuery))
     async def listing(self, asked: Injected[RunsQuery], run_reports: Injected[RunReports]) -> Json:

@@ -15,7 +15,7 @@ from triage_server.controllers.context import (
     parse_body,
     token_in,
 )
-from triage_server.controllers.play import Call, reset_call, step_call
+from triage_server.controllers.play import Call, headers_after, reset_call, step_call
 from triage_server.controllers.problems import send_problem
 from triage_server.inputs.errors import Malformed
 from triage_server.inputs.limits import MAX_BODY_BYTES
@@ -56,12 +56,15 @@ class Shortcut:
                 raw, more = raw + event["body"], event["more_body"]
                 if len(raw) > MAX_BODY_BYTES:
                     raise body_too_large(MAX_BODY_BYTES)
-            content = bytes(
-                await call(services.play, address_of(scope, services), await parse_body(raw))
-            )
+            played = await call(services.play, address_of(scope, services), await parse_body(raw))
         except Exception as error:
             await send_problem(send, error)
             return
+        content = bytes(played.encoded)
         headers = [_JSON, (b"content-length", b"%d" % len(content))]
+        if call is reset_call:
+            headers += [
+                (name.encode(), text.encode()) for name, text in headers_after(played).items()
+            ]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": content})

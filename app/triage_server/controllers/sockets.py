@@ -22,19 +22,12 @@ from triage_server.inputs.errors import (
 )
 from triage_server.inputs.limits import MAX_BODY_BYTES
 from triage_server.inputs.safe_json import read_json
+from triage_server.playing.addressing import ADDRESSING, Address, respelt
+from triage_server.playing.commands import StepControls, decode, read_end, read_reset, read_step
+from triage_server.playing.moment import Moment
+from triage_server.playing.replies import state_reply
 from triage_server.runtime import telemetry
 from triage_server.services.container import Services
-from triage_server.services.play.commands import (
-    Address,
-    End,
-    Reset,
-    Step,
-    read_end,
-    read_reset,
-    read_step,
-)
-from triage_server.services.play.live_episodes import Episode
-from triage_server.services.play.replies import socket_reply, state_reply
 from triage_server.services.sharing import LARGE_BODY, in_a_thread
 
 AnySocket = WebSocket[Any, Any, Any]
@@ -51,14 +44,12 @@ def _message(kind: str, data: object) -> bytes:
     return encode({"type": kind, "data": data})
 
 
-def _observation(episode: Episode[Progress], cause: Reset | Step | End) -> bytes:
-    return _message("observation", socket_reply(episode, cause))
-
-
-def _opening(
-    episode: Episode[Progress], cause: Reset | Step | End
-) -> tuple[Episode[Progress], bytes]:
-    return episode, _observation(episode, cause)
+def _as_addressed_in(given: object, address: Address) -> Address:
+    if not isinstance(given, dict) or given.keys() <= {"type", "data"}:
+        return address
+    given = respelt(given)
+    named = decode({name: given.get(name) for name in ADDRESSING}, StepControls)
+    return address.overridden(named.session_id, named.episode_id, named.request_id)
 
 
 def _error_message(error: Exception) -> bytes:
@@ -86,17 +77,10 @@ def _error_message(error: Exception) -> bytes:
 class Conversation(McpConversation):
     """One socket's messages. MCP calls on it act on the same episode."""
 
-    _playing = ""
-
-    def leave(self) -> None:
-        self.services.play.set_aside(self._playing)
-
-    def started(self, episode: Episode[Progress]) -> None:
+    def started(self, moment: Moment[Progress]) -> None:
         # Nobody else can reset a private session, so its newest episode needs no lookup.
         session = self.address.session
-        self.leave()
-        self._playing = episode.id
-        self.address = Address(episode.environment, session, None if session else episode.id)
+        self.address = Address(self.address.environment, session, None if session else moment.id)
 
     async def answer(self, raw: str | bytes) -> bytes | None:
         """The reply to a message, or None if it asks to close."""
@@ -106,17 +90,20 @@ class Conversation(McpConversation):
         if not isinstance(message, dict):
             raise Invalid('A message is a JSON object, such as {"type": "reset"}.')
         kind, data, play = message.get("type"), message.get("data"), self.services.play
+        address = _as_addressed_in(message, self.address)
         if kind == "step":
-            return await play.answer_step(self.address, read_step(data), _observation, len(raw))
+            return _message("observation", (await play.step(address, read_step(data))).encoded)
         if kind == "reset":
-            episode, reply = await play.answer_reset(self.address, read_reset(data), _opening)
-            self.started(episode)
-            return reply
+            played = await play.reset(address, read_reset(data))
+            self.started(played.moment)
+            return _message("observation", played.encoded)
         if kind == "end":
-            return await play.answer_step(self.address, read_end(data), _observation)
+            return _message("observation", (await play.end(address, read_end(data))).encoded)
         if kind == "state":
-            found = await play.state(self.address)
-            return _message("state", state_reply(*found, is_admin=self.is_admin))
+            history = await play.state(_as_addressed_in(data, address))
+            return _message(
+                "state", state_reply(address.environment, history, is_admin=self.is_admin)
+            )
         if kind == "mcp":
             return _message("mcp", await self.call(data))
         if kind == "close":
@@ -145,7 +132,6 @@ class SocketController(Controller):
                 # A task of its own, so that each wake-up skips the framework's frames above.
                 await asyncio.create_task(_serve(socket, conversation))
             finally:
-                conversation.leave()
                 opened.discard(socket)
                 telemetry.OPEN_SOCKETS.dec()
 
@@ -169,19 +155,23 @@ async def _refuse(socket: AnySocket, error: TriageError) -> None:
 
 
 async def _serve(socket: AnySocket, conversation: Conversation) -> None:
+    while await _answer_next(socket, conversation):
+        pass
+
+
+async def _answer_next(socket: AnySocket, conversation: Conversation) -> bool:
+    """False once the socket is closed."""
     scope: Any = socket.scope
     receive, send = scope["channel"]
-    while True:
-        event = await receive()
-        if event["type"] != "websocket.receive":
-            return
-        try:
-            answer = await conversation.answer(event.get("bytes") or event.get("text") or "")
-        except Exception as error:
-            answer = _error_message(error)
-        if answer is None:
-            await socket.close()
-            return
-        await send({"type": "websocket.send", "utf8": answer})
-        # An idle socket would hold both until its next message.
-        del event, answer
+    event = await receive()
+    if event["type"] != "websocket.receive":
+        return False
+    try:
+        answer = await conversation.answer(event.get("bytes") or event.get("text") or "")
+    except Exception as error:
+        answer = _error_message(error)
+    if answer is None:
+        await socket.close()
+        return False
+    await send({"type": "websocket.send", "text": answer.decode()})
+    return True

@@ -1,7 +1,6 @@
 """Uvicorn's WebSocket protocol, metered. It reads nothing while a client leaves replies unread."""
 
 import asyncio
-from collections import deque
 from typing import Any
 
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
@@ -12,42 +11,11 @@ from triage_server.inputs.errors import Overloaded
 _TRY_AGAIN_LATER = 1013
 
 
-class _Mailbox:
-    """What Uvicorn uses of a queue. With one reader, an event can go straight to it."""
-
-    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._loop = loop
-        self._events: deque[Any] = deque()
-        self.reader: asyncio.Future[Any] | None = None
-        """Set while the app has answered every event, and waits for the next."""
-
-    def empty(self) -> bool:
-        return not self._events
-
-    def put_nowait(self, event: Any) -> None:
-        reader, self.reader = self.reader, None
-        if reader is None or reader.cancelled():
-            self._events.append(event)
-        else:
-            reader.set_result(event)
-
-    def get(self) -> asyncio.Future[Any]:
-        future = self._loop.create_future()
-        if self._events:
-            future.set_result(self._events.popleft())
-        else:
-            self.reader = future
-        return future
-
-
 class MeteredProtocol(WebSocketsSansIOProtocol):
-    queue: Any
     frames: list[Any]
+    _is_idle = False
+    """The app has answered every message, and waits for the next."""
     _must_close = False
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self.queue = _Mailbox(self.loop)
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
@@ -102,25 +70,25 @@ class MeteredProtocol(WebSocketsSansIOProtocol):
         self.close_sent, self.frames = True, []
         self.transport.close()
 
-    def receive(self) -> Any:
+    async def receive(self) -> Any:
         if self._must_close:
             self._must_close = False
-            self.queue = _Mailbox(self.loop)
+            self.queue = asyncio.Queue()
             super().shutdown()
-        elif self._intake.is_paused:
-            self._intake.wake()
-        return self.queue.get()
+        self._intake.wake()
+        self._is_idle = True
+        try:
+            return await super().receive()
+        finally:
+            self._is_idle = False
 
     async def send(self, message: Any) -> None:
-        """Beside ASGI's `text`, it takes `utf8`: text that is encoded already."""
-        if "utf8" in message:
-            message = {"type": message["type"], "text": message["utf8"].decode()}
         await super().send(message)
         self._intake.wake()
 
     def shutdown(self) -> None:
         """Uvicorn would close at once, and lose the reply to a step that is being committed."""
-        if self.close_sent or not self.handshake_complete or self.queue.reader is not None:
+        if self.close_sent or not self.handshake_complete or (self._is_idle and self.queue.empty()):
             super().shutdown()
         else:
             self._must_close = True

@@ -15,7 +15,7 @@ from uvicorn.supervisors import Multiprocess
 
 from triage_server.hosting.application import create_app
 from triage_server.hosting.http_protocol import BoundedProtocol
-from triage_server.hosting.whole_frames import WholeFrameProtocol
+from triage_server.hosting.socket_protocol import MeteredProtocol
 from triage_server.inputs.errors import Unavailable
 from triage_server.inputs.limits import MAX_BATCH_BYTES
 from triage_server.runtime.settings import Settings
@@ -33,7 +33,7 @@ def run_workers(settings: Settings, listener: socket.socket, database_url: str) 
         workers=settings.workers,
         loop="uvloop",
         http=BoundedProtocol,
-        ws=WholeFrameProtocol,
+        ws=MeteredProtocol,
         # Past this the socket is closed. Below it, an oversized message gets a reply that says so.
         ws_max_size=MAX_BATCH_BYTES,
         ws_per_message_deflate=False,

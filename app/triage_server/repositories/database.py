@@ -15,7 +15,6 @@ from sqlalchemy import event, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession, create_async_engine
 
 from triage_server.inputs.errors import Unavailable
-from triage_server.repositories.play_pool import PlayPool
 from triage_server.repositories.poolers import check_session_mode
 from triage_server.repositories.url_options import asyncpg_arguments, libpq_url
 
@@ -63,8 +62,12 @@ def _discard_if_closed(connection: Any, *_: object) -> None:
         raise exc.DisconnectionError
 
 
-def _blames_the_server(driver: Any, error: BaseException) -> bool:
-    return driver.is_closed() or (getattr(error, "sqlstate", "") or "").startswith(_AWAY_STATES)
+def _says_it_is_away(error: BaseException) -> bool:
+    return (getattr(error, "sqlstate", "") or "").startswith(_AWAY_STATES)
+
+
+async def _keep_its_settings(_: object) -> None:
+    """The pool's own reset would undo them, and cost a round trip."""
 
 
 async def _hold_until_lost(connection: Any) -> None:
@@ -87,7 +90,15 @@ class Database:
         self._arguments = asyncpg_arguments(self.url) | {"timeout": timeout}
         self._timeout = timeout
         self._reachable = True
-        self._play = PlayPool(partial(self._connect, _DURABLE + _BY_KEY_ONLY), timeout)
+        # The play path's own, so that a slow report never holds up a step. It is plain asyncpg:
+        # for a lone step, an engine's checkout and cursor cost more than the grading.
+        self._play = asyncpg.create_pool(
+            min_size=0,
+            max_size=12,
+            max_inactive_connection_lifetime=0,
+            connect=lambda *_, **__: self._connect(_DURABLE + _BY_KEY_ONLY),
+            reset=_keep_its_settings,
+        )
         self._engine = create_async_engine(
             "postgresql+asyncpg://",
             async_creator=partial(self._connect, _DURABLE),
@@ -149,23 +160,24 @@ class Database:
     async def fetch(self, statement: str, *arguments: object) -> Rows:
         """Run one statement of the play path as a transaction of its own."""
         try:
-            connection = await self._play.take()
+            connection = await (await self._play).acquire(timeout=self._timeout)
         except _CONNECT_ERRORS as error:
             raise self._away(error) from None
         alarm = self._cut_off_if_slow(connection)
         try:
             rows: Rows = await connection.fetch(statement, *arguments)
-        except asyncio.CancelledError:
-            connection.terminate()
-            raise
-        except Exception as error:
-            if _blames_the_server(connection, error):
+        except (asyncio.CancelledError, *_CONNECT_ERRORS) as error:
+            if isinstance(error, asyncpg.PostgresError) and not _says_it_is_away(error):
+                raise
+            # A connection that was lost has left the pool already.
+            with suppress(asyncpg.InterfaceError):
                 connection.terminate()
-                raise self._away(error) from None
-            raise
+            if isinstance(error, asyncio.CancelledError):
+                raise
+            raise self._away(error) from None
         finally:
             alarm.cancel()
-            self._play.give_back(connection)
+            await self._play.release(connection)
         self._answered()
         return rows
 
@@ -208,7 +220,7 @@ class Database:
         try:
             yield connection
         except Exception as error:
-            if _blames_the_server(driver, getattr(error, "orig", error)):
+            if driver.is_closed() or _says_it_is_away(getattr(error, "orig", error)):
                 await connection.invalidate()
                 raise self._away(error) from None
             raise
@@ -240,4 +252,5 @@ class Database:
             self._presence.cancel()
             await asyncio.wait([self._presence])
         await self._engine.dispose()
-        await self._play.close()
+        with suppress(*_CONNECT_ERRORS):
+            await asyncio.wait_for((await self._play).close(), self._timeout)

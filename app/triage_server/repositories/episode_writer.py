@@ -7,16 +7,15 @@ from operator import attrgetter
 from time import perf_counter
 from typing import Any
 
-from asyncpg import ForeignKeyViolationError, NotNullViolationError, UniqueViolationError
+from asyncpg import ForeignKeyViolationError, UniqueViolationError
 from msgspec import Raw, Struct
 from msgspec.json import encode
 
 from triage_gym_sdk.data import Item, Json, Slot
-from triage_gym_sdk.episode import Grade
+from triage_server.playing.records import NewStep
 from triage_server.repositories.batcher import Batcher
 from triage_server.repositories.database import Database, to_json
 from triage_server.repositories.datasets import just_deleted
-from triage_server.repositories.episode_reader import StoredOutcome, StoredReply
 from triage_server.runtime import telemetry
 
 
@@ -26,13 +25,6 @@ class Written(Enum):
     """A reset that named a run which is closed to it."""
     NOT = auto()
     """Another write came first."""
-
-
-class TicketChanged(Exception):
-    """A generator made another ticket than the one that is stored in its place."""
-
-    def __init__(self, dataset_id: int) -> None:
-        self.dataset_id = dataset_id
 
 
 class NewEpisode(Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -49,8 +41,8 @@ class NewEpisode(Struct, kw_only=True, omit_defaults=True, gc=False):
     episode_length: int | None = None
     options: Json | None = None
     tools: bool | None = None
-    wording_id: int | None = None
-    shown: Any = None
+    wording_id: int
+    shown: Any
     run: str | None = None
     player: str | None = None
     """Who claims a place in an evaluation's run."""
@@ -63,38 +55,16 @@ class NewEpisode(Struct, kw_only=True, omit_defaults=True, gc=False):
     entry: int = -1
 
 
-class NewStep(Struct, kw_only=True, omit_defaults=True, gc=False):
-    episode_id: str
-    number: int
-    action: Raw
-    reward: float
-    breakdown: Grade
-    done: bool
-    score: float
-    total_reward: float
-    outcome: StoredOutcome
-    shown: Any
-    completion: str | None = None
-    reply: StoredReply | None = None
-    reading: str | None = None
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    latency_ms: float | None = None
-    request_key: str | None = None
-    request_digest: str | None = None
-    earlier: "list[NewStep] | None" = None
-    """The steps before it that the same message made, which are stored with it or not at all."""
-    entry: int = -1
-
+ADMITS = """coalesce((
+    SELECT CASE WHEN players ISNULL THEN status <> 'finished'
+                ELSE status = 'open' AND coalesce({player} = ANY(players), false) END
+    FROM runs WHERE name = {run}), true)"""
 
 # Child rows are only written beside their episode's own row, which is why they need no foreign
 # key, whose check would cost more than the insert.
-_RESETS = """
+_RESETS = f"""
 reset AS (
-    SELECT r.*, run ISNULL OR coalesce((
-        SELECT CASE WHEN players ISNULL THEN status <> 'finished'
-                    ELSE status = 'open' AND coalesce(player = ANY(players), false) END
-        FROM runs WHERE name = r.run), true) AS admitted
+    SELECT r.*, run ISNULL OR {ADMITS.format(run="r.run", player="player")} AS admitted
     FROM json_to_recordset($1::text::json) AS r(
         entry bigint, id uuid, environment text, task text, seed bigint, dataset_id int, split text,
         profile text, reward_version int, prompt bool, ticket_ids json, episode_length int,
@@ -130,7 +100,8 @@ reset AS (
          json_to_record(pair -> 1) AS i(
              id text, title text, body text, context json, labels jsonb, answer json, scene text)
     ORDER BY 1, 2
-    -- A stored ticket that differs must fail the write, and `body` can't be null.
+    -- This locks a stored ticket against a prune. It differs only if another generator stored
+    -- it a moment ago, and then the null fails the write.
     ON CONFLICT (dataset_id, id) DO UPDATE SET body = NULL
     WHERE (t.title, t.body, t.context::text, t.labels, t.answer::text, t.scene)
         IS DISTINCT FROM (excluded.title, excluded.body, excluded.context::text, excluded.labels,
@@ -194,7 +165,6 @@ class _Queued(Struct, gc=False):
     episode_id: str
     steps: int = 0
     """0 for a reset."""
-    dataset_id: int = 0
 
 
 class EpisodeWriter:
@@ -211,7 +181,7 @@ class EpisodeWriter:
         if isinstance(row, NewStep):
             queued = _Queued(entry, json, row.episode_id, 1 + len(row.earlier or ()))
         else:
-            queued = _Queued(entry, json, row.id, dataset_id=row.dataset_id)
+            queued = _Queued(entry, json, row.id)
         return self._batcher.submit(queued, size)
 
     async def finish(self) -> None:
@@ -231,11 +201,11 @@ class EpisodeWriter:
             if error.constraint_name == "episodes_dataset_id_fkey":
                 raise just_deleted() from None
             raise
-        except (NotNullViolationError, UniqueViolationError) as error:
-            # The batcher halves the group until the reset at fault is alone.
-            if error.table_name == "tickets":
-                raise TicketChanged(resets[0].dataset_id) from None
-            raise
+        except UniqueViolationError as error:
+            if error.table_name != "tickets":
+                raise
+            # Two commits stored one new ticket at once, and met on its second key.
+            result = await self._database.write(statement, *arguments)
         telemetry.COMMIT_SECONDS.observe(perf_counter() - began)
         applied, left_out = result[0]
         written = dict.fromkeys(applied, Written.WHOLE)

@@ -5,7 +5,7 @@ from datetime import datetime
 from uuid import UUID
 
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, delete, exists, func, literal, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, literal, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
@@ -13,7 +13,7 @@ from triage_gym_sdk.data import Json
 from triage_gym_sdk.episode import Progress
 from triage_server.inputs.errors import NotFound
 from triage_server.repositories.database import Database
-from triage_server.repositories.episode_writer import NewEpisode
+from triage_server.repositories.episode_writer import ADMITS, NewEpisode, Written
 from triage_server.repositories.tables import (
     EpisodeRow,
     EpisodeTicketRow,
@@ -22,6 +22,7 @@ from triage_server.repositories.tables import (
     StepRow,
 )
 
+_ADMITS = text("SELECT " + ADMITS.format(run=":run", player="CAST(:player AS text)"))
 _PAGE = 500
 _DELETED_AT_ONCE = 500
 
@@ -81,8 +82,8 @@ class EpisodeRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def add_fork(self, fork: NewEpisode, parent_id: str, state: Progress) -> bool:
-        """Store an episode that begins with its parent's steps. False if its key is taken."""
+    async def add_fork(self, fork: NewEpisode, parent_id: str, state: Progress) -> Written:
+        """Store an episode that begins with its parent's steps. A run admits it as a reset."""
         values = {
             field: value for field, value in asdict(fork).items() if hasattr(EpisodeRow, field)
         }
@@ -115,9 +116,14 @@ class EpisodeRepository:
             parent = select(EpisodeRow.id).filter_by(id=parent_id).with_for_update(read=True)
             if not await session.scalar(parent):
                 raise NotFound("The episode has just been deleted.", field="episode_id")
+            admitted = await session.scalar(_ADMITS, {"run": fork.run, "player": fork.player})
+            if not admitted:
+                values |= {"run": None, "asked_run": fork.run}
             add = insert(EpisodeRow).values(values).on_conflict_do_nothing()
-            if not await session.scalar(add.returning(EpisodeRow.id)):
-                return False
+            if (fork.player and not admitted) or not await session.scalar(
+                add.returning(EpisodeRow.id)
+            ):
+                return Written.NOT
             await session.execute(insert(StepRow).from_select(("episode_id", *copied), inherited))
             session.add_all(
                 EpisodeTicketRow(episode_id=fork.id, position=at, ticket_id=id_, **asdict(ticket))
@@ -127,7 +133,7 @@ class EpisodeRepository:
             )
             if fork.run:
                 await session.execute(insert(RunRow).values(name=fork.run).on_conflict_do_nothing())
-        return True
+        return Written.WHOLE if admitted else Written.OUTSIDE_ITS_RUN
 
     async def close_session_at(self, episode_id: str) -> None:
         async with self._database.transaction() as session:

@@ -3,31 +3,14 @@
 from hashlib import blake2b
 
 import msgspec
-from msgspec import Struct
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import IntegrityError
 
-from triage_gym_sdk import Json
+from triage_server.playing.wording import Wording
 from triage_server.repositories.database import Database
 from triage_server.repositories.datasets import just_deleted
 from triage_server.repositories.tables import WordingRow
-
-
-class Wording(Struct, frozen=True, kw_only=True):
-    version: int
-    system: str
-    prompt: str
-    """A template."""
-    cue: str = ""
-    """What follows the prompt."""
-    tools: list[Json] = []
-    """In OpenAI's format. A model that is given them has the next two in place of the above."""
-    tool_system: str = ""
-    tool_cue: str = ""
-    conversational: bool = False
-    opening: Json = {}
-    """Some episode's first observation. Each other one is stored as its difference from this."""
 
 
 class WordingRepository:

@@ -39,9 +39,9 @@ from triage_server.services.evaluation.replay_service import ReplayService
 from triage_server.services.evaluation.run_service import RunService
 from triage_server.services.play.catalog import Catalog
 from triage_server.services.play.environment_service import EnvironmentService
+from triage_server.services.play.episode_cache import EpisodeCache
 from triage_server.services.play.episode_loader import EpisodeLoader
 from triage_server.services.play.judging import Judging
-from triage_server.services.play.live_episodes import EpisodeCache
 from triage_server.services.play.task_service import TaskService
 from triage_server.services.play.wordings import Wordings
 from triage_server.services.reports.comparisons import Comparisons

@@ -3,7 +3,7 @@
 from triage_gym_sdk import BUILTIN, Environment, Json, schema_of
 from triage_server.controllers.api_docs.document import json_body, parameter
 from triage_server.inputs.limits import MAX_BATCH_SIZE
-from triage_server.services.play.commands import End, ResetBody
+from triage_server.playing.commands import End, ResetBody
 from triage_server.services.play.task_service import describe
 
 _TEXT = {"type": "string"}

@@ -15,12 +15,14 @@ from triage_server.controllers.context import AnyRequest, Reply, services_of
 from triage_server.controllers.dependencies import Injected
 from triage_server.inputs.errors import Conflict, Invalid, NotFound, TriageError
 from triage_server.installed.registry import environment_named
-from triage_server.services.play.commands import Address, Reset, Step, StepControls, read_reset
+from triage_server.playing.addressing import Address
+from triage_server.playing.commands import Reset, Step, StepControls, read_reset
+from triage_server.playing.history import History
+from triage_server.playing.moment import Moment
+from triage_server.playing.wording import chat_messages
 from triage_server.services.play.environment_service import EnvironmentService
-from triage_server.services.play.episode_loader import EpisodeLoader, History, episode_at
-from triage_server.services.play.live_episodes import Episode
+from triage_server.services.play.episode_loader import EpisodeLoader
 from triage_server.services.play.task_service import describe
-from triage_server.services.play.wordings import chat_messages
 from triage_server.web.rendering import as_fields, url
 
 
@@ -49,8 +51,8 @@ async def _start_page(
     return page(request, "play_start", status, form=form, error=error, **values)
 
 
-def _fields(episode: Episode[Progress]) -> list[Field]:
-    environment, setup = episode.environment, episode.state.setup
+def _fields(episode: Moment[Progress]) -> list[Field]:
+    environment, setup = environment_named(episode.environment), episode.progress.setup
     schema = environment.presentation.action_schema(setup.dataset)
     return fields_of(schema, environment.rules.task(setup.task).fields)
 
@@ -64,12 +66,14 @@ def _tools(history: History) -> list[Json]:
     ]
 
 
-def _action(form: Mapping[str, str], episode: Episode[Progress], tools: list[Json]) -> Json:
+def _action(form: Mapping[str, str], episode: Moment[Progress], tools: list[Json]) -> Json:
     if not tools:
         return action_from(form, _fields(episode))
     name = form.get("tool", "")
     fields: list[Field] = next((tool["fields"] for tool in tools if tool["name"] == name), [])
-    return episode.environment.presentation.action_for(name, action_from(form, fields))
+    return environment_named(episode.environment).presentation.action_for(
+        name, action_from(form, fields)
+    )
 
 
 def _ids_in(shown: object) -> Iterator[str]:
@@ -88,12 +92,12 @@ def _ids_in(shown: object) -> Iterator[str]:
 def _episode_page(
     request: AnyRequest, history: History, form: Mapping[str, str], error: TriageError | None = None
 ) -> Reply:
-    episode = episode_at(history)
-    state, setup = episode.state, episode.state.setup
+    episode = history.moments[-1]
+    state, setup = episode.progress, episode.progress.setup
     # The history holds the answers, so the template is never given it.
     told = {
         "id": episode.id,
-        "setup": {"env": episode.environment.name, "task": setup.task, "split": setup.split}
+        "setup": {"env": episode.environment, "task": setup.task, "split": setup.split}
         | {"dataset": setup.dataset.name, "profile": setup.profile, **as_fields(setup.options)}
         | {"dataset_version": setup.dataset.version if setup.dataset.origin == "imported" else None}
         | {"run": history.stored.run or history.stored.asked_run},
@@ -129,7 +133,7 @@ class PlayPages(Controller):
         form = await own_form(request)
         address = Address(environment_named(form.get("env", "")))
         try:
-            episode = await play.reset(address, _reset_from(form))
+            episode = (await play.reset(address, _reset_from(form))).moment
         except (Conflict, Invalid, NotFound) as error:
             return await _start_page(request, form, error)
         return redirect(url(f"/play/{episode.id}"))
@@ -152,12 +156,12 @@ class PlayPages(Controller):
             await own_form(request),
             await loader.history(await loader.stored(episode_id)),
         )
-        episode, tools = episode_at(history), _tools(history)
-        number = episode.state.step_count + 1
+        episode, tools = history.moments[-1], _tools(history)
+        number = episode.progress.step_count + 1
         if form.get("step") != str(number):
             stale = Conflict("That step was already answered. This is where the episode stands.")
             return _episode_page(request, history, {}, stale)
-        address = Address(episode.environment, episode_id=episode.id)
+        address = Address(environment_named(episode.environment), episode_id=episode.id)
         # The key makes a double click one step.
         controls = StepControls(request_id=f"console-{number}")
         try:

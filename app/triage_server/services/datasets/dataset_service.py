@@ -13,12 +13,13 @@ from triage_server.inputs.errors import Conflict, Invalid, NotFound
 from triage_server.inputs.limits import MAX_TICKETS_LISTED
 from triage_server.installed.registry import environment_named, import_target
 from triage_server.installed.seed_files import ListedDataset, read_shipped
+from triage_server.playing.commands import Count, Name, decode
+from triage_server.playing.setups import splits_of
 from triage_server.repositories.dataset_versions import DatasetVersionRepository
 from triage_server.repositories.datasets import stored_dataset
 from triage_server.repositories.tables import DatasetRow
 from triage_server.services.datasets.seed_loader import SeedLoader
-from triage_server.services.play.catalog import Catalog, splits_of
-from triage_server.services.play.commands import Count, Name, decode
+from triage_server.services.play.catalog import Catalog
 
 
 class DatasetQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

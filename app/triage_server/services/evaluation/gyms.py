@@ -19,11 +19,12 @@ from triage_gym_sdk.environment import Environment
 from triage_server.inputs.errors import Conflict, Invalid, TriageError, Unavailable
 from triage_server.inputs.safe_json import read_json
 from triage_server.installed.registry import environment_named
+from triage_server.playing.addressing import Address
+from triage_server.playing.commands import read_end, read_reset, read_step
+from triage_server.playing.replies import state_reply
 from triage_server.services.datasets.dataset_service import DatasetService, TicketQuery
 from triage_server.services.evaluation.run_service import RunRecord, RunService
-from triage_server.services.play.commands import Address, read_end, read_reset, read_step
 from triage_server.services.play.environment_service import EnvironmentService
-from triage_server.services.play.replies import socket_reply, state_reply
 from triage_server.services.play.task_service import TaskQuery, TaskService
 from triage_server.services.reports.queries import DecisionQuery
 
@@ -80,23 +81,20 @@ class LocalGym:
         return await self._runs.record(run)
 
     async def reset(self, body: Json) -> Json:
-        reset = read_reset(body)
-        return dict(
-            _over_the_wire(socket_reply(await self._play.reset(self._address, reset), reset))
-        )
+        return dict(_over_the_wire((await self._play.reset(self._address, read_reset(body))).reply))
 
     async def step(self, body: Json) -> Json:
         step = read_step(read_json(json.dumps(body)))
-        return dict(_over_the_wire(socket_reply(await self._play.step(self._address, step), step)))
+        return dict(_over_the_wire((await self._play.step(self._address, step)).reply))
 
     async def end(self, body: Json) -> Json:
         end = read_end(body)
-        return dict(_over_the_wire(socket_reply(await self._play.end(self._address, end), end)))
+        return dict(_over_the_wire((await self._play.end(self._address, end)).reply))
 
     async def state(self, episode_id: str, *, transcript: bool = False) -> Json:
-        found = await self._play.state(Address(self.environment, episode_id=episode_id))
-        more = {"transcript": await self._play.transcript(found[0])} if transcript else {}
-        return dict(_over_the_wire(state_reply(*found, is_admin=False) | more))
+        history = await self._play.state(Address(self.environment, episode_id=episode_id))
+        shown = state_reply(self.environment, history, is_admin=False, with_transcript=transcript)
+        return dict(_over_the_wire(shown))
 
 
 class Replicas(Struct, frozen=True):

@@ -11,9 +11,9 @@ from triage_gym_sdk.data import Json
 from triage_gym_sdk.episode import JUDGED, Progress
 from triage_server.inputs.errors import Invalid, NotFound
 from triage_server.installed.registry import ENVIRONMENTS, environment_named
-from triage_server.repositories.episode_reader import StoredEpisode
+from triage_server.playing.records import StoredEpisode
+from triage_server.playing.setups import profile_named
 from triage_server.repositories.episodes import EpisodeRepository
-from triage_server.services.play.catalog import profile_named
 from triage_server.services.play.episode_loader import EpisodeLoader
 from triage_server.services.play.judging import Judging
 
@@ -111,7 +111,7 @@ class ReplayService:
             if step.action is None:
                 ending = environment.end(state, stored.end_reason or "stopped")
                 return environment.apply(state, None, ending)
-            verdicts = (step.outcome and step.outcome.verdicts) or {}
+            verdicts = step.outcome.verdicts or {}
             if judge:
                 questions = environment.rules.questions(state, step.action)
                 verdicts = await self._judging.verdicts(questions, judge)

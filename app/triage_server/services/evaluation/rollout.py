@@ -10,9 +10,9 @@ from triage_gym_sdk.data import Json
 from triage_server.agents.agent import Agent, Move, Refused, Turn
 from triage_server.inputs.errors import Conflict
 from triage_server.model_replies.message import read_message
+from triage_server.playing.commands import EVAL_SESSION, digest
+from triage_server.playing.transcript import as_sent
 from triage_server.services.evaluation.gyms import Gym
-from triage_server.services.play.commands import EVAL_SESSION, digest
-from triage_server.services.play.transcript import as_sent
 
 
 class Rollout(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -6,9 +6,9 @@ from msgspec import Meta, Struct
 
 from triage_gym_sdk.data import Json
 from triage_server.inputs.errors import Conflict, Unauthorized
+from triage_server.playing.commands import Name, digest
 from triage_server.repositories.runs import RunRepository
 from triage_server.services.administration.callers import CALLER, Caller
-from triage_server.services.play.commands import Name, digest
 from triage_server.services.play.judging import Judging
 
 RunStatus = Literal["open", "finished", "failed", "interrupted"]

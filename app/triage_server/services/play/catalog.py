@@ -2,22 +2,23 @@
 
 import asyncio
 import logging
-import random
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.json import encode
 from msgspec.structs import replace
 
-from triage_gym_sdk.data import SPLITS, Dataset, Item, Slot
+from triage_gym_sdk.data import Dataset, Item, Slot
 from triage_gym_sdk.environment import Environment
-from triage_gym_sdk.episode import PUBLISHED, STRICT, Setup
+from triage_gym_sdk.episode import STRICT, Setup
 from triage_server.inputs.errors import Invalid, NotFound
 from triage_server.installed.seed_files import read_shipped
+from triage_server.playing.commands import Reset
+from triage_server.playing.setups import setup_for
 from triage_server.repositories.datasets import DatasetRepository, StoredDataset, just_deleted
 from triage_server.services.administration.callers import CALLER, Caller, check_audience
 from triage_server.services.datasets.seed_loader import SeedLoader
 from triage_server.services.once import Once
-from triage_server.services.play.commands import Reset
 
 logger = logging.getLogger(__name__)
 
@@ -27,46 +28,7 @@ class Draw(Struct, frozen=True):
     setup: Setup
     items: list[Item]
     generated: list[tuple[Slot, Item]] | None
-    """Those that were made just now, and may not be stored yet."""
-
-
-def splits_of(dataset: Dataset) -> list[str]:
-    return [split for split in SPLITS if split in dataset.sizes]
-
-
-def profile_named(environment: Environment, name: str) -> str:
-    profile = name.strip().casefold()
-    if profile not in environment.rules.profiles:
-        known = ", ".join(environment.rules.profiles)
-        raise Invalid(f"There is no profile {name!r}. Choose from: {known}.", field="profile")
-    return profile
-
-
-def setup_for(environment: Environment, dataset: Dataset, reset: Reset) -> Setup:
-    split = reset.split.strip().casefold() if reset.split else splits_of(dataset)[0]
-    if split not in dataset.sizes:
-        known = ", ".join(splits_of(dataset))
-        raise Invalid(
-            f"Dataset {dataset.name!r} has no split {reset.split!r}. It has: {known}.",
-            field="split",
-        )
-    profiles = environment.rules.profiles
-    if reset.profile:
-        profile = profile_named(environment, reset.profile)
-    else:
-        usual = PUBLISHED if dataset.origin == "builtin" else STRICT
-        profile = next((each for each in (usual, STRICT) if each in profiles), next(iter(profiles)))
-    seed = environment.rules.default_seed if reset.seed is None else reset.seed
-    return Setup(
-        task=environment.rules.task(reset.task_name).name,
-        seed=random.getrandbits(31) if seed is None else seed,
-        dataset=dataset,
-        split=split,
-        profile=profile,
-        reward_version=profiles[profile],
-        episode_length=reset.episode_length,
-        options=reset.options(environment),
-    )
+    """The items again, if a generator's, which are stored with the episodes that play them."""
 
 
 def _is_shipped(environment: Environment, name: str) -> bool:
@@ -132,12 +94,12 @@ class Catalog:
         items = [source.item(slot) for slot in slots]
         if name not in environment.data.generators:
             return Draw(stored.id, setup, items, None)
-        made = list(zip(slots, items, strict=True))
-        if stored.id in self._drifted:
-            kept = await self._stored(stored, slots)
-            items = [old or new for old, new in zip(kept, items, strict=True)]
-            made = [pair for pair, old in zip(made, kept, strict=True) if old is None]
-        return Draw(stored.id, setup, items, made)
+        # A version holds one truth, so a ticket that is stored wins over its generator's.
+        for at, kept in enumerate(await self._stored(stored, slots)):
+            if kept and encode(kept, order="sorted") != encode(items[at], order="sorted"):
+                self._warn_of_drift(stored.id)
+            items[at] = kept or items[at]
+        return Draw(stored.id, setup, items, list(zip(slots, items, strict=True)))
 
     async def playable_task(self, environment: Environment, reset: Reset) -> str:
         """The default task, or else the first that has something to grade in what is asked for."""
@@ -164,8 +126,7 @@ class Catalog:
             field="dataset_version",
         )
 
-    def prefer_stored(self, dataset_id: int) -> None:
-        """A version holds one truth, so a ticket that is stored wins over its generator's."""
+    def _warn_of_drift(self, dataset_id: int) -> None:
         if dataset_id not in self._drifted:
             self._drifted.add(dataset_id)
             logger.warning(

@@ -1,46 +1,31 @@
-"""Reset, step, state and fork. Nothing is returned until it is committed."""
+"""Reset, step, end, state and fork. Nothing is returned until it is committed."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import NoReturn
 
+from msgspec import Raw, Struct
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from triage_gym_sdk import JUDGED, Environment, Json, Progress, State
+from triage_gym_sdk import JUDGED, Environment, Json, Progress
 from triage_server.inputs.errors import Conflict, Invalid, NotFound, Unauthorized, Unavailable
-from triage_server.repositories.episode_reader import EpisodeReader, StoredEpisode, StoredStep
-from triage_server.repositories.episode_writer import (
-    EpisodeWriter,
-    NewEpisode,
-    NewStep,
-    TicketChanged,
-    Written,
-)
+from triage_server.installed.registry import environment_named
+from triage_server.playing.addressing import Address, looks_like_episode_id, new_episode_id
+from triage_server.playing.checking import check_items
+from triage_server.playing.commands import Command, End, Fork, Reset, Step, digest, player_of
+from triage_server.playing.history import History, resumed
+from triage_server.playing.moment import EPISODE_WEIGHT, Moment, Playable
+from triage_server.playing.observations import observed
+from triage_server.playing.records import NewStep, StoredStep
+from triage_server.playing.replies import Form, socket_reply
+from triage_server.playing.stepping import Judged, NeedsVerdicts, advance
+from triage_server.repositories.episode_reader import EpisodeReader
+from triage_server.repositories.episode_writer import EpisodeWriter, NewEpisode, Written
 from triage_server.repositories.episodes import EpisodeRepository
 from triage_server.runtime import telemetry
 from triage_server.services.play.catalog import Catalog
-from triage_server.services.play.commands import (
-    NO_CONTROLS,
-    Address,
-    End,
-    Fork,
-    Reset,
-    Step,
-    digest,
-    player_of,
-)
+from triage_server.services.play.episode_cache import EpisodeCache
 from triage_server.services.play.episode_loader import EpisodeLoader
 from triage_server.services.play.judging import JUDGE, Judging
-from triage_server.services.play.live_episodes import (
-    EPISODE_WEIGHT,
-    Episode,
-    EpisodeCache,
-    looks_like_episode_id,
-    new_episode_id,
-)
-from triage_server.services.play.observations import observed
-from triage_server.services.play.stepping import Judged, Live, NeedsVerdicts, advance
-from triage_server.services.play.transcript import transcript
 from triage_server.services.play.wordings import Wordings
 from triage_server.services.sharing import LARGE_STEP, in_a_thread
 
@@ -48,13 +33,20 @@ from triage_server.services.sharing import LARGE_STEP, in_a_thread
 # comes near this.
 _MOST_RACES_LOST = 1_000
 
-Reply = TypeVar("Reply")
-Answer = Callable[[Episode[Progress], Reset | Step | End], Reply]
-"""Makes a call's reply. It runs before the commit, and again if what was committed differs.
 
-So a reply that can't be made stores nothing, and the rest are encoded while their objects are
-still in the processor's cache.
-"""
+class Played(Struct, frozen=True, gc=False):
+    """It is made before the commit, so that a reply which can't be made stores nothing."""
+
+    moment: Moment[Progress]
+    reply: Json
+    encoded: Raw
+
+
+def _played(
+    form: Form, environment: Environment, moment: Moment[Progress], cause: Command
+) -> Played:
+    reply = form(environment, moment, cause)
+    return Played(moment, reply, Raw(encode(reply)))
 
 
 class EnvironmentService:
@@ -78,183 +70,158 @@ class EnvironmentService:
         self._cache = cache
         self._judging = judging
 
-    async def reset(self, address: Address, reset: Reset) -> Episode[Progress]:
-        return await self.answer_reset(address, reset, _the_episode)
-
-    async def step(self, address: Address, step: Step) -> Episode[Progress]:
-        return await self.answer_step(address, step, _the_episode)
-
-    async def end(self, address: Address, end: End) -> Episode[Progress]:
-        return await self.answer_step(address, end, _the_episode)
-
-    async def answer_reset(self, address: Address, reset: Reset, answer: Answer[Reply]) -> Reply:
+    async def reset(self, address: Address, reset: Reset, form: Form = socket_reply) -> Played:
         address = address.overridden(reset.session_id, None, reset.request_id)
-        alias = reset.episode_id
+        environment = address.environment
+        await self._check_alias(reset.episode_id)
+        moment, row = await self._begin(address, reset)
+        played = _played(form, environment, moment, reset)
+        written = await self._writer.write(row, moment.weight)
+        if written is Written.NOT:
+            first = await self._first_start(row.request_key, row.request_digest)
+            return _played(form, environment, first or _not_open(row.run), reset)
+        if written is Written.OUTSIDE_ITS_RUN:
+            moment = replace(moment, left_out_of=row.run)
+            played = _played(form, environment, moment, reset)
+        self._cache.put(moment)
+        return played
+
+    async def step(self, address: Address, step: Step | End, form: Form = socket_reply) -> Played:
+        controls = step.controls
+        address = address.overridden(controls.session_id, controls.episode_id, controls.request_id)
+        environment, key = address.environment, address.request_key
+        episode_id, moment = await self._in_play(address)
+        for _ in range(_MOST_RACES_LOST):
+            if moment is None or key in moment.requests:
+                history = await self._history(environment, episode_id)
+                if first := _first_applied(history, step, key):
+                    return _played(form, environment, history.after_request(first), step)
+                moment = resumed(environment, history)
+            moment, row, size = await self._advance(environment, moment, step, key)
+            played = _played(form, environment, moment, step)
+            written = self._writer.write(row, size)
+            # What is cached is out of date however the write ends: even one that fails may commit.
+            self._cache.discard(episode_id)
+            if await written is Written.WHOLE:
+                self._cache.put(moment)
+                return played
+            telemetry.STEP_CONFLICTS.inc()
+            moment = None
+        raise Unavailable("Other callers keep stepping this episode. Nothing was stored.")
+
+    async def end(self, address: Address, end: End, form: Form = socket_reply) -> Played:
+        """An ending is stored, raced and retried as a step is."""
+        return await self.step(address, end, form)
+
+    async def state(self, address: Address) -> History:
+        return await self._history(address.environment, await self._resolve(address))
+
+    async def fork(
+        self, parent_id: str, fork: Fork, form: Form = socket_reply, *, is_admin: bool
+    ) -> Played:
+        """A new episode that starts from the parent's state after `fork.step` steps."""
+        stored = await self._loader.stored(parent_id)
+        environment = environment_named(stored.environment)
+        if stored.split == "test" and not is_admin:
+            raise Unauthorized("Forking an episode of a test split needs the admin token.")
+        key = None if fork.request_id is None else digest("fork", parent_id, str(fork.request_id))
+        if first := await self._first_start(key, fork.digest()):
+            return _played(form, environment, first, fork)
+        if (fork.step or 0) > len(stored.steps):
+            raise Invalid(
+                f"The episode has {len(stored.steps)} steps, so it can't fork at step {fork.step}.",
+                field="step",
+            )
+        moment = replace(
+            resumed(environment, await self._loader.history(stored), fork.step),
+            id=new_episode_id(),
+            session=fork.session_id,
+            alias=None,
+            left_out_of=None,
+            requests=frozenset(),
+        )
+        row = _row_of(moment, fork, stored.dataset_id, stored.wording_id, stored.shown)
+        row.request_key, row.request_digest = key, key and fork.digest()
+        written = await self._episodes.add_fork(row, parent_id, moment.progress)
+        if written is Written.NOT:
+            first = await self._first_start(key, fork.digest())
+            return _played(form, environment, first or _not_open(row.run), fork)
+        if written is Written.OUTSIDE_ITS_RUN:
+            moment = replace(moment, left_out_of=row.run)
+        self._cache.put(moment)
+        return _played(form, environment, moment, fork)
+
+    async def close_session(self, address: Address) -> None:
+        """The session then has no episode until its next reset. Nothing is deleted."""
+        await self._episodes.close_session_at(await self._resolve(address))
+
+    async def _check_alias(self, alias: str | None) -> None:
         if alias and looks_like_episode_id(alias) and await self._reader.load(alias):
             raise Conflict(
                 f"{alias} is an id that the server gave out, so it can't be an alias. "
                 "Choose another, or send none.",
                 field="episode_id",
             )
-        try:
-            return await self._start(address, reset, answer)
-        except TicketChanged as changed:
-            self._catalog.prefer_stored(changed.dataset_id)
-            return await self._start(address, reset, answer)
 
-    async def _start(self, address: Address, reset: Reset, answer: Answer[Reply]) -> Reply:
+    async def _begin(self, address: Address, reset: Reset) -> tuple[Playable, NewEpisode]:
         environment = address.environment
         draw = await self._catalog.draw(environment, reset)
-        setup = draw.setup
+        setup, weight = draw.setup, EPISODE_WEIGHT
         if setup.profile == JUDGED:
             setup = replace(setup, options=setup.options | {JUDGE: self._judging.name})
+        # The listed tickets of a built-in dataset are shared by all their episodes.
+        if draw.generated or setup.dataset.origin != "builtin":
+            weight += 3 * check_items(environment, draw.items)
         state = environment.start(setup, draw.items)
         typed = environment.presentation.observe(state)
-        row = _new_episode(environment, state, draw.dataset_id, address.session, reset.run)
-        row.wording_id, wording, opening = await self._wordings.current(
+        wording_id, wording, opening = await self._wordings.current(
             environment, draw.dataset_id, draw.setup, typed
         )
-        observation, row.shown = observed(typed, opening, wording.opening, state)
-        row.alias, row.prompt = reset.episode_id, bool(reset.prompt)
-        row.tools = reset.tools or None
-        row.generated = draw.generated
-        if reset.run:
-            row.player = player_of(reset.run_key, address.session)
-        if address.request_key is not None:
-            row.request_key = digest(environment.name, address.session, address.request_key)
-            row.request_digest = reset.digest(draw.setup.options)
-        weight = EPISODE_WEIGHT
-        if draw.generated or draw.setup.dataset.origin != "builtin":
-            weight += 3 * len(encode(draw.items))
-        episode = Episode(
-            id=row.id,
-            environment=environment,
-            state=state,
+        observation, shown = observed(typed, opening, wording.opening, state)
+        moment = Moment(
+            id=new_episode_id(),
+            environment=environment.name,
+            progress=state,
             observation=observation,
             typed=typed,
             wording=wording,
-            alias=row.alias,
-            prompt=row.prompt,
-            tools=bool(row.tools),
+            session=address.session,
+            alias=reset.episode_id,
+            prompt=bool(reset.prompt),
+            tools=bool(reset.tools),
             weight=weight,
         )
-        reply = answer(episode, reset)
-        written = await self._writer.write(row, weight)
-        if written is Written.NOT:
-            return answer(await self._first_reply(row), reset)
-        if written is Written.OUTSIDE_ITS_RUN:
-            episode = replace(episode, left_out_of=row.run)
-            reply = answer(episode, reset)
-        self._cache.put(episode)
-        return reply
+        row = _row_of(moment, reset, draw.dataset_id, wording_id, shown)
+        row.generated = draw.generated
+        if address.request_key is not None:
+            row.request_key = digest(environment.name, address.session, address.request_key)
+            row.request_digest = reset.digest(draw.setup.options)
+        return moment, row
 
-    async def answer_step(
-        self, address: Address, step: Step | End, answer: Answer[Reply], size: int = 0
-    ) -> Reply:
-        """`size` is that of the message that held the step, if the caller knows it."""
-        controls = step.controls
-        if controls is not NO_CONTROLS:
-            address = address.overridden(
-                controls.session_id, controls.episode_id, controls.request_id
-            )
-        key, is_small = address.request_key, (size or len(encode(step))) < LARGE_STEP
-        episode_id = address.episode_id or ""
-        episode = self._cached(address, episode_id)
-        if episode is None:
-            episode_id = await self._resolve(address)
-            episode = self._cached(address, episode_id)
-        if episode is not None and episode.state.setup.dataset.origin == "imported":
-            await self._catalog.admit(address.environment.name, episode.state.setup.dataset)
-        for _ in range(_MOST_RACES_LOST):
-            if episode is None or key in episode.requests:
-                stored = await self._stored_at(address, episode_id)
-                if first := _first_applied(stored, step, key):
-                    return answer(await self._loader.first_reply(stored, first), step)
-                episode = await self._loader.resume(stored)
-            if is_small and episode.state.setup.profile != JUDGED:
-                episode, row, weight = advance(episode, step, key, {})
-            else:
-                episode, row, weight = await self._advance_slowly(episode, step, key)
-            reply = answer(episode, step)
-            written = self._writer.write(row, weight)
-            # What is cached is out of date however the write ends: even one that fails may commit.
-            self._cache.discard(episode_id)
-            # Freeing these costs less now than after the wait.
-            del row
-            if episode.state.done:
-                episode = None
-            if await written is Written.WHOLE:
-                if episode is not None:
-                    self._cache.put(episode)
-                return reply
-            telemetry.STEP_CONFLICTS.inc()
-            episode = None
-        raise Unavailable("Other callers keep stepping this episode. Nothing was stored.")
-
-    async def _advance_slowly(
-        self, episode: Live, step: Step | End, key: str | None
-    ) -> tuple[Live, NewStep, int]:
-        """For a large step, or one that a judge may have to see."""
+    async def _advance(
+        self, environment: Environment, moment: Playable, step: Step | End, key: str | None
+    ) -> tuple[Playable, NewStep, int]:
+        setup = moment.progress.setup
         judged: Judged = {}
+        if setup.profile != JUDGED and len(encode(step)) < LARGE_STEP:
+            return advance(environment, moment, step, key, judged)
         while True:
             try:
-                return await in_a_thread(advance, episode, step, key, judged)
+                return await in_a_thread(advance, environment, moment, step, key, judged)
             except NeedsVerdicts as needed:
-                judge = episode.state.setup.options[JUDGE]
+                judge = setup.options[JUDGE]
                 judged[needed.questions] = await self._judging.verdicts(needed.questions, judge)
 
-    async def state(self, address: Address) -> tuple[StoredEpisode, Episode[Progress]]:
-        stored = await self._stored_at(address, await self._resolve(address))
-        return stored, await self._loader.read(stored)
-
-    async def transcript(self, stored: StoredEpisode) -> list[Json]:
-        """All that a model has been told and has said in it, to send to a model's API."""
-        history = await self._loader.history(stored)
-        return transcript(history, with_tools=bool(stored.tools), encoded=True)
-
-    async def fork(self, parent_id: str, fork: Fork, *, is_admin: bool) -> Episode[Progress]:
-        """A new episode that starts from the parent's state after `fork.step` steps."""
-        stored = await self._loader.stored(parent_id)
-        if stored.split == "test" and not is_admin:
-            raise Unauthorized("Forking an episode of a test split needs the admin token.")
-        number = len(stored.steps) if fork.step is None else fork.step
-        if number > len(stored.steps):
-            raise Invalid(
-                f"The episode has {len(stored.steps)} steps, so it can't fork at step {number}.",
-                field="step",
-            )
-        key = digest("fork", parent_id, str(fork.request_id))
-        if fork.request_id is not None and (made := await self._reader.started_by_request(key)):
-            first = await self._loader.stored(made)
-            if first.request_digest != digest(replace(fork, request_id=None)):
-                raise _key_reused()
-            return await self._loader.read(first, first.forked_at_step)
-        parent = await self._loader.resume(stored, number)
-        row = _new_episode(
-            parent.environment, parent.state, stored.dataset_id, fork.session_id, fork.run
-        )
-        row.prompt, row.wording_id, row.shown = stored.prompt, stored.wording_id, stored.shown
-        row.tools = stored.tools
-        if fork.request_id is not None:
-            row.request_key = digest("fork", parent_id, str(fork.request_id))
-            row.request_digest = digest(replace(fork, request_id=None))
-        if not await self._episodes.add_fork(row, parent_id, parent.state):
-            return await self._first_reply(row)
-        episode = replace(parent, id=row.id, alias=None, left_out_of=None, requests=frozenset())
-        self._cache.put(episode)
-        return episode
-
-    async def close_session(self, address: Address) -> None:
-        """The session then has no episode until its next reset. Nothing is deleted."""
-        await self._episodes.close_session_at(await self._resolve(address))
-
-    def set_aside(self, episode_id: str) -> None:
-        """Its player has moved on. A cache full of such episodes slows every allocation."""
-        self._cache.discard(episode_id)
-
-    def _cached(self, address: Address, episode_id: str) -> Episode[State[Any]] | None:
-        episode = self._cache.get(episode_id)
-        return episode if episode and episode.environment is address.environment else None
+    async def _in_play(self, address: Address) -> tuple[str, Playable | None]:
+        """The id of the episode that an address means, and the episode if it is cached."""
+        episode_id = address.episode_id or ""
+        if self._cache.get(episode_id) is None:
+            episode_id = await self._resolve(address)
+        moment = self._cache.get(episode_id)
+        if moment is None or moment.environment != address.environment.name:
+            return episode_id, None
+        await self._catalog.admit(moment.environment, moment.progress.setup.dataset)
+        return episode_id, moment
 
     async def _resolve(self, address: Address) -> str:
         """The server's id of the episode that an address means."""
@@ -270,61 +237,66 @@ class EnvironmentService:
             )
         return newest
 
-    async def _stored_at(self, address: Address, episode_id: str) -> StoredEpisode:
+    async def _history(self, environment: Environment, episode_id: str) -> History:
         stored = await self._loader.stored(episode_id)
-        if stored.environment != address.environment.name:
+        if stored.environment != environment.name:
             raise NotFound(
                 f"Episode {episode_id} is played at /envs/{stored.environment}.",
                 field="episode_id",
             )
-        return stored
+        return await self._loader.history(stored)
 
-    async def _first_reply(self, retry: NewEpisode) -> Episode[Progress]:
-        first = retry.request_key and await self._reader.started_by_request(retry.request_key)
-        if not first:
-            raise Conflict(
-                f"Run {retry.run!r} is not open to this caller. To add to a finished run, use the "
-                "machine that played it or the admin token. Or choose a new name.",
-                field="run",
-            )
-        stored = await self._loader.stored(first)
-        if stored.request_digest != retry.request_digest:
+    async def _first_start(self, key: str | None, body: str | None) -> Moment[Progress] | None:
+        """The start of the episode that a reset or a fork with this key has made, if any."""
+        if key is None or (episode_id := await self._reader.started_by_request(key)) is None:
+            return None
+        stored = await self._loader.stored(episode_id)
+        if stored.request_digest != body:
             raise _key_reused()
-        return await self._loader.read(stored, stored.forked_at_step or 0)
+        return (await self._loader.history(stored)).moments[stored.forked_at_step or 0]
 
 
-def _the_episode(episode: Episode[Progress], _: Reset | Step | End) -> Episode[Progress]:
-    return episode
-
-
-def _new_episode(
-    environment: Environment, state: Progress, dataset_id: int, session: str | None, run: str | None
+def _row_of(
+    moment: Playable, cause: Reset | Fork, dataset_id: int, wording_id: int, shown: object
 ) -> NewEpisode:
-    setup = state.setup
+    setup = moment.progress.setup
     return NewEpisode(
-        id=new_episode_id(),
-        environment=environment.name,
+        id=moment.id,
+        environment=moment.environment,
         task=setup.task,
         seed=setup.seed,
         dataset_id=dataset_id,
         split=setup.split,
         profile=setup.profile,
         reward_version=setup.reward_version,
-        prompt=False,
-        ticket_ids=[item.id for item in state.items],
+        prompt=moment.prompt,
+        tools=moment.tools or None,
+        ticket_ids=[item.id for item in moment.progress.items],
         episode_length=setup.episode_length,
         options=setup.options or None,
-        run=run,
-        session=session,
+        wording_id=wording_id,
+        shown=shown,
+        run=cause.run,
+        player=player_of(cause.run_key),
+        session=moment.session,
+        alias=moment.alias,
     )
 
 
-def _first_applied(stored: StoredEpisode, retry: Step | End, key: str | None) -> StoredStep | None:
+def _first_applied(history: History, retry: Step | End, key: str | None) -> StoredStep | None:
     """The step that this key has made, if any."""
-    first = next((step for step in stored.steps if key and step.request_key == key), None)
+    first = next((step for step in history.stored.steps if key and step.request_key == key), None)
     if first and first.request_digest != retry.digest():
         raise _key_reused()
     return first
+
+
+def _not_open(run: str | None) -> NoReturn:
+    raise Conflict(
+        f"Run {run!r} is not open to this caller. To add to a finished run, use the machine that "
+        "played it or the admin token. Or choose a new name.",
+        field="run",
+    )
 
 
 def _key_reused() -> Conflict:

@@ -13,10 +13,10 @@ from triage_gym_sdk import Question
 from triage_server.agents.agent import Refused
 from triage_server.agents.model_api import Endpoint
 from triage_server.inputs.errors import AgentFailure, Invalid, Unavailable
+from triage_server.playing.commands import digest
 from triage_server.repositories.verdicts import VerdictRepository
 from triage_server.runtime.settings import Settings
 from triage_server.services.once import Once
-from triage_server.services.play.commands import digest
 
 if TYPE_CHECKING:
     from triage_server.agents.judge import Judge

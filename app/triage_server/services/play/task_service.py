@@ -10,11 +10,12 @@ from triage_gym_sdk.data import BUILTIN, Json
 from triage_gym_sdk.episode import EndReason
 from triage_server.inputs.errors import Invalid, NotFound, Unauthorized
 from triage_server.inputs.limits import MAX_TASKS_LISTED
+from triage_server.playing.commands import Name, Reset, ResetBody, Step, decode, read_step
+from triage_server.playing.moves import moves_in
+from triage_server.playing.setups import setup_for, splits_of
+from triage_server.playing.wording import wording_of
 from triage_server.runtime.version import VERSION
-from triage_server.services.play.catalog import Catalog, Draw, setup_for, splits_of
-from triage_server.services.play.commands import Name, Reset, ResetBody, Step, decode, read_step
-from triage_server.services.play.moves import moves_in
-from triage_server.services.play.wordings import wording_of
+from triage_server.services.play.catalog import Catalog, Draw
 from triage_server.services.sharing import in_a_thread
 
 FIRST_SEED = 42

@@ -7,8 +7,9 @@ from msgspec.structs import asdict, replace
 from triage_gym_sdk.data import Json
 from triage_gym_sdk.episode import Check
 from triage_server.inputs.errors import Invalid, NotFound
+from triage_server.playing.history import History, Turn
 from triage_server.repositories.reports.episodes import EpisodeSearchRepository
-from triage_server.services.play.episode_loader import EpisodeLoader, History, Turn
+from triage_server.services.play.episode_loader import EpisodeLoader
 from triage_server.services.reports.queries import EpisodesQuery
 from triage_server.services.reports.runs import asked_fields
 

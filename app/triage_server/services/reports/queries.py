@@ -8,8 +8,8 @@ from msgspec import Meta, Struct
 
 from triage_server.inputs.errors import Invalid
 from triage_server.inputs.safe_json import storable
+from triage_server.playing.commands import Name, decode
 from triage_server.repositories.reports.episodes import EpisodeFilter, Score, TaskFilter
-from triage_server.services.play.commands import Name, decode
 
 T = TypeVar("T")
 

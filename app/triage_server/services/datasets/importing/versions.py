@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from triage_gym_sdk.data import Json, LabelSet
 from triage_gym_sdk.help_desk import HOURS, PRIORITY
 from triage_server.inputs.errors import Unavailable
+from triage_server.playing.commands import digest
 from triage_server.repositories.quality import QUALITY
 from triage_server.repositories.staging import Staging, Summary
 from triage_server.services.datasets.importing.answers import trouble_with_hours
@@ -31,7 +32,6 @@ from triage_server.services.datasets.importing.vendors import VENDORS
 from triage_server.services.datasets.policy.policy import POLICY, policy_in
 from triage_server.services.datasets.quality.report import Quality
 from triage_server.services.datasets.quality.service import inspect_apart
-from triage_server.services.play.commands import digest
 
 Progress = Callable[[str, float], None]
 """Called with a stage's name, and the share of that stage that is done."""

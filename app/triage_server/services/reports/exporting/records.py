@@ -6,7 +6,7 @@ An ending that a caller asked for has one too, with no action, since it may hold
 from collections.abc import AsyncIterator
 
 from triage_gym_sdk.data import Json
-from triage_server.services.play.episode_loader import History, Turn
+from triage_server.playing.history import History, Turn
 
 STEP_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("run", "episode_id", "environment", "task", "dataset"), str),

@@ -10,8 +10,9 @@ from msgspec import Struct
 
 from triage_gym_sdk.data import Json
 from triage_server.inputs.errors import Invalid, NotFound
+from triage_server.playing.history import History
 from triage_server.repositories.reports.episodes import EpisodeFilter, EpisodeSearchRepository
-from triage_server.services.play.episode_loader import EpisodeLoader, History
+from triage_server.services.play.episode_loader import EpisodeLoader
 from triage_server.services.reports.exporting.encodings import (
     Batches,
     csv_file,

@@ -8,11 +8,11 @@ from collections.abc import AsyncIterator, Iterator
 from msgspec import Struct
 
 from triage_gym_sdk import Json, tidy
-from triage_server.services.play.commands import digest
-from triage_server.services.play.episode_loader import History
-from triage_server.services.play.live_episodes import Answered
-from triage_server.services.play.transcript import answers_to, as_sent, transcript, turns_of
-from triage_server.services.play.wordings import chat_messages
+from triage_server.playing.commands import digest
+from triage_server.playing.history import History
+from triage_server.playing.moment import Answered
+from triage_server.playing.transcript import answers_to, as_sent, transcript, turns_of
+from triage_server.playing.wording import chat_messages
 
 # One set of tickets may be played by endless paths. Past this many prompts, pairs are let go.
 _MOST_OPEN_PROMPTS = 2_000

@@ -1,16 +1,18 @@
 """What an agent is told. Ground truth leaves the server through `state_reply` alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from triage_gym_sdk import STRICT, Progress, tidy
-from triage_gym_sdk.data import Json
+from triage_gym_sdk import STRICT, Environment, Json, Progress, Setup, tidy
 from triage_server.model_replies.text import READINGS
-from triage_server.repositories.episode_reader import StoredEpisode
-from triage_server.services.play.commands import End, Reset, Step
-from triage_server.services.play.live_episodes import Answered, Episode
-from triage_server.services.play.moves import CUT_OFF, NO_ACTION
-from triage_server.services.play.transcript import answers_to
-from triage_server.services.play.wordings import chat_messages
+from triage_server.playing.commands import Command, Fork, Reset, Step
+from triage_server.playing.history import History
+from triage_server.playing.moment import Answered, Moment
+from triage_server.playing.moves import CUT_OFF, NO_ACTION
+from triage_server.playing.records import StoredEpisode
+from triage_server.playing.transcript import answers_to, transcript
+from triage_server.playing.wording import chat_messages
+
+Form = Callable[[Environment, Moment[Progress], Command], Json]
 
 _SHOWN_WHEN_DONE = (
     "Ground truth is withheld until the episode is done. To see it now, send the admin token "
@@ -22,10 +24,12 @@ _ADMIN_ONLY = (
 )
 
 
-def socket_reply(episode: Episode[Progress], cause: Reset | Step | End | None = None) -> Json:
+def socket_reply(
+    environment: Environment, moment: Moment[Progress], cause: Command | None = None
+) -> Json:
     """OpenEnv's reply. Its client reads `metadata`, and the originals' callers read `info`."""
-    environment, state, wording = episode.environment, episode.state, episode.wording
-    episode_id = episode.alias or episode.id
+    state, wording = moment.progress, moment.wording
+    episode_id = moment.alias or moment.id
     grade = state.grades[-1] if state.grades else None
     info: Json = {"reward_breakdown": grade, "score": state.score}
     info |= environment.compatibility.info(state)
@@ -38,22 +42,22 @@ def socket_reply(episode: Episode[Progress], cause: Reset | Step | End | None = 
     reward, answers = grade.reward if grade else 0.0, None
     if isinstance(cause, Step):
         if cause.is_a_models:
-            info |= _how_it_was_read(episode.answered)
-            reward = tidy(sum([each.grade.reward for each in episode.answered]))
+            info |= _how_it_was_read(moment.answered)
+            reward = tidy(sum([each.grade.reward for each in moment.answered]))
         if cause.message is not None:
-            answers = answers_to(cause.message, episode.answered, wording, with_tools=episode.tools)
-    elif isinstance(cause, Reset):
-        info |= _warnings(episode, cause)
-    metadata = {**info, "episode_id": episode_id, "episode_uuid": episode.id}
-    if (episode.tools or wording.conversational) and not isinstance(cause, Step):
+            answers = answers_to(cause.message, moment.answered, wording, with_tools=moment.tools)
+    elif isinstance(cause, Reset | Fork) and (warnings := _warnings(environment, moment, cause)):
+        info["warnings"] = warnings
+    metadata = {**info, "episode_id": episode_id, "episode_uuid": moment.id}
+    if (moment.tools or wording.conversational) and not isinstance(cause, Step):
         metadata["tools"] = wording.tools
     if answers is not None:
         metadata["messages"] = answers
-    elif episode.prompt or episode.tools:
-        metadata["messages"] = chat_messages(wording, episode.observation, with_tools=episode.tools)
+    elif moment.prompt or moment.tools:
+        metadata["messages"] = chat_messages(wording, moment.observation, with_tools=moment.tools)
     return {
         "episode_id": episode_id,
-        "observation": episode.observation,
+        "observation": moment.observation,
         "reward": reward,
         "done": state.done,
         "info": info,
@@ -72,27 +76,36 @@ def _how_it_was_read(steps: Sequence[Answered]) -> Json:
     return info
 
 
-def _warnings(episode: Episode[Progress], reset: Reset) -> Json:
-    rules, setup = episode.environment.rules, episode.state.setup
-    warnings = reset.warnings(episode.environment) if reset.others else []
+def _warnings(environment: Environment, moment: Moment[Progress], cause: Reset | Fork) -> list[str]:
+    warnings = []
+    if isinstance(cause, Reset):
+        warnings = cause.warnings(environment) if cause.others else []
+        warnings += _unpaid_prose(environment, moment.progress.setup)
+    if moment.left_out_of:
+        warnings.append(
+            f"Run {moment.left_out_of!r} is finished, or is an evaluation's own, so this episode "
+            "is stored outside it."
+        )
+    return warnings
+
+
+def _unpaid_prose(environment: Environment, setup: Setup) -> list[str]:
+    rules = environment.rules
     # The retry of a reset under a retired version gets the reply that it got then.
     if setup.profile == STRICT and rules.pays(STRICT, setup.reward_version):
         task = rules.task(setup.task)
         is_asked = task.prose not in task.fields or task.prose in setup.dataset.answers
         if is_asked and (unpaid := rules.unpaid_prose(task, STRICT)):
-            warnings.append(unpaid)
-    if episode.left_out_of:
-        warnings.append(
-            f"Run {episode.left_out_of!r} is finished, or is an evaluation's own, so this episode "
-            "is stored outside it."
-        )
-    return {"warnings": warnings} if warnings else {}
+            return [unpaid]
+    return []
 
 
-def http_reply(episode: Episode[Progress], cause: Reset | Step | End | None = None) -> Json:
+def http_reply(
+    environment: Environment, moment: Moment[Progress], cause: Command | None = None
+) -> Json:
     """The same, with the top-level fields that the environment's original adds."""
-    reply = socket_reply(episode, cause)
-    extra = episode.environment.compatibility.reply_fields(episode.state, episode.observation)
+    reply = socket_reply(environment, moment, cause)
+    extra = environment.compatibility.reply_fields(moment.progress, moment.observation)
     return extra | reply if extra else reply
 
 
@@ -101,12 +114,14 @@ def replies_in(stored: StoredEpisode) -> dict[str, int]:
     return {kind: sum(step.reading == kind for step in stored.steps) for kind in READINGS}
 
 
-def state_reply(stored: StoredEpisode, episode: Episode[Progress], *, is_admin: bool) -> Json:
-    environment, state, setup = episode.environment, episode.state, episode.state.setup
-    observation = episode.observation
+def state_reply(
+    environment: Environment, history: History, *, is_admin: bool, with_transcript: bool = False
+) -> Json:
+    stored, moment = history.stored, history.moments[-1]
+    state, setup, observation = moment.progress, moment.progress.setup, moment.observation
     reply = {
-        "episode_id": episode.alias or episode.id,
-        "episode_uuid": episode.id,
+        "episode_id": moment.alias or moment.id,
+        "episode_uuid": moment.id,
         "environment": environment.name,
         "task": setup.task,
         "seed": setup.seed,
@@ -135,12 +150,14 @@ def state_reply(stored: StoredEpisode, episode: Episode[Progress], *, is_admin: 
     }
     if state.success is not None:
         reply["success"] = state.success
-    if episode.prompt or episode.tools:
-        reply["messages"] = chat_messages(episode.wording, observation, with_tools=episode.tools)
+    if moment.prompt or moment.tools:
+        reply["messages"] = chat_messages(moment.wording, observation, with_tools=moment.tools)
     if is_admin or (state.done and setup.truth_is_public):
         truths = [item.truth for item in state.items]
         reply["ground_truth"] = truths[0] if len(truths) == 1 else {"tickets": truths}
     else:
         reply["ground_truth"] = None
         reply["ground_truth_withheld"] = _SHOWN_WHEN_DONE if setup.truth_is_public else _ADMIN_ONLY
+    if with_transcript:
+        reply["transcript"] = transcript(history, with_tools=moment.tools, encoded=True)
     return reply

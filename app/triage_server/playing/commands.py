@@ -14,10 +14,11 @@ from triage_gym_sdk.environment import Environment
 from triage_server.inputs.errors import Invalid
 from triage_server.inputs.limits import MAX_EPISODE_LENGTH, MAX_NAME_LENGTH, MAX_SEED
 from triage_server.model_replies.message import Message, is_message, read_message
+from triage_server.playing.addressing import respelt
+from triage_server.playing.spelling import refuse_near_misses
 
 T = TypeVar("T")
 
-DEFAULT_SESSION = "default"
 # Keeps evaluations out of the default session, whose newest episode is somebody's own.
 EVAL_SESSION = "eval"
 
@@ -53,32 +54,9 @@ def digest(*parts: object) -> str:
     return blake2b(msgspec.json.encode(parts, order="sorted"), digest_size=12).hexdigest()
 
 
-def player_of(run_key: str | None, session: str | None) -> str | None:
-    """Who claims a place in an evaluation. Release 1.0's `eval` has no key, only its session."""
-    if run_key is not None:
-        return digest(run_key)
-    return "" if session == EVAL_SESSION else None
-
-
-class Address(Struct, frozen=True, gc=False):
-    """Which episode a call means, as far as its URL, headers or socket say."""
-
-    environment: Environment
-    session: str | None = None
-    """None for a caller whose session nobody else can reach."""
-    episode_id: str | None = None
-    request_key: str | None = None
-
-    def overridden(
-        self, session: str | None, episode_id: str | None, request_key: str | int | None
-    ) -> "Address":
-        """The address, with whatever a body says in its place."""
-        return Address(
-            self.environment,
-            session or self.session,
-            episode_id or (None if session else self.episode_id),
-            self.request_key if request_key is None else str(request_key),
-        )
+def player_of(run_key: str | None) -> str | None:
+    """Who claims a place in an evaluation."""
+    return None if run_key is None else digest(run_key)
 
 
 class ResetBody(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -118,6 +96,7 @@ class Reset(ResetBody, frozen=True, kw_only=True, omit_defaults=True):
 
     def options(self, environment: Environment) -> Json:
         shape = environment.rules.options
+        refuse_near_misses(self.others, _known_options(environment))
         if shape is None:
             return {}
         given = {name: self.others.get(name) for name in shape.__struct_fields__}
@@ -126,8 +105,7 @@ class Reset(ResetBody, frozen=True, kw_only=True, omit_defaults=True):
 
     def warnings(self, environment: Environment) -> list[str]:
         """An unknown option is accepted, as OpenEnv asks, but it is never ignored in silence."""
-        shape = environment.rules.options
-        known = (*_RESET_FIELDS, *(shape.__struct_fields__ if shape else ()))
+        known = _known_options(environment)
         unknown = [name[:80] for name in self.others if name not in known]
         found = []
         for name in unknown[:_MOST_WARNINGS]:
@@ -140,6 +118,11 @@ class Reset(ResetBody, frozen=True, kw_only=True, omit_defaults=True):
 
 
 _RESET_FIELDS = frozenset(ResetBody.__struct_fields__)
+
+
+def _known_options(environment: Environment) -> tuple[str, ...]:
+    shape = environment.rules.options
+    return (*ResetBody.__struct_fields__, *(shape.__struct_fields__ if shape else ()))
 
 
 class Usage(Struct, frozen=True):
@@ -194,12 +177,15 @@ class End(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def read_end(body: object) -> End:
-    return decode({} if body is None else body, End)
+    given = {} if body is None else body
+    return decode(respelt(given) if isinstance(given, dict) else given, End)
 
 
 def read_reset(body: object) -> Reset:
     if not isinstance(body, dict) or body.keys() <= _RESET_FIELDS:
         return Reset() if body is None else decode(body, Reset)
+    if isinstance(body.get("session"), str) and "session_id" not in body:
+        raise Invalid("'session' is unknown. Did you mean 'session_id'?", field="session")
     others = {name: value for name, value in body.items() if name not in _RESET_FIELDS}
     return decode(body | {"others": others}, Reset)
 
@@ -208,9 +194,12 @@ def read_step(body: object) -> Step:
     """A flat action, OpenEnv's `{"action": {...}}`, or a model's `completion` or `message`."""
     if not isinstance(body, dict):
         raise Invalid("A step must be a JSON object: the action.", field="action")
+    body = respelt(body)
     if _BESIDE_AN_ACTION.isdisjoint(body):
         return Step(body)
     inner = body.get("action")
+    if isinstance(inner, dict) and body.get("episode_id") is None:
+        inner = respelt(inner)
     action, given = inner if isinstance(inner, dict) else body, body
     if "role" in action or "message" in action or "message" in body:
         given = action | body
@@ -229,9 +218,17 @@ def read_step(body: object) -> Step:
     return Step({}, decode(given, StepControls))
 
 
-class Fork(Struct, frozen=True, kw_only=True):
+class Fork(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     step: Count | None = None
     """How many of the parent's steps to keep. All of them by default."""
     run: Name | None = None
+    run_key: Name | None = None
     session_id: Name | None = None
     request_id: Name | int | None = None
+
+    def digest(self) -> str:
+        named = {"step": self.step, "run": self.run, "session_id": self.session_id}
+        return digest(named | {"request_id": None})
+
+
+Command = Reset | Step | End | Fork

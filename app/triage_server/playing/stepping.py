@@ -6,16 +6,15 @@ import msgspec
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from triage_gym_sdk import JUDGED, Json, Outcome, Question, State
+from triage_gym_sdk import JUDGED, Environment, Json, Outcome, Question
 from triage_server.inputs.errors import Conflict
-from triage_server.repositories.episode_reader import StoredOutcome, StoredReply
-from triage_server.repositories.episode_writer import NewStep
-from triage_server.services.play.commands import End, Step
-from triage_server.services.play.live_episodes import STEP_WEIGHT, Answered, Episode
-from triage_server.services.play.moves import moves_in
-from triage_server.services.play.observations import observed
+from triage_server.playing.checking import check_outcome
+from triage_server.playing.commands import End, Step
+from triage_server.playing.moment import STEP_WEIGHT, Answered, Playable
+from triage_server.playing.moves import moves_in
+from triage_server.playing.observations import observed
+from triage_server.playing.records import NewStep, StoredOutcome, StoredReply
 
-Live = Episode[State[Any]]
 Judged = dict[tuple[Question, ...], dict[str, bool]]
 
 
@@ -27,22 +26,24 @@ class NeedsVerdicts(Exception):
 
 
 def advance(
-    episode: Live, step: Step | End, key: str | None, judged: Judged
-) -> tuple[Live, NewStep, int]:
-    """The episode after the request, the row of its last step, and the size of all its rows."""
-    if episode.state.done:
+    environment: Environment, moment: Playable, step: Step | End, key: str | None, judged: Judged
+) -> tuple[Playable, NewStep, int]:
+    """The moment after the request, the row of its last step, and the size of all its rows."""
+    if moment.progress.done:
         raise Conflict(
-            f"Episode {episode.alias or episode.id} ended at step {episode.state.step_count}. "
+            f"Episode {moment.alias or moment.id} ended at step {moment.progress.step_count}. "
             "Send a reset to start another."
         )
-    weight = episode.weight
+    weight = moment.weight
     if isinstance(step, End):
-        episode, row = _record(episode, None, episode.environment.end(episode.state, step.reason))
+        moment, row = _record(
+            environment, moment, None, environment.end(moment.progress, step.reason)
+        )
         rows = [row]
     elif step.is_a_models:
-        episode, rows = _take_reply(episode, step, judged)
+        moment, rows = _take_reply(environment, moment, step, judged)
     else:
-        episode, row = _take(episode, step.action, judged)
+        moment, row = _take(environment, moment, step.action, judged)
         rows = [row]
     first, last = rows[0], rows[-1]
     if usage := step.controls.usage:
@@ -50,35 +51,38 @@ def advance(
         first.latency_ms = usage.latency_ms
     if key is not None:
         first.request_key, first.request_digest = key, step.digest()
-        episode = replace(episode, requests=episode.requests | {key})
+        moment = replace(moment, requests=moment.requests | {key})
     last.earlier = rows[:-1] or None
     said = len(first.completion or "") + (len(encode(first.reply)) if first.reply else 0)
-    return episode, last, episode.weight - weight + said
+    return moment, last, moment.weight - weight + said
 
 
-def _take(episode: Live, action: Json, judged: Judged) -> tuple[Live, NewStep]:
-    environment, verdicts = episode.environment, None
-    if episode.state.setup.profile == JUDGED:
-        questions = tuple(environment.rules.questions(episode.state, action))
+def _take(
+    environment: Environment, moment: Playable, action: Json, judged: Judged
+) -> tuple[Playable, NewStep]:
+    verdicts = None
+    if moment.progress.setup.profile == JUDGED:
+        questions = tuple(environment.rules.questions(moment.progress, action))
         if questions and (verdicts := judged.get(questions)) is None:
             raise NeedsVerdicts(questions)
-    outcome = environment.decide(episode.state, action, verdicts or {})
-    return _record(episode, action, outcome, verdicts)
+    outcome = environment.decide(moment.progress, action, verdicts or {})
+    return _record(environment, moment, action, outcome, verdicts)
 
 
 def _record(
-    episode: Live,
+    environment: Environment,
+    moment: Playable,
     action: Json | None,
     outcome: Outcome[Any],
     verdicts: dict[str, bool] | None = None,
-) -> tuple[Live, NewStep]:
-    environment = episode.environment
-    state = environment.apply(episode.state, action, outcome)
+) -> tuple[Playable, NewStep]:
+    check_outcome(environment, moment.progress, outcome)
+    state = environment.apply(moment.progress, action, outcome)
     typed = environment.presentation.observe(state)
-    observation, shown = observed(typed, episode.typed, episode.observation, state)
+    observation, shown = observed(typed, moment.typed, moment.observation, state)
     encoded = encode(action)
     row = NewStep(
-        episode_id=episode.id,
+        episode_id=moment.id,
         number=len(state.grades),
         action=msgspec.Raw(encoded),
         reward=outcome.grade.reward,
@@ -99,21 +103,23 @@ def _record(
         ),
         shown=shown,
     )
-    weight = episode.weight + STEP_WEIGHT + 3 * len(encoded)
+    weight = moment.weight + STEP_WEIGHT + 3 * len(encoded)
     return replace(
-        episode, state=state, observation=observation, typed=typed, weight=weight, answered=()
+        moment, progress=state, observation=observation, typed=typed, weight=weight, answered=()
     ), row
 
 
-def _take_reply(episode: Live, step: Step, judged: Judged) -> tuple[Live, list[NewStep]]:
+def _take_reply(
+    environment: Environment, moment: Playable, step: Step, judged: Judged
+) -> tuple[Playable, list[NewStep]]:
     """A step for each of its calls, until the episode ends."""
     rows: list[NewStep] = []
     answered = []
     confidence = step.controls.confidence
-    for move in moves_in(step, episode.environment.presentation, episode.wording):
-        if confidence is not None and move.action and not episode.wording.conversational:
+    for move in moves_in(step, environment.presentation, moment.wording):
+        if confidence is not None and move.action and not moment.wording.conversational:
             move = replace(move, action=move.action | {"confidence": confidence})
-        episode, row = _take(episode, move.action, judged)
+        moment, row = _take(environment, moment, move.action, judged)
         row.reading = move.reading
         if rows:
             row.reply = StoredReply(is_further_call=True, note=move.note)
@@ -127,7 +133,7 @@ def _take_reply(episode: Live, step: Step, judged: Judged) -> tuple[Live, list[N
                 row.number,
                 move.action,
                 row.breakdown,
-                episode.observation,
+                moment.observation,
                 row.done,
                 move.reading,
                 move.note,
@@ -136,4 +142,4 @@ def _take_reply(episode: Live, step: Step, judged: Judged) -> tuple[Live, list[N
         if row.done:
             break
     rows[0].completion = step.message.content or None if step.message else step.controls.completion
-    return replace(episode, answered=answered), rows
+    return replace(moment, answered=answered), rows

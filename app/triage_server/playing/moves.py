@@ -8,8 +8,8 @@ from triage_gym_sdk import Json, Presentation
 from triage_gym_sdk.values import quote
 from triage_server.model_replies.message import Message, ToolCall
 from triage_server.model_replies.text import Found, Reading, Tools, read_arguments, read_text
-from triage_server.repositories.wordings import Wording
-from triage_server.services.play.commands import Step
+from triage_server.playing.commands import Step
+from triage_server.playing.wording import Wording
 
 NO_ACTION = "No JSON object was found in the completion, so it was graded as an empty action."
 CUT_OFF = "The reply was cut off before its answer, so it was graded as an empty action."

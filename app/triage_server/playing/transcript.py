@@ -9,10 +9,9 @@ from triage_gym_sdk import Json
 from triage_server.model_replies.message import Message, ToolCall
 from triage_server.model_replies.objects import valid
 from triage_server.model_replies.text import read_arguments
-from triage_server.repositories.wordings import Wording
-from triage_server.services.play.episode_loader import History, requests_in
-from triage_server.services.play.live_episodes import Answered
-from triage_server.services.play.wordings import chat_messages, prompt_text
+from triage_server.playing.history import History, requests_in
+from triage_server.playing.moment import Answered
+from triage_server.playing.wording import Wording, chat_messages, prompt_text
 
 _OVER = "The episode is over."
 _TOO_LATE = "The episode was over, so this call was not made."

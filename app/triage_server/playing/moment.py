@@ -1,0 +1,52 @@
+"""An episode at one moment: all that a reply is made from."""
+
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+
+from triage_gym_sdk import Grade, Json, Progress, State
+from triage_server.playing.wording import Wording
+
+Standing = TypeVar("Standing", bound=Progress, covariant=True)
+
+# Rough bytes of Python objects, apart from the text that they hold.
+EPISODE_WEIGHT = 4_000
+STEP_WEIGHT = 2_000
+
+
+class Answered(Struct, frozen=True):
+    """One step that a model's reply made, and what came of it."""
+
+    number: int
+    action: Json
+    grade: Grade
+    observation: Json
+    done: bool
+    reading: str | None
+    note: str
+
+
+class Moment(Struct, Generic[Standing], frozen=True, kw_only=True, gc=False):
+    id: str
+    environment: str
+    progress: Standing
+    observation: Json
+    typed: Struct | None = None
+    """The observation as its presentation made it, unless it was read from the database."""
+    wording: Wording
+    session: str | None = None
+    alias: str | None = None
+    prompt: bool = False
+    tools: bool = False
+    answered: Sequence[Answered] = ()
+    """The steps of the request that led here, if it was a model's reply."""
+    left_out_of: str | None = None
+    """The run that its reset named, if that run was closed to it."""
+    requests: frozenset[str] = frozenset()
+    """The idempotency keys of its steps."""
+    weight: int = EPISODE_WEIGHT
+
+
+Playable = Moment[State[Any]]
+"""A moment that holds the environment's own world, and so can take a step."""
