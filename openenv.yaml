@@ -1,7 +1,7 @@
 # Describes the environment served at the root by default, it-triage.
 spec_version: 1
 name: triage-gym
-version: 1.0.0
+version: 2.0.0
 description: Ticket-triage episodes, graded step by step and kept in Postgres.
 type: space
 runtime: litestar

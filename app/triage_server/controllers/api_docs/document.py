@@ -19,8 +19,9 @@ from triage_server.controllers.dependencies import dependencies
 from triage_server.controllers.guards import admin_only
 from triage_server.controllers.problems import MEDIA_TYPE, Problem
 from triage_server.controllers.routes import environment_routes, server_routes
-from triage_server.runtime.version import VERSION
 
+# OpenEnv's validator takes the document's version for that of its own standard, not the package's.
+_STANDARD = "1.0.0"
 _BEARER = {"type": "http", "scheme": "bearer", "description": "The admin token or API key."}
 _REFUSED = {"description": "Refused.", "content": {MEDIA_TYPE: {"schema": schema_of(Problem)}}}
 
@@ -35,7 +36,9 @@ def _generated(is_root: bool) -> Json:
         [*(server_routes() if is_root else ()), environment_routes("/")],
         dependencies=dependencies(),
         # Litestar would take /schema, which is OpenEnv's.
-        openapi_config=OpenAPIConfig("Triage Gym", VERSION, use_handler_docstrings=True, path="/-"),
+        openapi_config=OpenAPIConfig(
+            "Triage Gym", _STANDARD, use_handler_docstrings=True, path="/-"
+        ),
         logging_config=None,
     )
     document: Json = msgspec.to_builtins(app.openapi_schema.to_schema())
