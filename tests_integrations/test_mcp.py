@@ -45,7 +45,9 @@ async def test_connections_do_not_share_an_episode(server):
 
 async def test_a_whole_episode_of_the_service_desk(server, unique):
     _, calls = runbook_calls(server, seed=3)
-    async with Client(f"{server.url}/envs/service-desk/mcp?difficulty=1&run={unique}") as gym:
+    async with Client(
+        f"{server.url}/envs/service-desk/mcp?task=fix&seed=3&difficulty=1&run={unique}"
+    ) as gym:
         assert len((await gym.list_tools()).tools) == 33
         await gym.call_tool("start_episode", {"task": "fix", "seed": 3, "difficulty": 9})
         for call in calls:
@@ -63,7 +65,7 @@ async def test_the_sdk_hears_that_a_dataset_changed_the_tools(server, tmp_path):
     async def hear(message):
         heard.append(message.method)
 
-    async with Client(f"{server.url}/mcp", message_handler=hear) as gym:
+    async with Client(f"{server.url}/mcp", message_handler=hear, mode="legacy") as gym:
         await gym.list_tools()
         await gym.call_tool("start_episode", {"dataset": "sdk-fruit"})
         labels = (await gym.list_tools()).tools[0].input_schema["properties"]["category"]["enum"]

@@ -7,7 +7,7 @@ from sqlalchemy import delete, func, select
 from triage_server.inputs.errors import Conflict
 from triage_server.repositories.database import Database
 from triage_server.repositories.datasets import lock_dataset_name, set_audience
-from triage_server.repositories.episodes import (
+from triage_server.repositories.deletion import (
     delete_emptied_runs,
     delete_episodes,
     delete_in_pages,

@@ -34,7 +34,9 @@ ORDER BY entry
 _NEWEST_IN_SESSION = _NEWEST.format(
     column="session", result="CASE WHEN NOT session_closed THEN id::text END"
 )
-_NEWEST_WITH_ALIAS = _NEWEST.format(column="alias", result="id::text")
+_NEWEST_WITH_ALIAS = _NEWEST.format(
+    column="alias", result="CASE WHEN NOT alias_closed THEN id::text END"
+)
 _STARTED_BY_REQUEST = "SELECT id::text FROM episodes WHERE request_key = $1"
 
 

@@ -1,18 +1,18 @@
 """Work on stored episodes that is off the play path."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
 from uuid import UUID
 
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, delete, exists, func, literal, select, text, update
+from sqlalchemy import ColumnElement, func, literal, select, text, update
 from sqlalchemy.dialects.postgresql import insert
-from sqlalchemy.ext.asyncio import AsyncSession
 
 from triage_gym_sdk.data import Json
 from triage_gym_sdk.episode import Progress
 from triage_server.inputs.errors import NotFound
 from triage_server.repositories.database import Database
+from triage_server.repositories.deletion import delete_in_pages
 from triage_server.repositories.episode_writer import ADMITS, NewEpisode, Written
 from triage_server.repositories.tables import (
     EpisodeRow,
@@ -24,58 +24,6 @@ from triage_server.repositories.tables import (
 
 _ADMITS = text("SELECT " + ADMITS.format(run=":run", player="CAST(:player AS text)"))
 _PAGE = 500
-_DELETED_AT_ONCE = 500
-
-
-async def delete_episodes(session: AsyncSession, condition: ColumnElement[bool]) -> int:
-    """Delete the episodes that meet the condition, with their steps and ticket states."""
-    # Locked first, so that no step lands between deleting the children and their episode.
-    doomed = select(EpisodeRow.id).where(condition)
-    locked = doomed.with_for_update().subquery()
-    count = await session.scalar(select(func.count()).select_from(locked))
-    if count:
-        for child in (StepRow, EpisodeTicketRow):
-            await session.execute(delete(child).where(child.episode_id.in_(doomed)))
-        await session.execute(
-            delete(EpisodeRow).where(condition), execution_options={"synchronize_session": False}
-        )
-    return count or 0
-
-
-async def delete_in_pages(database: Database, *conditions: ColumnElement[bool]) -> int:
-    """A page to a transaction: a step that waits for a lock holds up all that share its commit."""
-    deleted, last = 0, UUID(int=0)
-    page = select(EpisodeRow.id, EpisodeRow.run).where(*conditions).order_by(EpisodeRow.id)
-    while True:
-        async with database.transaction(patient=True) as session:
-            # Found first and locked after, as the search may be long.
-            found = page.where(EpisodeRow.id > last).limit(_DELETED_AT_ONCE)
-            rows = (await session.execute(found)).all()
-            if not rows:
-                return deleted
-            last = rows[-1].id
-            listed = EpisodeRow.id.in_([row.id for row in rows])
-            locked = select(EpisodeRow.id).where(listed, *conditions).order_by(EpisodeRow.id)
-            ids = (await session.scalars(locked.with_for_update())).all()
-            await _note_the_loss(session, EpisodeRow.id.in_(ids))
-            deleted += await delete_episodes(session, EpisodeRow.id.in_(ids))
-            await delete_emptied_runs(session, {row.run for row in rows})
-
-
-async def _note_the_loss(session: AsyncSession, doomed: ColumnElement[bool]) -> None:
-    """What is left of a run must not pass for the whole of it."""
-    counted = (doomed, EpisodeRow.run.is_not(None), EpisodeRow.forked_from.is_(None))
-    lost = select(EpisodeRow.run, func.count(), func.min(EpisodeRow.created_at)).where(*counted)
-    note = insert(RunRow).from_select(
-        ("name", "pruned", "created_at"), lost.group_by(EpisodeRow.run)
-    )
-    more = {"pruned": RunRow.pruned + note.excluded.pruned}
-    await session.execute(note.on_conflict_do_update(index_elements=["name"], set_=more))
-
-
-async def delete_emptied_runs(session: AsyncSession, names: Iterable[str | None]) -> None:
-    emptied = ~exists().where(EpisodeRow.run == RunRow.name)
-    await session.execute(delete(RunRow).where(RunRow.name.in_(names), emptied))
 
 
 class EpisodeRepository:

@@ -170,6 +170,8 @@ class EpisodeRow(Base):
     asked_run: Mapped[str | None]
     """The run that its reset named, if that run was closed to it."""
     end_reason: Mapped[str | None]
+    alias_closed: Mapped[bool] = mapped_column(server_default="false")
+    """Like `session_closed`: that name no longer means this episode, even if it is the newest."""
 
 
 class StepRow(Base):
@@ -200,6 +202,7 @@ class StepRow(Base):
 
 class EpisodeTicketRow(Base):
     __tablename__ = "episode_tickets"
+    __table_args__ = (Index("episode_tickets_by_ticket", "ticket_id"),)
 
     episode_id: Mapped[UUID] = mapped_column(primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True)

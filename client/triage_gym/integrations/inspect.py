@@ -147,7 +147,7 @@ def triage(
     # Inspect reads -T as YAML, so a name may arrive as a number or a date.
     task, dataset, run = (None if name is None else str(name) for name in (task, dataset, run))
     with Client(url, env, dataset=dataset) as client:
-        conversational = bool(client.metadata().get("conversational"))
+        conversational = client.metadata()["conversational"]
         options |= {"task": task, "profile": profile, "run": run}
         try:
             resets = of_each_task(client, episodes, options | {"split": split or "test"})

@@ -18,7 +18,7 @@ _RESET_COLUMNS = (
 
 
 def _reset_in(row: Json, client: Client) -> Json:
-    names = (*_RESET_COLUMNS, *client.metadata().get("options", ()))
+    names = (*_RESET_COLUMNS, *client.metadata()["options"])
     return {name: row[name] for name in names if row.get(name) is not None}
 
 

@@ -5,11 +5,13 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from triage_server.inputs.errors import Conflict
+from triage_server.installed.registry import ENVIRONMENTS
 from triage_server.repositories import schema
 from triage_server.repositories.address import with_login
 from triage_server.repositories.client_tools import ClientTools
 from triage_server.repositories.credentials import CredentialRepository
 from triage_server.repositories.database import Database
+from triage_server.repositories.deletion import delete_unplayed_tickets
 from triage_server.repositories.episodes import EpisodeRepository
 from triage_server.repositories.verdicts import VerdictRepository
 from triage_server.runtime.settings import Settings
@@ -67,6 +69,12 @@ class Maintenance:
         since = None if idle_for is None else datetime.now(UTC) - idle_for
         if since and not (run or unfinished or dry_run):
             await self._verdicts.forget(since)
-        return await self._episodes.prune(
+        count = await self._episodes.prune(
             idle_since=since, run=run, unfinished=unfinished, dry_run=dry_run
         )
+        if not dry_run:
+            generated = [
+                (it.name, name) for it in ENVIRONMENTS.values() for name in it.data.generators
+            ]
+            await delete_unplayed_tickets(self._database, generated)
+        return count
