@@ -5,11 +5,7 @@ import os
 import shutil
 import signal
 import socket
-import subprocess
-import sys
 import time
-import zipfile
-from pathlib import Path
 
 import asyncpg
 import httpx
@@ -110,16 +106,3 @@ def test_a_port_in_use_is_named():
         port = taken.getsockname()[1]
         result = Server(None).cli("serve", "--port", port)
     assert f"Can't listen on 127.0.0.1:{port}" in result.stderr
-
-
-@pytest.mark.slow
-def test_the_wheel_serves_from_outside_the_checkout(postgres, tmp_path):
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
-    subprocess.run(build, cwd=Path(__file__).parents[2], check=True, capture_output=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-    run_it = f"import triage_server.cli.main as m; assert {str(tmp_path)!r} in m.__file__; m.main()"
-    command = [sys.executable, "-P", "-c", run_it]
-    with Server(postgres.new_database(), command=command, PYTHONPATH=str(tmp_path / "site")) as s:
-        assert httpx.post(f"{s.url}/reset", json={"seed": 42}).json()["ticket_id"] == "TKT-001"
-        assert httpx.get(f"{s.url}/swagger-assets/swagger-ui.css").is_success

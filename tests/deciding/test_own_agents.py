@@ -127,3 +127,19 @@ def test_a_function_that_fails_gives_no_score(server, desk, tmp_path):
 @pytest.mark.parametrize("agent", ["os:getpid", "linear", "embedding"])
 def test_the_server_neither_imports_nor_trains_for_a_caller(admin, agent):
     assert admin.post("/baseline/run", params={"agent": agent}).status_code == 422
+
+
+def test_a_run_is_not_resumed_once_a_file_that_its_code_imports_has_changed(
+    server, unique, tmp_path
+):
+    (tmp_path / "bot.py").write_text("import csv, rules\ndef answer(seen): return rules.ANSWER\n")
+    command = ("eval", "--task", "EASY", "--episodes", 1, "--run", unique)
+    command += ("--agent", f"{tmp_path}/bot.py:answer")
+    (tmp_path / "rules.py").write_text("ANSWER = 'HIGH'")
+    assert [server.cli(*command).returncode for _ in range(2)] == [0, 0]
+    (tmp_path / "rules.py").write_text("ANSWER = 'MEDIUM'")
+    assert "another code" in server.cli(*command).stderr
+
+
+def test_a_classifier_is_not_scored_on_what_it_learnt_unless_asked(server):
+    assert "only a train split" in server.cli("eval", "--agent", "linear").stderr

@@ -48,7 +48,7 @@ def test_a_draft_is_edited_and_then_shown_to_agents(server, admin, http, tmp_pat
     assert "payroll" in tomllib.loads(draft)["category"]["Software"]
     assert "desk 1" in draft and "desk 2" not in draft and "desk 3" not in draft
 
-    file.write_text(draft.replace('policy = """', 'policy = """Badges are Hardware.'), "utf-16")
+    file.write_text(draft.replace('policy = """', 'policy = """Badges are Hardware.'), "utf-8-sig")
     assert "may hold your edits" in server.cli("datasets", "policy", unique, "-o", file).stderr
     report = printed(server.cli("datasets", "policy", unique, "--set", file, "--json"))
     assert (report["version"], report["described"]) == (4, 3)

@@ -149,3 +149,13 @@ def test_a_remembered_column_that_a_file_lacks_is_named(admin, unique):
     upload(admin, unique, export(month(1)), keep="Region")
     report = upload(admin, unique, export(month(2), without=["Region"]))
     assert "an earlier --keep Region" in " ".join(report["warnings"])
+
+
+def test_a_list_of_tasks_keeps_its_version(admin, unique):
+    def versions(**query):
+        listed = admin.post("/it-triage/tasks", json={"dataset": unique, "task": "MEDIUM"} | query)
+        return [task["dataset_version"] for task in listed.json()["tasks"]]
+
+    for count in (2, 3):
+        upload(admin, unique, export(month(1, count)), split="train")
+    assert (versions(), versions(dataset_version=1)) == ([2] * 3, [1] * 2)

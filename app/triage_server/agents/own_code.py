@@ -4,9 +4,11 @@ import asyncio
 import copy
 import inspect
 import pkgutil
+import site
 import sys
+import sysconfig
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -26,13 +28,17 @@ class OwnAgent:
         """`target` is `module:callable`, or `path/to/file.py:callable`."""
         self.name = f"code:{target}"[:255]
         self._target, self._is_help_desk = target, environment.data.takes_imports
+        known = set(sys.modules)
         self._call, source = _load(target)
         self._wanted = _asks_for(self._call, target)
         self.calls_tools = "tools" in self._wanted
         self.reads_prompts = "messages" in self._wanted
-        self.settings: Json = (
-            {"code": {"file": source.name, "sha256": _hash(source)}} if source else {}
-        )
+        self.settings: Json = {}
+        if source:
+            code = {"file": source.name, "sha256": _hash([source])}
+            if imported := sorted(_own_files(sys.modules.keys() - known) - {source}):
+                code["imports_sha256"] = _hash(imported)
+            self.settings["code"] = code
 
     async def act(self, turn: Turn) -> Move:
         more = {"messages": turn.messages, "tools": turn.tools}
@@ -106,8 +112,20 @@ def _load(target: str) -> tuple[Callable[..., Any], Path | None]:
     return call, Path(file) if file and Path(file).is_file() else None
 
 
-def _hash(source: Path) -> str:
-    return sha256(source.read_bytes()).hexdigest()
+def _own_files(modules: Iterable[str]) -> set[Path]:
+    """Those that are neither Python's nor of an installed library."""
+    files = (getattr(sys.modules[name], "__dict__", {}).get("__file__") for name in modules)
+    others = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+    ours = str(Path(__file__).parents[1])
+    return {
+        Path(file)
+        for file in files
+        if isinstance(file, str) and not file.startswith((*others, ours)) and Path(file).is_file()
+    }
+
+
+def _hash(sources: list[Path]) -> str:
+    return sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
 def _asks_for(call: Callable[..., Any], target: str) -> set[str]:

@@ -193,6 +193,7 @@ class _Command:
         gym, options, plan = next(gyms), self._options, self._plan
         play_here = play_logged if options["log"] else play
         await self._read_predictions(gym)
+        await self._check_something_is_held_out(gym)
         calibrates = await self._calibrates(gym)
         async with open_agent(self._choice, gym, plan.dataset) as agent:
             main = Evaluation(gym, agent, plan, evaluation_key(read_settings()))
@@ -217,6 +218,15 @@ class _Command:
                 raise
         more = {"estimate": expected and msgspec.to_builtins(replace(expected, first_messages=[]))}
         return reports[0] | more | {"decision": await self._decision(decide, main.run)}
+
+    async def _check_something_is_held_out(self, gym: Gym) -> None:
+        name, dataset = self._choice.name, self._plan.dataset or gym.environment.data.default
+        is_fitted = name in ("linear", "embedding") and self._plan.split is None
+        if is_fitted and await gym.splits(dataset) == ["train"]:
+            raise Invalid(
+                f"{dataset!r} has only a train split, so {name} would be scored on what it learnt. "
+                "Import a test split, or add --split train."
+            )
 
     async def _calibrates(self, gym: Gym) -> bool:
         wanted, data = self._options["calibrate"], gym.environment.data

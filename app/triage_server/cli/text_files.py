@@ -1,6 +1,5 @@
 """Reads and writes the small text files that a command is given."""
 
-import codecs
 from pathlib import Path
 
 import click
@@ -13,16 +12,14 @@ OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 def read_text_file(path: Path) -> str:
-    """UTF-8, or the UTF-16 that PowerShell's `>` writes."""
     with path.open("rb") as file:
         content = file.read(MAX_BODY_BYTES + 1)
     if len(content) > MAX_BODY_BYTES:
         raise TooLarge(f"{path} is over the limit of {MAX_BODY_BYTES:,} bytes.")
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = content.decode("utf-16" if is_wide else "utf-8-sig")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        text = "\x00"
+        raise Invalid(f"{path} is not UTF-8 text. Save it as plain text, in UTF-8.") from None
     if "\x00" in text:
-        raise Invalid(f"{path} is not UTF-8 text. Save it as plain text, in UTF-8.")
+        raise Invalid(f"{path} holds NUL. Save it as plain text, in UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

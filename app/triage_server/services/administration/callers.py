@@ -13,7 +13,7 @@ class Caller(IntEnum):
     ADMIN = 2
 
 
-CALLER = ContextVar("caller", default=Caller.ADMIN)
+CALLER = ContextVar("caller", default=Caller.STRANGER)
 """A server sets it for each request and socket. A command holds the database, and so is admin."""
 
 

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 from triage_server.repositories.address import database_url
 from triage_server.repositories.embedded.server import EmbeddedPostgres
 from triage_server.runtime.settings import Settings
+from triage_server.services.administration.callers import CALLER, Caller
 from triage_server.services.container import Services, open_services
 
 
@@ -21,6 +22,7 @@ def stop_embedded_database(settings: Settings) -> bool:
 
 @asynccontextmanager
 async def ready_services(settings: Settings, url: str) -> AsyncIterator[Services]:
+    CALLER.set(Caller.ADMIN)
     async with open_services(settings, url) as services:
         await services.maintenance.migrate()
         await services.seeds.load_builtin()

@@ -131,7 +131,7 @@ class Evaluation:
         tasks = named or self._without_twins(environment.rules.tasks)
         rollouts = []
         for task in dict.fromkeys(task.name for task in tasks):
-            seeds = await self._seeds(task, splits)
+            seeds = await self._seeds(task, splits, version)
             if not seeds and plan.tasks:
                 raise Invalid(self._skipped[task], field="task")
             rollouts += [
@@ -185,12 +185,16 @@ class Evaluation:
             named
         ]
 
-    async def _seeds(self, task: str, splits: list[str]) -> list[tuple[str, int]]:
+    async def _seeds(
+        self, task: str, splits: list[str], version: int | None
+    ) -> list[tuple[str, int]]:
         plan, seeds = self._plan, []
         for split in splits:
             try:
                 count = await self._gym.count(
-                    TaskQuery(split=split, dataset=self._dataset, task=task)
+                    TaskQuery(
+                        split=split, dataset=self._dataset, dataset_version=version, task=task
+                    )
                 )
             except Invalid as nothing_to_grade:
                 self._skipped[task] = str(nothing_to_grade)

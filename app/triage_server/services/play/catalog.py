@@ -72,7 +72,7 @@ class Catalog:
         return list(filter(None, notes))
 
     async def draw(self, environment: Environment, reset: Reset) -> Draw:
-        stored = await self._asked_for(environment, reset)
+        stored = await self.asked_for(environment, reset)
         setup = setup_for(environment, stored.dataset, reset)
         if reset.ticket_id is None:
             slots = environment.rules.pick(setup)
@@ -111,7 +111,7 @@ class Catalog:
                 return task.name
         raise Invalid("No task can be played on that.", field="task")
 
-    async def _asked_for(self, environment: Environment, reset: Reset) -> StoredDataset:
+    async def asked_for(self, environment: Environment, reset: Reset) -> StoredDataset:
         newest = await self.newest(environment, reset.dataset)
         name, version = newest.dataset.name, reset.dataset_version
         if version is None or version == newest.dataset.version:

@@ -10,7 +10,7 @@ from triage_gym_sdk.data import BUILTIN, Json
 from triage_gym_sdk.episode import EndReason
 from triage_server.inputs.errors import Invalid, NotFound, Unauthorized
 from triage_server.inputs.limits import MAX_TASKS_LISTED
-from triage_server.playing.commands import Name, Reset, ResetBody, Step, decode, read_step
+from triage_server.playing.commands import Count, Name, Reset, ResetBody, Step, decode, read_step
 from triage_server.playing.moves import moves_in
 from triage_server.playing.setups import setup_for, splits_of
 from triage_server.playing.wording import wording_of
@@ -44,6 +44,7 @@ class TaskQuery(Struct, frozen=True, kw_only=True):
 
     split: Name | None = None
     dataset: Name | None = None
+    dataset_version: Count | None = None
     task: Name | None = None
     index: Index | None = None
     start: Index | None = None
@@ -112,7 +113,8 @@ class TaskService:
 
     async def counts(self, environment: Environment, query: TaskQuery) -> list[tuple[Json, int]]:
         """For each task that the dataset can grade: its reset, and the seeds in one pass."""
-        dataset = (await self._catalog.newest(environment, query.dataset)).dataset
+        named = Reset(dataset=query.dataset, dataset_version=query.dataset_version)
+        dataset = (await self._catalog.asked_for(environment, named)).dataset
         names = [query.task] if query.task else [task.name for task in environment.rules.tasks]
         counts, refusal = [], None
         for name in names:
