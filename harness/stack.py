@@ -31,6 +31,8 @@ ADMIN = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
 
 _OURS = ("TRIAGE_", "OPENAI_", "PG", "DATABASE_URL", "HF_TOKEN", "API_", "MODEL_NAME")
 _OURS += ("ENV_BASE_URL", "LOCAL_IMAGE_NAME")
+# Each import of a dataset starts two interpreters, which would compile all that they load.
+_OURS += ("PYTHONDONTWRITEBYTECODE",)
 
 
 def variables(**overrides: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from harness.stack import ADMIN, Server, scratch_postgres
+from harness.stack import ADMIN, Server, query, scratch_postgres
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
@@ -24,6 +24,9 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def postgres():
     with scratch_postgres() as running:
+        # No test cuts the machine's power, and syncing all its databases took half a minute.
+        query(running.url, "ALTER SYSTEM SET fsync = off")
+        query(running.url, "SELECT pg_reload_conf()")
         yield running
 
 
@@ -52,19 +55,22 @@ def unique():
     return f"t{secrets.token_hex(6)}"
 
 
+def _client(server, headers):
+    # There is no TLS here, and loading the certificates takes longer than most tests.
+    return httpx.Client(base_url=server.url, headers=headers, timeout=60, verify=False)
+
+
 @pytest.fixture
 def http(server, unique):
     """A player, in a session of its own."""
-    headers = {"X-Session-Id": unique}
-    with httpx.Client(base_url=server.url, headers=headers, timeout=60) as client:
+    with _client(server, {"X-Session-Id": unique}) as client:
         yield client
 
 
 @pytest.fixture
 def admin(server, unique):
     """The admin, in the same session."""
-    headers = {"X-Session-Id": unique, **ADMIN}
-    with httpx.Client(base_url=server.url, headers=headers, timeout=60) as client:
+    with _client(server, {"X-Session-Id": unique, **ADMIN}) as client:
         yield client
 
 

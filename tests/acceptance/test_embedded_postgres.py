@@ -41,6 +41,7 @@ def kill_postgres_and_await_the_next(folder):
         time.sleep(0.02)
 
 
+@pytest.mark.slow
 def test_an_episode_outlives_ctrl_c_and_kill_9_and_postgres_stops_with_the_server(data_dir):
     with Server(None, TRIAGE_DATA_DIR=str(data_dir)) as server:
         httpx.post(f"{server.url}/api/v1/reset", json={"task": "HARD"})

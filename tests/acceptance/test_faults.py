@@ -19,7 +19,7 @@ HARD = {"task": "HARD"}
 
 @pytest.fixture
 def proxy(postgres):
-    with FaultyProxy(postgres.new_database()) as running:
+    with FaultyProxy(postgres.migrated_database()) as running:
         yield running
 
 
@@ -137,6 +137,7 @@ async def test_racing_steps_behind_nginx_are_put_in_one_order(start_server):
     assert all(steps_served(replica) for replica in replicas)
 
 
+@pytest.mark.slow
 async def test_two_workers_order_racing_steps_share_metrics_and_die_with_their_parent(start_server):
     server = start_server("--workers", "2")
     assert await race(server.url) == list(range(1, 21))

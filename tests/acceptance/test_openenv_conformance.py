@@ -2,8 +2,6 @@
 
 import json
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import httpx
@@ -11,11 +9,12 @@ import jsonschema
 import pytest
 from msgspec.structs import replace
 from openenv import GenericEnvClient
+from openenv.cli.__main__ import app as openenv_command
+from typer.testing import CliRunner
 
 from tests.environments.offline import start, told
 from triage_server.installed.registry import ENVIRONMENTS
 
-OPENENV = Path(sys.executable).with_name("openenv")
 every_environment = pytest.mark.parametrize("name", ENVIRONMENTS)
 DATASETS = [
     (name, dataset)
@@ -45,6 +44,8 @@ def hardest(name):
 @pytest.mark.parametrize(("name", "dataset"), DATASETS)
 def test_a_seed_gives_the_same_episode_and_it_fits_the_schemas(http, name, dataset):
     schemas = http.get(f"/envs/{name}/schema", params={"dataset": dataset}).json()
+    jsonschema.Draft202012Validator.check_schema(schemas["observation"])
+    observations = jsonschema.Draft202012Validator(schemas["observation"])
     low, high = ENVIRONMENTS[name].rules.reward_range
     assert schemas["action"]["title"] != "Action"
     for task in ENVIRONMENTS[name].rules.tasks:
@@ -52,7 +53,7 @@ def test_a_seed_gives_the_same_episode_and_it_fits_the_schemas(http, name, datas
         assert seen(replies) == seen(play(http, name, task=task.name, seed=7, dataset=dataset))
         for reply in replies:
             merged = reply["observation"] | {"reward": reply["reward"], "done": reply["done"]}
-            jsonschema.validate(merged, schemas["observation"])
+            observations.validate(merged)
             assert low <= reply["reward"] <= high
         state = http.get(f"/envs/{name}/state").json()
         jsonschema.validate(state, schemas["state"])
@@ -113,14 +114,14 @@ def test_the_official_client_plays_an_episode(server, http, name):
 
 @pytest.mark.parametrize("base", ["", *(f"/envs/{name}" for name in ENVIRONMENTS)])
 def test_openenv_validates_the_running_server(server, base):
-    result = subprocess.run([OPENENV, "validate", "--url", server.url + base], capture_output=True)
-    assert result.returncode == 0, result.stdout
+    result = CliRunner().invoke(openenv_command, ["validate", "--url", server.url + base])
+    assert result.exit_code == 0, result.output
 
 
 def test_openenv_validates_the_manifest():
     root = Path(__file__).parents[2]
-    result = subprocess.run([OPENENV, "validate", "--level", "static", root], capture_output=True)
-    assert result.returncode == 0, result.stdout
+    result = CliRunner().invoke(openenv_command, ["validate", "--level", "static", str(root)])
+    assert result.exit_code == 0, result.output
 
 
 def test_every_environment_resumes_after_a_kill(start_server):

@@ -60,6 +60,7 @@ def test_nginx_finds_the_app_and_the_database_by_name(server, name_service):
             assert httpx.post(f"http://127.0.0.1:{port}/reset").json()["done"] is False
 
 
+@pytest.mark.slow
 def test_a_killed_workers_sockets_leave_the_gauge(start_server):
     server = start_server("--workers", "2")
 

@@ -52,7 +52,7 @@ def test_a_call_whose_reply_is_lost_applies_once(connect, server, unique):
 
 
 def test_a_batch_outlasts_the_database_being_away(postgres, start_server, unique):
-    with FaultyProxy(postgres.new_database()) as proxy:
+    with FaultyProxy(postgres.migrated_database()) as proxy:
         server = start_server(database=proxy.url)
         with (
             Client(server.url, "email-triage", run=unique) as patient,

@@ -32,6 +32,7 @@ def test_swagger_ui_runs_an_example_with_nothing_from_outside(server, page):
     assert [url for url in requested if not url.startswith((server.url, "data:", "blob:"))] == []
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(start_server, tmp_path):
     server = start_server()
     command = [

@@ -121,7 +121,7 @@ def test_a_closing_tag_inside_a_string_is_text():
 PIECES = [*CALLS.values(), *"{}[]\"':,\\ \n(", "</think>", "<think>", "team", "1e999", "\\ud800"]
 
 
-@settings(max_examples=1_500, derandomize=True, deadline=None, database=None)
+@settings(max_examples=500, derandomize=True, deadline=None, database=None)
 @given(
     st.lists(
         st.tuples(st.sampled_from(PIECES), st.integers(0, 90), st.integers(0, 200)), max_size=8

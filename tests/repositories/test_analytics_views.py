@@ -33,7 +33,7 @@ FIRST_ROWS = [
 
 @pytest.fixture(scope="module")
 def played(postgres):
-    with Server(postgres.new_database()) as server, httpx.Client(base_url=server.url) as http:
+    with Server(postgres.migrated_database()) as server, httpx.Client(base_url=server.url) as http:
         for reset, steps in EPISODES:
             episode = http.post("/reset", json=reset | {"run": "known"}).json()["episode_id"]
             for step in steps:

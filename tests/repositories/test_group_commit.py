@@ -15,7 +15,7 @@ ADDRESS = Address(ENVIRONMENTS["it-triage"])
 
 
 async def test_waiting_writes_share_a_transaction_and_a_bad_one_fails_alone(postgres):
-    url = postgres.new_database()
+    url = postgres.migrated_database()
     async with ready_services(Settings(), url) as services:
         episodes = await asyncio.gather(*(services.play.reset(ADDRESS, Reset()) for _ in range(9)))
         assert query(url, "SELECT count(DISTINCT xmin::text) FROM episodes") == [{"count": 1}]
@@ -37,7 +37,7 @@ async def test_a_call_whose_reply_cannot_be_made_stores_nothing(postgres):
     def broken(*_):
         raise LookupError
 
-    url = postgres.new_database()
+    url = postgres.migrated_database()
     async with ready_services(Settings(), url) as services:
         with pytest.raises(LookupError):
             await services.play.reset(ADDRESS, Reset(), broken)
@@ -53,7 +53,7 @@ async def test_a_reply_made_before_a_lost_race_is_never_sent(postgres):
     def standing(_, moment, __):
         return moment.progress.actions
 
-    url = postgres.new_database()
+    url = postgres.migrated_database()
     async with ready_services(Settings(), url) as services:
         episode = await services.play.reset(ADDRESS, Reset(task="HARD"))
         address = ADDRESS.overridden(None, episode.moment.id, None)
@@ -64,7 +64,9 @@ async def test_a_reply_made_before_a_lost_race_is_never_sent(postgres):
 
 
 async def test_an_episode_pushed_out_of_the_cache_plays_on(postgres):
-    async with ready_services(Settings(episode_cache_mb=1), postgres.new_database()) as services:
+    async with ready_services(
+        Settings(episode_cache_mb=1), postgres.migrated_database()
+    ) as services:
         first = await services.play.reset(ADDRESS, Reset(task="HARD"))
         address = ADDRESS.overridden(None, first.moment.id, None)
         await services.play.step(address, Step({"priority": "LOW"}))
@@ -76,7 +78,7 @@ async def test_an_episode_pushed_out_of_the_cache_plays_on(postgres):
 
 @pytest.mark.parametrize(("configured", "used"), [("off", "on"), ("remote_apply", "remote_apply")])
 async def test_commits_are_synchronous_whatever_the_database_says(postgres, configured, used):
-    url = postgres.new_database()
+    url = postgres.migrated_database()
     query(url, f"ALTER DATABASE {url.rpartition('/')[2]} SET synchronous_commit = {configured}")
     hosted = url.replace("postgresql:", "postgres:") + "?sslmode=disable&channel_binding=prefer"
     database = Database(hosted)

@@ -35,7 +35,7 @@ def caller(judged, model, unique):
     model.usual = approving
     model.requests.clear()
     headers = {"X-Session-Id": unique, **ADMIN}
-    with httpx.Client(base_url=judged.url, headers=headers, timeout=60) as client:
+    with httpx.Client(base_url=judged.url, headers=headers, timeout=60, verify=False) as client:
         yield client
 
 

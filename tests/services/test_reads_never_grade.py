@@ -19,7 +19,7 @@ from triage_server.services.reports.queries import ExportQuery
 
 
 async def test_no_read_decides_or_observes(postgres, monkeypatch):
-    url, keyed, played = postgres.new_database(), StepControls(request_id="first"), []
+    url, keyed, played = postgres.migrated_database(), StepControls(request_id="first"), []
     async with ready_services(Settings(), url) as services:
         for environment in ENVIRONMENTS.values():
             address = Address(environment, "mine")

@@ -113,7 +113,7 @@ def test_an_episode_whose_steps_and_count_disagree_is_refused_not_retried(http, 
 
 
 async def test_a_fork_of_an_episode_that_is_pruned_meanwhile_stores_nothing(postgres, monkeypatch):
-    url, address = postgres.new_database(), Address(ENVIRONMENTS["it-triage"], "mine")
+    url, address = postgres.migrated_database(), Address(ENVIRONMENTS["it-triage"], "mine")
     async with ready_services(Settings(), url) as services:
         parent = await services.play.reset(address, Reset(task="HARD", run="doomed"))
         await services.play.step(address, Step(RIGHT))

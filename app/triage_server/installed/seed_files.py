@@ -5,8 +5,7 @@ from functools import cache
 import msgspec
 
 from triage_gym_sdk import BUILTIN, Environment, Generator, Slot
-from triage_gym_sdk.seeds import ListedDataset as ListedDataset
-from triage_gym_sdk.seeds import Seeds
+from triage_gym_sdk.seeds import ListedDataset, Seeds
 from triage_server.runtime.shipped import SEED_DIR
 
 # Named, so that a field which is added to either leaves every stored fingerprint as it is.

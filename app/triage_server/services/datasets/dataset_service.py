@@ -9,10 +9,11 @@ from msgspec import Meta, Struct
 
 from triage_gym_sdk.data import Item, Json, Slot
 from triage_gym_sdk.environment import Environment
+from triage_gym_sdk.seeds import ListedDataset
 from triage_server.inputs.errors import Conflict, Invalid, NotFound
 from triage_server.inputs.limits import MAX_TICKETS_LISTED
 from triage_server.installed.registry import environment_named, import_target
-from triage_server.installed.seed_files import ListedDataset, read_shipped
+from triage_server.installed.seed_files import read_shipped
 from triage_server.playing.commands import Count, Name, decode
 from triage_server.playing.setups import splits_of
 from triage_server.repositories.dataset_versions import DatasetVersionRepository

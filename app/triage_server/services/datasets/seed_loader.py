@@ -4,6 +4,7 @@ from collections.abc import Awaitable
 
 from triage_gym_sdk.data import BUILTIN
 from triage_gym_sdk.environment import Environment
+from triage_gym_sdk.seeds import ListedDataset
 from triage_server.installed import seed_files
 from triage_server.installed.registry import ENVIRONMENTS
 from triage_server.repositories.datasets import DatasetRepository, StoredDataset
@@ -33,7 +34,7 @@ class SeedLoader:
 
     async def _store(self, environment: Environment, name: str) -> StoredDataset:
         source = seed_files.read_shipped(environment, name)
-        listed = source.items if isinstance(source, seed_files.ListedDataset) else {}
+        listed = source.items if isinstance(source, ListedDataset) else {}
         fingerprint = seed_files.fingerprint(environment, name)
         return await self._datasets.add_version(
             environment.name, source.dataset, fingerprint, listed.items()
