@@ -87,3 +87,9 @@ def test_a_sample_that_reaches_a_limit_is_graded_as_it_stands(evaluate, server, 
     model.usual = as_the_runbook(server, 1, "test")
     desk = "-T env=service-desk -T task=fix -T difficulty=1 -T episodes=1"
     assert evaluate(f"{desk} --message-limit 3")[1:] == (0, 0)
+
+
+@pytest.mark.parametrize(("reply", "unscored"), [((503, {"error": "Down."}), 1), (None, 0)])
+def test_a_time_limit_scores_a_slow_model_but_not_an_outage(evaluate, model, reply, unscored):
+    model.usual = reply
+    assert evaluate("-T task=EASY -T episodes=1 --time-limit 10")[2] == unscored

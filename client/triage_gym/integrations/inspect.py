@@ -1,10 +1,13 @@
 """A task for Inspect: `inspect eval triage_gym/triage -T env=service-desk --model ...`."""
 
 import math
+from itertools import takewhile
 from typing import Any
 
 import inspect_ai
 from inspect_ai.dataset import Sample
+from inspect_ai.event import ModelEvent
+from inspect_ai.log import transcript
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageSystem,
@@ -111,14 +114,26 @@ def play_episode(url: str, env: str, *, tools: bool, conversational: bool) -> So
     return solve
 
 
+def _api_was_failing() -> bool:
+    """Inspect retries an API that is down until a time limit stops the sample."""
+    calls = [event for event in transcript().events if isinstance(event, ModelEvent)]
+    unanswered = takewhile(lambda call: call.pending or call.error, reversed(calls))
+    return any(
+        call.retries or (call.error and "cancel" not in call.error.lower()) for call in unanswered
+    )
+
+
 @scorer(metrics=[mean(), stderr()])
 def episode_score(url: str, env: str) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         episode_id = state.metadata.get("episode_id")
+        outage = Score.unscored(explanation="The model's API or the server failed.")
         if episode_id is None or state.metadata.get("failed"):
-            return Score.unscored(explanation="The model's API or the server failed.")
+            return outage
         async with _client(url, env) as client:
             if not (await client.state(episode_id))["done"]:
+                if _api_was_failing():
+                    return outage
                 # One of Inspect's limits stopped it.
                 await client.end("truncated", episode_id=episode_id)
             episode = await client.state(episode_id)

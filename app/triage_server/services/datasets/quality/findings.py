@@ -62,7 +62,8 @@ def _too_small(small: SmallSplit) -> str:
     if not small.tickets:
         return f"{small.split}: there are no tickets{having} to judge an agent by."
     return (
-        f"{small.split}: too small to judge by, with {_counted(small.tickets, 'ticket', 'tickets')}"
+        f"{small.split}: too small to judge by, with "
+        f"{_counted(small.tickets, 'distinct ticket', 'distinct tickets')}"
         f"{having}. An accuracy may be off by {100 * small.margin:.1f} points, and "
         f"{FEWEST_TO_JUDGE} tickets would bring that under 5."
     )
