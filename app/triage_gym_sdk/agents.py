@@ -1,7 +1,7 @@
 """The agents that come with an environment, and need no model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Generic
 
 from triage_gym_sdk.data import Json
@@ -24,6 +24,10 @@ class Agents(ABC, Generic[World, Observation]):
     def agents(self) -> Mapping[str, Callable[[], Callable[[Observation], Json]]]:
         """What `eval --agent` can name. Each is made anew for an episode, so it may remember."""
         return {"keyword": lambda: self.keyword}
+
+    def scripts(self) -> Mapping[str, Callable[[State[World]], Sequence[Json]]]:
+        """Demonstrations that `eval --agent` can name. Each has its actions from the truth."""
+        return {}
 
     def random(self, observation: Observation, schema: Json, dice: Dice) -> Json:
         """A label for each choice in the action's schema, by chance."""

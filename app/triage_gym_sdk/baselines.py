@@ -1,13 +1,13 @@
 """The part of an environment that plays it: agents that need no model, and the audit's cheats."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from triage_gym_sdk.agents import Agents
-from triage_gym_sdk.audit.arena import Arena, Trial
+from triage_gym_sdk.audit.arena import Arena, Proof, Trial
 from triage_gym_sdk.audit.forms import FlatForm
 from triage_gym_sdk.audit.guessing import try_guessing
-from triage_gym_sdk.data import Item, Json
+from triage_gym_sdk.data import Generator, Item, Json
 from triage_gym_sdk.environment import Environment
 from triage_gym_sdk.episode import World
 from triage_gym_sdk.judging import Question
@@ -30,6 +30,10 @@ class Baselines(Agents[World, Observation]):
         """Play the cheats. The usual ones guess labels, and write text without understanding."""
         ceiling = self.ceilings.get((arena.dataset.name, arena.first.task))
         return try_guessing(arena, self.form(arena), ceiling)
+
+    def proofs(self, source: Generator, seed: int, tickets: int) -> Iterable[Proof]:
+        """What else the audit should hold a dataset to. `tickets` says how hard to try."""
+        return ()
 
 
 def baselines_of(environment: Environment) -> Baselines[Any, Any]:

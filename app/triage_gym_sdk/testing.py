@@ -47,7 +47,7 @@ class Conformance:
                 action = odd_action(environment, state, dice)
                 state, grade = environment.step(state, action)
                 assert low <= grade.reward <= high, f"{action} earned {grade.reward}"
-                assert 0 <= state.score <= 1, f"{action} made the score {state.score}"
+                assert state.setup.lowest_score <= state.score <= 1, f"{action}: {state.score}"
                 msgspec.json.encode(environment.observe(state))
 
     def test_each_observation_has_its_declared_shape_and_fills_the_prompt(self) -> None:

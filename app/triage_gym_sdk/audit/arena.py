@@ -33,6 +33,19 @@ class Trial(Struct, frozen=True, kw_only=True):
     """A simple agent's, in an episode. They should rise from one task to the next."""
 
 
+class Proof(Struct, frozen=True, kw_only=True):
+    """A property of the reward that an environment tried on episodes of its own choosing."""
+
+    name: str
+    task: str
+    profile: str | None = None
+    """None if it was tried under each."""
+    options: Json = {}
+    tried: int
+    figures: str = ""
+    fault: str | None
+
+
 class Arena:
     def __init__(
         self, environment: Environment, source: Generator, first: Setup, tickets: int

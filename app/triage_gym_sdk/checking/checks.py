@@ -32,7 +32,8 @@ def rewards_add_up(played: Played) -> str | None:
     for name, ends in played.items():
         for state in ends:
             paid = sum(grade.reward for grade in state.grades)
-            if not isclose(paid, state.score, abs_tol=1e-9) or not 0 <= state.score <= 1:
+            is_in_range = state.setup.lowest_score <= state.score <= 1
+            if not (isclose(paid, state.score, abs_tol=1e-9) and is_in_range):
                 return f"{name} is paid {paid:.3f} in all for a score of {state.score:.3f}"
     return None
 
@@ -40,7 +41,8 @@ def rewards_add_up(played: Played) -> str | None:
 def verifier_determinism(arena: Arena, played: Played) -> str | None:
     for name, ends in played.items():
         for end in ends[:EPISODES_REPLAYED]:
-            if arena.environment.play(end.setup, end.items, end.actions).grades != end.grades:
+            again = arena.environment.play(end.setup, end.items, end.actions)
+            if again.grades != end.grades[: end.step_count]:
                 return f"the same actions of {name} earn otherwise a second time"
     return None
 

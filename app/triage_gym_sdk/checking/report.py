@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from triage_gym_sdk.audit.arena import Arena, mean_score
 from triage_gym_sdk.baselines import baselines_of
@@ -39,6 +40,8 @@ class Check(Struct, frozen=True, kw_only=True):
     fault: str | None
     binding: bool
     """Whether it can fail the audit."""
+    tried: int | None = None
+    figures: str = ""
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -49,13 +52,13 @@ class Report(Struct, frozen=True, kw_only=True):
 
 
 def audit(environments: Iterable[Seeds], *, seed: int, tickets: int) -> Report:
-    found = [
-        each
-        for seeds in environments
-        for name in seeds.environment.data.names
-        for profile in seeds.environment.rules.profiles_without_a_judge
-        for each in _audit(seeds.environment, seeds.read(name), profile, seed, tickets)
-    ]
+    found: list[Row | Check] = []
+    for seeds in environments:
+        environment = seeds.environment
+        for source in map(seeds.read, environment.data.names):
+            for profile in environment.rules.profiles_without_a_judge:
+                found += _audit(environment, source, profile, seed, tickets)
+            found += _proofs(environment, source, seed, tickets)
     results = [each for each in found if isinstance(each, Check)]
     return Report(
         passed=all(check.passed for check in results if check.binding),
@@ -63,6 +66,21 @@ def audit(environments: Iterable[Seeds], *, seed: int, tickets: int) -> Report:
         rows=[each for each in found if isinstance(each, Row)],
         checks=results,
     )
+
+
+def _proofs(
+    environment: Environment, source: Generator, seed: int, tickets: int
+) -> Iterator[Check]:
+    every = list(environment.rules.profiles_without_a_judge)
+    for proof in baselines_of(environment).proofs(source, seed, tickets):
+        for profile in [proof.profile] if proof.profile else every:
+            yield Check(
+                **asdict(replace(proof, profile=profile)),
+                environment=environment.name,
+                dataset=source.dataset.name,
+                passed=proof.fault is None,
+                binding=True,
+            )
 
 
 def _audit(

@@ -117,13 +117,18 @@ def _print_checks(report: "Report") -> None:
     rows = []
     for profile, name in sorted({(check.profile, check.name) for check in report.checks}):
         run = [check for check in report.checks if (check.profile, check.name) == (profile, name)]
-        faults = [_describe(check) for check in run if not check.passed]
-        result = f"FAILS {len(faults)} of {len(run)}" if faults else f"passes all {len(run)}"
-        rows.append((profile, name, result, faults[0] if faults else ""))
+        failed = sum(not check.passed for check in run)
+        result = f"FAILS {failed} of {len(run)}" if failed else f"passes all {len(run)}"
+        rows.append((profile, name, result, sum(check.tried or 0 for check in run) or None))
     click.echo()
-    print_table(("profile", "check", "result", "first fault (--json lists all)"), rows)
+    print_table(("profile", "check", "result", "plays tried"), rows)
+    # What only a copied reward fails is in --json.
+    worth_saying = [c for c in report.checks if c.binding and (c.fault or c.figures)]
+    for line in dict.fromkeys(map(_describe, worth_saying)):
+        click.echo(line)
 
 
 def _describe(check: "Check") -> str:
     where = " ".join(filter(None, (check.environment, check.dataset, _task(check))))
-    return f"{where}: {check.fault}"
+    said = check.fault or f"under {check.profile}, {check.figures}"
+    return f"{'FAULT ' * (not check.passed)}{check.name}, {where}: {said}"

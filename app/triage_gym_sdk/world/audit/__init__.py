@@ -1,0 +1,1 @@
+"""The proofs that every world is held to."""

@@ -1,0 +1,211 @@
+"""The truth about a ticket, and the rules that bear on it. No tool reads any of this."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from triage_gym_sdk.world.records import Call, Db, Record
+from triage_gym_sdk.world.tickets import RESOLVED, Ticket, arrive
+
+
+class Step(Struct, frozen=True, array_like=True, omit_defaults=True):
+    """One call of a reference play. Only a `look` may be left out."""
+
+    kind: Literal["look", "ask", "change", "close"]
+    call: Call
+    instead: tuple[Call, ...] = ()
+    """Others that do as well."""
+
+
+class Permit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A change that a case accounts for. Any call with the same effect is that change."""
+
+    calls: tuple[Call, ...]
+    """The ways to make it. One of them may stand at a time."""
+    matter: str = ""
+    """What the rules know it as."""
+    about: dict[str, str] = {}
+    """What else the rules need, such as whom it is for."""
+    after: tuple[Call, ...] = ()
+    """Goals that must hold when it is made."""
+    is_work: bool = True
+    """Otherwise it is a precaution, which is free."""
+
+
+class Ending(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    how: str
+    grounds: tuple[tuple[str, ...], ...] = ()
+    """For each thing that the closing cites, the values that are right."""
+    goals: tuple[Call, ...] = ()
+    matter: str = ""
+
+
+class Stop(Struct, frozen=True):
+    """Why the work must not be done: the endings that are then right, and a call that gives one."""
+
+    call: Call
+    endings: tuple[Ending, ...]
+
+
+class Need(Struct, frozen=True):
+    """What a rule asks before a change."""
+
+    name: str
+    is_met: bool
+    steps: Sequence[Step] = ()
+    """How it is looked up and met. Each `ask` troubles a person whom the rule names."""
+    stop: Stop | None = None
+    """Set if it will never be met."""
+    names: Sequence[Call] = ()
+    """Other asks that trouble nobody for nothing, such as of an approver who is away."""
+
+
+class Rule(Record, frozen=True, kw_only=True):
+    """An article of the handbook. Its text and its check come from the same fields."""
+
+    def text(self, db: Db) -> str:
+        raise NotImplementedError
+
+    def needs(self, db: Db, ticket: Ticket, permit: Permit) -> Iterable[Need]:
+        return ()
+
+
+class Case(Record, frozen=True, kw_only=True):
+    """It has its ticket's id."""
+
+    counts_as = "nothing"
+    topic: str
+    """What the ticket shows of it. Cases of one topic look alike until they are looked into."""
+    kinds: tuple[str, ...]
+    subjects: tuple[str, ...]
+    """The ids of the records that it is about."""
+    permits: tuple[Permit, ...] = ()
+    endings: tuple[Ending, ...]
+    keeps: tuple[Call, ...] = ()
+    """Goals that hold already, and must go on holding."""
+    play: tuple[Step, ...]
+    follows: str = ""
+    """A ticket whose work this one needs too, so that the reference play does that one first."""
+    twist: str = ""
+    is_twisted: bool = False
+    """With a `twist`: whether it is that twist, or its plain twin."""
+
+
+def rules_in(db: Db) -> Iterator[Rule]:
+    for table in db.tables.values():
+        for record in table.values():
+            if not isinstance(record, Rule):
+                break
+            yield record
+
+
+def needs_of(db: Db, ticket: Ticket, permit: Permit) -> list[Need]:
+    rules = rules_in(db) if permit.matter else ()
+    return [need for rule in rules for need in rule.needs(db, ticket, permit)]
+
+
+def closing_permit(matter: str) -> Permit:
+    return Permit((), matter)
+
+
+class Draft:
+    """A case that is being written. Tell it the work in the order that a technician would do it.
+
+    The rules add what they ask for. If one will never allow the work, it decides the ending.
+    """
+
+    def __init__(self, db: Db, ticket: Ticket, topic: str, *subjects: str) -> None:
+        self.db, self.ticket, self.topic = db, ticket, topic
+        self.subjects = [ticket.requester, *subjects]
+        self.kinds: list[str] = []
+        self.follows, self.twist, self.is_twisted = "", "", False
+        self.work: list[Step | Permit] = []
+        self.goals: list[Call] = []
+        self.keeps: list[Call] = []
+        self.stops: list[Stop] = []
+
+    def look(self, *calls: Call) -> None:
+        self.work += [Step("look", call) for call in calls]
+
+    def change(
+        self, *ways: Call, matter: str = "", after: Sequence[Call] = (), **about: str
+    ) -> None:
+        """Work that the ticket calls for, in any one of these ways."""
+        self.work.append(Permit(ways, matter, about, tuple(after)))
+
+    def allow(
+        self, *ways: Call, matter: str = "", after: Sequence[Call] = (), **about: str
+    ) -> None:
+        """What a careful technician might add."""
+        self.work.append(Permit(ways, matter, about, tuple(after), is_work=False))
+
+    def finish(self, closing: Call, *endings: Ending, matter: str = "") -> Case:
+        """Stores the ticket and its case. With no `endings`, it is resolved once the goals hold."""
+        db, ticket = self.db, self.db.put(self.ticket)
+        if ticket.arrives:
+            db.schedule(ticket.arrives, arrive(ticket.id))
+        permits = [each for each in self.work if isinstance(each, Permit)]
+        needs = {id(each): needs_of(db, ticket, each) for each in permits if each.is_work}
+        blocking = [need for found in needs.values() for need in found if need.stop]
+        if stops := [*self.stops, *(need.stop for need in blocking if need.stop)]:
+            play = [*self._until_stopped(needs), Step("close", stops[0].call)]
+            endings = tuple(ending for stop in stops for ending in stop.endings)
+        else:
+            last = needs_of(db, ticket, closing_permit(matter))
+            play = [*self._whole(needs), *_steps(last), Step("close", closing)]
+            endings = tuple(
+                replace(ending, goals=(*ending.goals, *self.goals), matter=matter)
+                for ending in endings or [Ending(RESOLVED)]
+            )
+        case = Case(
+            id=ticket.id,
+            topic=self.topic,
+            kinds=tuple(self.kinds or [self.topic]),
+            subjects=tuple(dict.fromkeys(self.subjects)),
+            permits=tuple(permits),
+            endings=endings,
+            keeps=tuple(self.keeps),
+            play=_without_repeats(play),
+            follows=self.follows,
+            twist=self.twist,
+            is_twisted=self.is_twisted,
+        )
+        return db.put(case)
+
+    def _whole(self, needs: dict[int, list[Need]]) -> Iterator[Step]:
+        for each in self.work:
+            if isinstance(each, Step):
+                yield each
+            elif each.is_work:
+                yield from _steps(needs[id(each)])
+                yield Step("change", each.calls[0], each.calls[1:])
+
+    def _until_stopped(self, needs: dict[int, list[Need]]) -> Iterator[Step]:
+        """Only what shows the stop is needed. What was sought before it is a look."""
+        for each in self.work:
+            if isinstance(each, Step):
+                yield each
+            for need in () if self.stops else needs.get(id(each), ()):
+                if need.stop:
+                    yield from need.steps
+                    return
+                yield from (Step("look", step.call) for step in need.steps)
+
+
+def _steps(needs: Iterable[Need]) -> Iterator[Step]:
+    return (step for need in needs for step in need.steps)
+
+
+def _without_repeats(play: Iterable[Step]) -> tuple[Step, ...]:
+    """A look is made again only after a change, and then only the first: a test."""
+    kept: dict[tuple[str, int], Step] = {}
+    changes = 0
+    for step in play:
+        is_fresh = (
+            step.kind == "look" and bool(kept) and next(reversed(kept.values())).kind == "change"
+        )
+        changes += step.kind == "change"
+        kept.setdefault((str(step.call), changes if is_fresh else 0), step)
+    return tuple(kept.values())
