@@ -9,14 +9,15 @@ import click
 import msgspec
 
 from harness.stack import query, scratch_postgres
+from triage_gym_sdk.checking.samples import start_of
 from triage_server.cli.output import print_table
 from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.installed.seed_files import read_shipped
 from triage_server.playing.addressing import Address
 from triage_server.playing.commands import Reset, Step
 from triage_server.playing.observations import as_json, observed
 from triage_server.runtime.settings import Settings
 from triage_server.services.administration.startup import ready_services
-from triage_server.services.audit.samples import start_of
 
 DESK = ENVIRONMENTS["service-desk"]
 TASKS = [task.name for task in DESK.rules.tasks]
@@ -29,14 +30,11 @@ FROM unnest(ARRAY['episodes', 'steps', 'episode_tickets', 'tickets', 'wordings']
 
 def start(task: str, level: int, seed: int, split: str = "test"):
     reset = {"task": task, "seed": seed, "split": split, "options": {"difficulty": level}}
-    return start_of(DESK, "generated", "strict", 1, reset)
+    return start_of(DESK, read_shipped(DESK, "generated"), "strict", reset)
 
 
 def by_runbook(state):
-    act = DESK.agent("runbook")
-    while not state.done:
-        state, _ = DESK.step(state, act(DESK.observe(state)))
-    return state
+    return DESK.play(state.setup, state.items, DESK.baselines.reference(state))
 
 
 def cpu_ms(work, *arguments):
@@ -56,9 +54,7 @@ def _take(state, seen, action):
 
 
 def _long_shift(seed: int) -> list[dict]:
-    """The runbook's calls, after enough faulty ones, which take no time, to pass 200."""
-    actions = by_runbook(start("shift", 10, seed)).actions
-    return [{"tool": "read_article"}] * max(0, LONG + 20 - len(actions)) + list(actions)
+    return DESK.baselines.reference(start("shift", 10, seed))
 
 
 def _step_costs(shifts: int) -> tuple[float, float, float]:
@@ -68,12 +64,15 @@ def _step_costs(shifts: int) -> tuple[float, float, float]:
         state = start("shift", 10, seed)
         typed = DESK.presentation.observe(state)
         seen = typed, as_json(typed)
-        probe = {"tool": "get_user", "arguments": {"user_id": next(iter(state.world.people))}}
+        probe = {
+            "tool": "get_user",
+            "arguments": {"user_id": next(iter(state.world.tables["User"]))},
+        }
         for number, action in enumerate(_long_shift(seed), start=1):
             if number in probes:
                 probes[number] += [cpu_ms(_take, state, seen, probe)[0] for _ in range(9)]
             spent, (state, seen) = cpu_ms(_take, state, seen, action)
-            every += [spent] * ("arguments" in action)
+            every.append(spent)
     return fmean(every), median(probes[2]), median(probes[LONG])
 
 
@@ -85,9 +84,9 @@ async def _storage_and_recovery(url: str, shifts: int) -> tuple[float, float]:
             episode = await services.play.reset(Address(DESK), reset)
             for action in actions:
                 await services.play.step(Address(DESK, episode_id=episode.moment.id), Step(action))
-            return episode.id
+            return episode.moment.id
 
-        plays = [play(n, by_runbook(start("shift", 10, n)).actions) for n in range(shifts)]
+        plays = [play(n, _long_shift(n)) for n in range(shifts)]
         await asyncio.gather(*plays)
         stored, waits = float(query(url, _STORED)[0]["bytes"]), []
         for seed in range(5):
@@ -164,7 +163,9 @@ def variety(seeds: int) -> None:
         companies, texts, faults = set(), [], []
         for seed in range(seeds):
             state = start("fix", level, seed, "train")
-            companies.add(hash(tuple(person.name for person in state.world.people.values())))
+            companies.add(
+                hash(tuple(person.name for person in state.world.tables["User"].values()))
+            )
             texts.append(f"{state.items[0].title} {state.items[0].body}")
             faults.append(state.items[0].answer["faults"])
         cut = seeds * 4 // 5

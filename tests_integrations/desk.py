@@ -1,18 +1,18 @@
 """What the runbook does in an episode of the service desk, for scripted models to repeat."""
 
 from harness.model_server import calling
+from tests.service_desk.desk import runbook
 from triage_gym import Client
-from triage_server.installed.registry import ENVIRONMENTS
 
 
 def runbook_calls(server, **reset):
-    act, calls = ENVIRONMENTS["service-desk"].agent("runbook"), []
+    reset = {"task": "fix", "difficulty": 1, "split": "train"} | reset
+    calls = runbook(reset["task"], reset["difficulty"], reset["seed"], reset["split"])
     with Client(server.url, "service-desk") as client:
-        result = client.reset(**{"task": "fix", "difficulty": 1} | reset, tools=True)
+        result = client.reset(**reset, tools=True)
         opening = result.messages[-1]["content"]
-        while not result.done:
-            calls.append(act(result.observation))
-            result = client.step(calls[-1])
+        for call in calls:
+            result = client.step(call)
     assert result.score == 1
     return opening, calls
 

@@ -21,7 +21,7 @@ PLAYS = [
     ("service-desk", {"task": "shift", "difficulty": 5}, 30),
     ("it-triage", {"task": "HARD", "dataset": "generated", "profile": "judged"}, 1),
 ]
-_SHIFT_STEPS = 400
+_SHIFT_STEPS = 1_500
 
 
 @dataclass
@@ -62,8 +62,11 @@ class Player:
         if environment == "service-desk":
             ticket = self.dice.choice(opening["observation"]["tickets"])["id"]
             tool = self.dice.choice(("reproduce_problem", "ask_requester", "guide_requester"))
-            arguments = {"ticket_id": ticket, "topic": "is_it_fixed", "step": "restart_router"}
-            return {"tool": tool, "arguments": arguments}
+            more = {
+                "ask_requester": {"topic": "is_it_fixed"},
+                "guide_requester": {"step": "use_dhcp"},
+            }
+            return {"tool": tool, "arguments": {"ticket_id": ticket} | more.get(tool, {})}
         priority = self.dice.choice(_PRIORITIES)
         if environment == "it-triage":
             return {"priority": priority, "resolution_suggestion": f"Mend it, says {marker}."}

@@ -10,7 +10,7 @@ from harness.model_server import ModelServer, calling, completion
 from harness.stack import ADMIN, ADMIN_TOKEN
 from tests.console.test_access import Visitor
 from tests.importing.exports import upload
-from tests.service_desk.desk import by_oracle, start
+from tests.service_desk.desk import fix_and_close
 from triage_server.installed.registry import ENVIRONMENTS
 
 TROUBLE = {"error": {"message": "Trouble with sk-secret."}}
@@ -20,7 +20,7 @@ ONE_FIX = (
     *("--env", "service-desk", "--task", "fix", "--split", "train", "--episodes", 1),
     *("--seed", 5, "--difficulty", 1, "--fault", "spooler_stopped"),
 )
-FIX, CLOSE = by_oracle(start("fix", 1, 5, "train", ["spooler_stopped"])).actions
+FIX, CLOSE = fix_and_close()
 LOOK = {"tool": "look_around", "arguments": {}}
 
 

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from tests.environments import offline
-from tests.service_desk.desk import by_oracle, start
+from tests.service_desk.desk import fix_and_close
 
 DESK = "/envs/service-desk"
 RESET = {"task": "fix", "seed": 5, "difficulty": 1, "faults": "spooler_stopped", "tools": True}
-FIX, CLOSE = by_oracle(start("fix", 1, 5, "train", ["spooler_stopped"])).actions
+FIX, CLOSE = fix_and_close()
 
 
 def calling(*calls, **more):
@@ -57,7 +57,7 @@ def test_each_call_of_a_message_is_a_step_and_gets_its_result(http, server, admi
     record = export.json()
     assert [message["role"] for message in record["messages"]] == roles.split()[:8]
     assert record["messages"][-1]["tool_calls"][0]["function"]["arguments"] == FIX["arguments"]
-    assert (len(record["tools"]), "x-triage-warning" in export.headers) == (31, False)
+    assert (len(record["tools"]), "x-triage-warning" in export.headers) == (33, False)
 
 
 @pytest.mark.parametrize(

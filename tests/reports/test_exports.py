@@ -30,7 +30,7 @@ def test_chat_examples_hold_the_prompts_that_the_agent_was_sent(admin, unique, n
 
 
 def test_chat_examples_of_a_conversation_each_extend_the_one_before(admin, unique):
-    replies = play_by_keywords(admin, ENVIRONMENTS["service-desk"], unique)
+    replies = play_by_keywords(admin, ENVIRONMENTS["service-desk"], unique, task="shift")
     examples = [record["messages"] for record in records(admin, unique, "chat")]
     assert len(examples) == len(replies) - 1 > 1
     assert examples[0][1] == replies[0]["metadata"]["messages"][1]

@@ -1,56 +1,65 @@
 """Plays the service desk with no server."""
 
-from itertools import count
-
+from triage_gym_sdk.checking.samples import start_of
+from triage_gym_sdk.world import Case, Draw, Step, Ticket
 from triage_server.environments.service_desk.environment import ENVIRONMENT as DESK
-from triage_server.services.audit.samples import start_of
+from triage_server.installed.seed_files import read_shipped
+
+SCENARIOS = read_shipped(DESK, "generated")
 
 
-def start(task, level, seed=0, split="test", faults=()):
+def start(task, level, seed=0, split="test", faults=(), profile="strict"):
     reset = {"task": task, "seed": seed, "split": split}
     options = {"difficulty": level, "faults": list(faults)}
-    return start_of(DESK, "generated", "strict", 1, reset | {"options": options})
+    return start_of(DESK, SCENARIOS, profile, reset | {"options": options})
 
 
-def only_ticket(state):
-    (ticket,) = state.world.tickets.values()
-    return ticket
+def runbook(*episode, **more):
+    return DESK.baselines.reference(start(*episode, **more))
 
 
-def find(task, level, wanted, faults=()):
-    """The first episode whose ticket and world are as wanted."""
-    for seed in count():
-        assert seed < 500
-        state = start(task, level, seed, faults=faults)
-        if wanted(only_ticket(state), state.world):
-            return state
+def fix_and_close():
+    """The two calls that win seed 5 of `spooler_stopped` at level 1 of train."""
+    actions = runbook("fix", 1, 5, "train", ["spooler_stopped"])
+    return [each for each in actions if each["tool"] in ("repair_device", "resolve_ticket")]
 
 
-def by_oracle(state):
-    while not state.done:
-        state, _ = DESK.step(state, DESK.baselines.oracle(state))
-    return state
+def game(task, level, seed=0, *kinds, twisted=None, split="test"):
+    return SCENARIOS.game(Draw(task, level, split, seed, kinds, twisted))
 
 
-def by_runbook(state):
-    act = DESK.agent("runbook")
-    while not state.done:
-        state, _ = DESK.step(state, act(DESK.observe(state)))
-    return state
+def games(task, level, *kinds, wanted=lambda game: True, count=1, twisted=None):
+    """The first few that are as wanted."""
+    every = (game(task, level, seed, *kinds, twisted=twisted) for seed in range(600))
+    found = filter(wanted, every)
+    return [next(found) for _ in range(count)]
 
 
-def play(state, actions):
-    """These calls, and then nothing until the day is over."""
-    state = DESK.play(state.setup, state.items, actions)
-    while not state.done:
-        state, _ = DESK.step(state, {"tool": "wait", "arguments": {"minutes": 480}})
-    return state
+def case_of(game):
+    (case,) = game.db[Case].values()
+    return case
 
 
-def failed_checks(state, actions):
-    failed = []
-    for action in actions:
-        outcome = DESK.rules.decide(state, action, {})
-        failed += [check.name for check in outcome.trace.checks if not check.passed]
-        state = DESK.apply(state, action, outcome)
-    return failed, state
+def ticket_of(game):
+    return game.db[Ticket][case_of(game).id]
+
+
+def is_work(game):
+    return case_of(game).endings[0].how == "resolved"
+
+
+def steps(*calls):
+    return [Step("change", call) for call in calls]
+
+
+def playing(game, *parts):
+    """A game of one ticket, after these steps."""
+    return game.played({case_of(game).id: [step for part in parts for step in part]})
+
+
+def score(game, profile="strict"):
+    return game.marks.score(profile)
+
+
+def failed(game):
+    return [name for mark in game.marks.tickets for name in mark.failed]

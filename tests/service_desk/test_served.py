@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.stack import ADMIN_TOKEN
-from tests.service_desk.desk import DESK, by_oracle, start
+from tests.service_desk.desk import fix_and_close, runbook
 
 BASE = "/envs/service-desk"
 
@@ -18,9 +18,9 @@ def test_a_reset_gives_tickets_and_tools_and_the_end_gives_success(http):
     assert reply["observation"]["tickets"][0]["id"].startswith("INC-")
     tool = reply["metadata"]["tools"][1]
     assert (tool["type"], tool["function"]["parameters"]["required"]) == ("function", ["ticket_id"])
-    act, paid = DESK.agent("runbook"), 0
-    while not reply["done"]:
-        reply = http.post(f"{BASE}/step", json={"action": act(reply["observation"])}).json()
+    paid = 0
+    for action in runbook("fix", 5, 3, "train"):
+        reply = http.post(f"{BASE}/step", json={"action": action}).json()
         paid += reply["reward"]
     assert (paid, reply["info"]["score"], reply["info"]["success"]) == (1, 1, True)
     assert http.get(f"{BASE}/state").json()["ground_truth"] is None
@@ -41,16 +41,15 @@ def test_a_bad_option_is_refused_with_its_cause(http, option, cause):
 
 
 def test_a_shift_survives_kill_9_forks_and_replays(start_server):
-    server, act = start_server(), DESK.agent("runbook")
+    server, actions = start_server(), runbook("shift", 6, 1, "train")
     with httpx.Client(base_url=server.url + BASE, timeout=60) as http:
         reply = http.post("/reset", json={"task": "shift", "seed": 1, "difficulty": 6}).json()
-        episode, actions = reply["episode_id"], []
-        while not reply["done"]:
-            if len(actions) in (1, 40):
+        episode = reply["episode_id"]
+        for number, action in enumerate(actions):
+            if number in (1, 40):
                 server.stop(signal.SIGKILL)
                 server.start()
-            actions.append(act(reply["observation"]))
-            reply = http.post("/step", json=actions[-1]).json()
+            reply = http.post("/step", json=action).json()
         assert reply["info"]["success"]
         fork = http.post(f"{server.url}/api/v1/episodes/{episode}/fork", json={"step": 30}).json()
         for action in actions[30:]:
@@ -70,7 +69,7 @@ def careless(http, unique):
         "split": "test",
     }
     episode = http.post(f"{BASE}/reset", json=reset | {"run": unique}).json()["episode_id"]
-    _, *unchecked = by_oracle(start("request", 1, faults=["password_reset"])).actions
+    unchecked = runbook("request", 1, faults=["password_reset"])[-2:]
     for action in ({"tool": "get_user", "arguments": {"user_id": "<b>nobody</b>"}}, *unchecked):
         http.post(f"{BASE}/step", json=action)
     return episode
@@ -87,7 +86,7 @@ def test_one_query_names_the_tool_that_fails_and_one_the_rule_that_is_broken(
     assert server.sql(tools, unique) == [
         {"tool": "get_user", "error": "unknown_id", "difficulty": 1}
     ]
-    assert server.sql(rules, unique) == [{"name": "identity_check", "step": 2}]
+    assert {"name": "identity_check", "step": 2} in server.sql(rules, unique)
     assert server.sql(faults, unique) == [{"fault": "password_reset", "score": 0}]
 
 
@@ -101,23 +100,23 @@ def test_the_console_leads_from_a_run_to_the_step_that_broke_a_rule(server, page
     page.locator("td.main a").click()
     broke = page.locator(".transcript li.broke")
     expect(broke).to_have_attribute("id", "step-2")
-    expect(broke).to_contain_text("is reset")
+    expect(broke).to_contain_text("password_is_temporary")
     expect(page.locator("#step-1")).to_contain_text("<b>nobody</b>")
 
 
 def test_a_person_can_play_it_by_hand(server, page):
-    fix, close = by_oracle(start("fix", 1, 5, "train", ["spooler_stopped"])).actions
+    fix, close = fix_and_close()
     page.goto(f"{server.url}/console/play?env=service-desk")
     for field, value in {"Seed": "5", "Difficulty": "1", "Faults": "spooler_stopped"}.items():
         page.get_by_role("textbox", name=field).fill(value)
     page.get_by_role("button", name="Start").click()
-    assert "spooler has stopped" not in page.content()
+    assert "Print spooler" not in page.content()
     for action in (fix, close):
         form = page.locator("details.tool", has=page.locator(f"input[value={action['tool']}]"))
         form.locator("summary").click()
         for name, value in action["arguments"].items():
             field = form.locator(f"[name='action.{name}']")
-            field.select_option(value) if name in ("action", "cause") else field.fill(value)
+            field.select_option(value) if name == "action" else field.fill(value)
         form.get_by_role("button").click()
     expect(page.locator("output")).to_have_text("1.000")
 

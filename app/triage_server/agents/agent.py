@@ -1,4 +1,4 @@
-"""What every agent is given, and what it gives back. None of them can reach ground truth."""
+"""What every agent is given, and what it gives back. None is given ground truth."""
 
 from typing import Protocol
 
@@ -13,6 +13,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     """The server's prompt, or the conversation so far. Empty unless the agent `reads_prompts`."""
     tools: list[Json] = []
     """In OpenAI's format. Empty unless it `calls_tools`."""
+    reset: Json = {}
+    """The task, dataset, split and options that the episode was started with."""
     seed: int
     repeat: int
     number: int

@@ -1,7 +1,9 @@
 """An environment's own agents, which need no model."""
 
 from triage_gym_sdk import Environment, Json
+from triage_gym_sdk.checking.samples import start_of
 from triage_server.agents.agent import Move, Turn
+from triage_server.installed.seed_files import read_shipped
 
 
 class BaselineAgent:
@@ -16,3 +18,16 @@ class BaselineAgent:
         if not turn.memory:
             turn.memory["act"] = self._environment.agent(self.name)
         return Move(action=turn.memory["act"](turn.observation))
+
+
+class ScriptedAgent(BaselineAgent):
+    """A demonstration. It makes the episode again from its seed, and so knows the truth."""
+
+    async def act(self, turn: Turn) -> Move:
+        if not turn.memory:
+            environment, reset = self._environment, turn.reset
+            source = read_shipped(environment, reset["dataset"])
+            choices = {key: reset[key] for key in ("task", "seed", "split", "options")}
+            start = start_of(environment, source, next(iter(environment.rules.profiles)), choices)
+            turn.memory["actions"] = environment.baselines.scripts()[self.name](start)
+        return Move(action=turn.memory["actions"][turn.number - 1])

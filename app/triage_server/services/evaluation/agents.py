@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from triage_gym_sdk import Json
 from triage_server.agents.agent import Agent
-from triage_server.agents.baseline import BaselineAgent
+from triage_server.agents.baseline import BaselineAgent, ScriptedAgent
 from triage_server.agents.budget import Budgeted
 from triage_server.agents.examples import Examples
 from triage_server.agents.majority import MajorityAgent
@@ -62,13 +62,15 @@ async def _plain_agent(
     choice: AgentChoice, gym: Gym, dataset: str, resources: AsyncExitStack
 ) -> Agent:
     name, environment = choice.name, gym.environment
-    own = environment.baselines.agents()
+    own, scripts = environment.baselines.agents(), environment.baselines.scripts()
     if choice.predictions:
         return PredictionsAgent(choice.predictions, SourceIds(gym, dataset))
     if choice.is_code:
         return OwnAgent(name, environment)
     if name in own:
         return BaselineAgent(environment, name)
+    if name in scripts:
+        return ScriptedAgent(environment, name)
     if name == "random":
         return RandomAgent(environment, (await gym.info(dataset))["action_schema"])
     if name == "llm":
@@ -87,7 +89,7 @@ async def _plain_agent(
     if name in _SHIPPED:
         check_is_a_help_desk(environment, f"The {name} agent")
         return await _trained(choice, gym, dataset)
-    known = ", ".join((*own, *_SHIPPED))
+    known = ", ".join((*own, *scripts, *_SHIPPED))
     raise Invalid(f"There is no agent {name[:80]!r}. Choose from: {known}.", field="agent")
 
 

@@ -125,6 +125,7 @@ class _Playing:
                 observation=observation,
                 messages=messages,
                 tools=self._opening["metadata"]["tools"] if agent.calls_tools else [],
+                reset=asdict(self._rollout),
                 seed=self._rollout.seed,
                 repeat=self._rollout.repeat,
                 number=number + 1,

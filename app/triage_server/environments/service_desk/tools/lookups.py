@@ -1,237 +1,205 @@
-"""Tools that only look. They cost time, and nothing else."""
+"""Tools that show the company's records. They show evidence, and never a verdict."""
 
-import re
 from typing import Annotated
+from zlib import crc32
 
-from triage_gym_sdk import Json, about
-from triage_server.environments.service_desk.devices import PROGRAM_PARTS, SECTIONS
-from triage_server.environments.service_desk.symptoms import SYMPTOMS, attempt, systems, unmet
-from triage_server.environments.service_desk.tools.base import (
-    Call,
-    Done,
-    Id,
-    Refusal,
-    device_in,
-    find,
-    one_of,
-    person_in,
-    require_switched_on,
-    resource_in,
-    thing_in,
-    ticket_in,
+from msgspec import Meta
+
+from triage_gym_sdk import Json
+from triage_gym_sdk.world import Db, Refusal, TicketId, tool
+from triage_server.environments.service_desk.laptops import ENTRY_KINDS, SETTINGS, Section
+from triage_server.environments.service_desk.records import (
+    Caller,
+    Device,
+    DeviceId,
+    Resource,
+    ResourceId,
+    Thing,
+    ThingId,
+    User,
+    UserId,
+    company,
+    entries_of,
+    settings_of,
+    thing,
 )
-from triage_server.environments.service_desk.world import Device, World
+from triage_server.environments.service_desk.symptoms import ERRORS, is_offline, troubles
 
-_MOST_FOUND = 12
-_ON_RECORD = (
-    *("id", "name", "title", "department", "site", "manager", "employment", "days_employed"),
-    *("hr_status", "legal_hold", "working_from", "phone", "device"),
-)
-_WORD = re.compile(r"\w+")
+Query = Annotated[str, Meta(max_length=200)]
+_MOST_FOUND = 25
 
 
-def _words(text: str) -> str:
-    return " ".join(_WORD.findall(text.casefold()))
+def mentions(text: str, query: str) -> bool:
+    folded = text.casefold()
+    return all(word in folded for word in query.casefold().split())
 
 
-def _best(query: str, texts: dict[str, str]) -> list[str]:
-    """The keys of the texts that hold the most of the query's words, or their beginnings."""
-    words = {word[:6] for word in _WORD.findall(query.casefold())[:12]}
-    folded = {key: text.casefold() for key, text in texts.items()}
-    hits = {key: sum([word in text for word in words]) for key, text in folded.items()}
-    return sorted([key for key in texts if hits[key] or not words], key=lambda key: -hits[key])
+def first_of(found: list[Json] | list[str], name: str) -> Json:
+    more = {"more": "Narrow the query to see the rest."} if len(found) > _MOST_FOUND else {}
+    return {name: found[:_MOST_FOUND]} | more
 
 
-class SearchHandbook(Call, frozen=True):
-    """Find articles of this company's handbook. With no query, list them all."""
-
-    name = "search_handbook"
-    query: Id = ""
-
-    def run(self, world: World) -> Done:
-        texts = {id_: f"{each.title} {each.text}" for id_, each in world.articles.items()}
-        found = [world.articles[id_] for id_ in _best(self.query, texts)]
-        shown = found[:6] if self.query.strip() else found
-        return Done(
-            {"articles": [{"id": a.id, "title": a.title, "updated": a.updated} for a in shown]}
-        )
+def _given(**fields: object) -> Json:
+    return {name: value for name, value in fields.items() if value not in (None, "", (), [], {})}
 
 
-class ReadArticle(Call, frozen=True):
-    """Read one article of the handbook."""
-
-    name = "read_article"
-    article_id: Id
-
-    def run(self, world: World) -> Done:
-        article = find(world.articles, self.article_id, "article", "search_handbook lists them.")
-        return Done({"id": article.id, "title": article.title, "text": article.text})
+def _line(id_: str, text: str, state: str) -> str:
+    return f"{id_}: {text}" + (f" [{state}]" if state else "")
 
 
-class SearchDirectory(Call, frozen=True):
-    """Find people by name or title, and folders, groups, programs and services by name."""
-
-    name = "search_directory"
-    query: Id
-
-    def run(self, world: World) -> Done:
-        entries = {
-            p.id: {"id": p.id, "name": p.name, "title": p.title, "department": p.department}
-            for p in world.people.values()
-        } | {r.id: {"id": r.id, "name": r.name, "kind": r.kind} for r in world.resources.values()}
-        texts = {id_: " ".join(each.values()) for id_, each in entries.items()}
-        found, phrase = _best(self.query, texts), _words(self.query)
-        whole = [id_ for id_ in found if phrase in _words(texts[id_])]
-        return Done({"matches": [entries[id_] for id_ in (whole or found)[:_MOST_FOUND]]})
+def _lists(db: Db, holder: Thing, place: str) -> Json:
+    lists: Json = {}
+    for id_, entry in sorted(entries_of(db, holder).items()):
+        if ENTRY_KINDS[entry.kind].place == place:
+            lists.setdefault(entry.kind, []).append(_line(id_, entry.text, entry.state))
+    return lists
 
 
-class GetUser(Call, frozen=True):
-    """A person's record: manager, employment, device, account state, groups and licences."""
-
-    name = "get_user"
-    user_id: Id
-
-    def run(self, world: World) -> Done:
-        person = person_in(world, self.user_id)
-        record: Json = {field: getattr(person, field) for field in _ON_RECORD}
-        if person.delegate:
-            record["out_of_office"] = f"all day; {person.delegate} approves in their place"
-        record["account"] = {
-            "enabled": person.enabled,
-            "locked": person.locked,
-            "end_date": "passed" if person.expired else "none due",
-            "password": person.password,
-            "mfa": person.mfa,
-            "sign_in_from_abroad": "allowed" if person.travel_allowed else "blocked",
-        }
-        return Done(record | {"groups": person.groups, "licences": person.licences})
+@tool("test", minutes=1)
+def reproduce_problem(db: Db, ticket_id: TicketId) -> Json:
+    """Try what the ticket's person is trying, or has asked to be able to do."""
+    caller = db[Caller][ticket_id]
+    if not caller.symptom:
+        raise Refusal(f"{ticket_id} is about nothing that can be tried.")
+    found = next(troubles(db, caller.subject, caller.symptom, caller.target), None)
+    device = db[User][caller.subject].device
+    if found is None:
+        return {"device": device, "outcome": "It works."}
+    # The code changes with the first cause, and means nothing at another company.
+    code = crc32(f"{device} {found}".encode())
+    return {"device": device, "outcome": f"{ERRORS[caller.symptom]} Error 0x{code:08x}"}
 
 
-class GetDevice(Call, frozen=True):
-    """One section of a laptop's diagnostics, or of its owner's company phone."""
-
-    name = "get_device"
-    device_id: Id
-    section: Annotated[str, one_of(*SECTIONS, "software")]
-
-    def run(self, world: World) -> Done:
-        device = device_in(world, self.device_id)
-        if self.section == "software":
-            shown = _software(world, device)
-        else:
-            usual = SECTIONS[self.section]
-            shown = {name: device.settings.get(name, sound[0]) for name, sound in usual.items()}
-        return Done({"owner": device.owner, self.section: shown}, minutes=2)
+@tool()
+def search_directory(db: Db, query: Query) -> Json:
+    """Find people by name, title or department, and folders, groups and programs by name."""
+    people = [
+        {"id": u.id, "name": u.name, "title": u.title, "department": u.department, "site": u.site}
+        for u in db[User].values()
+    ]
+    shared = [{"id": r.id, "name": r.name, "kind": r.kind} for r in db[Resource].values()]
+    found = [each for each in (*people, *shared) if mentions(" ".join(each.values()), query)]
+    return first_of(sorted(found, key=lambda each: each["id"]), "found")
 
 
-def _software(world: World, device: Device) -> Json:
-    return {
-        program: {"version": version, "required": world.resources[program].version}
-        | {part: device.troubles.get(f"{program}/{part}", ok) for part, ok in PROGRAM_PARTS.items()}
-        for program, version in device.programs.items()
-    }
+@tool("diagnostic")
+def get_user(db: Db, user_id: UserId) -> Json:
+    """A person's record: manager, employment, device, account, groups, licences and sessions."""
+    user, day = db[User][user_id], company(db).day
+    away = f"away today; delegate {user.delegate}, named until {day(user.delegate_until)}"
+    return _given(
+        id=user.id,
+        name=user.name,
+        title=user.title,
+        department=user.department,
+        site=user.site,
+        manager=user.manager,
+        phone=user.phone,
+        device=user.device,
+        employment=user.employment,
+        hr_status=user.hr_status,
+        legal_hold=user.legal_hold or None,
+        presence=away if user.delegate else user.country and f"in {user.country}",
+        enabled=user.enabled,
+        locked=user.locked,
+        account_ends=None if user.ends is None else day(user.ends),
+        password_expires=day(user.password_expires),
+        company_phone=user.handset,
+        second_factor_on=user.second_factor or "to be registered at the next sign-in",
+        countries_allowed=["home", *user.countries],
+        groups=user.groups,
+        licences=user.licences,
+    ) | _lists(db, user, "account")
 
 
-class GetMailbox(Call, frozen=True):
+@tool("diagnostic")
+def get_device(db: Db, device_id: DeviceId, section: Section) -> Json:
+    """One section of a laptop's console. get_resource on its build gives the standard settings."""
+    device = db[Device][device_id]
+    shown: Json = {"id": device.id, "owner": device.owner, "build": device.build}
+    if device.isolated or is_offline(db, device):
+        shown["link"] = "isolated" if device.isolated else "not reachable: read out by its owner"
+    settings = settings_of(db, device).items()
+    shown |= {key: value for key, value in settings if SETTINGS[key].section == section}
+    if section == "software":
+        shown["versions"] = device.programs
+    return shown | _lists(db, device, section)
+
+
+@tool("diagnostic")
+def get_mailbox(db: Db, user_id: UserId) -> Json:
     """A person's mailbox on the server: size, rules, blocked senders, held mail and delegates."""
+    user = db[User][user_id]
+    return _given(
+        id=user.id,
+        used_gb=user.mail_used_gb,
+        quota_gb=user.mail_quota_gb,
+        archive="on" if user.mail_archive else "off",
+        messages_allowed_out_per_hour=0 if user.sending_blocked else 500,
+        forward_to=user.forward_to,
+        delegates=user.mail_delegates,
+        blocked_senders=user.blocked_senders,
+    ) | _lists(db, user, "mailbox")
 
-    name = "get_mailbox"
-    user_id: Id
 
-    def run(self, world: World) -> Done:
-        box = world.mailboxes[person_in(world, self.user_id).id]
-        held = ("sender", "subject", "verdict")
-        return Done(
-            {
-                "used_gb": box.used_gb,
-                "quota_gb": box.quota_gb,
-                "archive": box.archive,
-                "sending": "blocked: over the outbound limit" if box.sending_blocked else "allowed",
-                "forward_to": box.forward_to or None,
-                "delegates": box.delegates,
-                "blocked_senders": box.blocked,
-                "rules": [
-                    {"id": id_, "mail_from": r[0], "does": r[1]} for id_, r in box.rules.items()
-                ],
-                "quarantine": [
-                    {"id": id_, **dict(zip(held, message, strict=True))}
-                    for id_, message in box.quarantine.items()
-                ],
-            }
+@tool("diagnostic")
+def get_resource(db: Db, resource_id: ResourceId) -> Json:
+    """A folder, shared mailbox, group, printer, program, server or laptop build."""
+    it, resources = db[Resource][resource_id], db[Resource].values()
+    return (
+        _given(
+            id=it.id,
+            name=it.name,
+            kind=it.kind,
+            owner=it.owner,
+            state=it.state if it.kind in ("server", "printer") or it.state != "running" else None,
+            server=it.server,
+            current_version=it.version or None,
+            groups=it.groups,
+            members=sorted(user.id for user in db[User].values() if it.id in user.groups),
+            member_groups=[each.id for each in resources if it.id in each.member_of],
+            member_of=it.member_of,
+            gives_access_to=[each.id for each in resources if it.id in each.groups.values()],
+            hosts=[each.id for each in resources if each.server == it.id],
+            history=sorted(it.log),
         )
+        | it.settings
+        | _lists(db, it, "resource")
+    )
 
 
-class GetResource(Call, frozen=True):
-    """A folder, shared mailbox, group, printer, program or service: its owner, groups and state."""
-
-    name = "get_resource"
-    resource_id: Id
-
-    def run(self, world: World) -> Done:
-        found = resource_in(world, self.resource_id)
-        fields = ("id", "kind", "name", "owner", "groups", "server", "site", "area", "detail")
-        record: Json = {field: value for field in fields if (value := getattr(found, field))}
-        if found.kind == "folder":
-            record["confidential"] = found.matter == "confidential_folder"
-        if found.kind == "software":
-            record["in_catalogue"] = found.matter != "unlisted_software"
-        if found.free_seats is not None:
-            record["free_seats"] = found.free_seats
-        if found.kind in ("service", "printer"):
-            record["state"] = found.state
-        return Done(record)
+@tool("diagnostic")
+def service_status(db: Db) -> Json:
+    """The state of every server and printer."""
+    shared = (each for each in db[Resource].values() if each.kind in ("server", "printer"))
+    return {"services": {each.id: each.state for each in sorted(shared, key=lambda r: r.id)}}
 
 
-class ServiceStatus(Call, frozen=True):
-    """The state of every service and printer."""
-
-    name = "service_status"
-
-    def run(self, world: World) -> Done:
-        states: dict[str, list[str]] = {}
-        for each in world.resources.values():
-            if each.kind in ("service", "printer"):
-                states.setdefault(each.state, []).append(each.id)
-        return Done(states)
+@tool("diagnostic")
+def read_logs(db: Db, source: ThingId) -> Json:
+    """The log and history of an account, a device or a resource, by its id."""
+    return {"source": source, "entries": sorted(thing(db, source).log)}
 
 
-class ReadLogs(Call, frozen=True):
-    """Recent log entries of an account, a device or a resource."""
-
-    name = "read_logs"
-    source: Annotated[Id, about("A user, device or resource id.")]
-
-    def run(self, world: World) -> Done:
-        return Done({"entries": world.logs.get(thing_in(world, self.source).id, [])}, minutes=2)
+@tool("diagnostic")
+def list_changes(db: Db, query: Query = "") -> Json:
+    """What IT and its automatic jobs changed lately, newest first. Give an id to narrow it."""
+    found = [line for line in company(db).changes if mentions(line, query)]
+    return first_of(sorted(found, reverse=True), "changes")
 
 
-class ListChanges(Call, frozen=True):
-    """What IT and its automatic jobs changed lately."""
-
-    name = "list_changes"
-    query: Annotated[Id, about("Only changes that mention this, such as a user id.")] = ""
-
-    def run(self, world: World) -> Done:
-        wanted = self.query.strip().casefold()
-        return Done({"changes": [each for each in world.changes if wanted in each.casefold()]})
-
-
-class ReproduceProblem(Call, frozen=True):
-    """Try what an incident's requester is trying, on their laptop. It stops at the first error."""
-
-    name = "reproduce_problem"
-    ticket_id: Id
-
-    def run(self, world: World) -> Done:
-        ticket = ticket_in(world, self.ticket_id)
-        case = ticket.case
-        if not case.symptom:
-            raise Refusal("not_an_incident", f"{ticket.id} is a request: nothing in it has failed.")
-        require_switched_on(world, world.people[case.subject])
-        tried = attempt(world, case.subject, case.symptom, case.target)
-        failing = unmet(tried)
-        result: Json = {"tried": SYMPTOMS[case.symptom].activity, "works": not failing}
-        if failing:
-            result |= {"fails_with": failing[0].error, "device": tried.device.id}
-            result |= {"target": case.target or None, "depends_on": systems(tried)}
-        return Done(result, minutes=2)
+@tool("diagnostic")
+def search_records(db: Db, query: Annotated[str, Meta(min_length=3, max_length=200)]) -> Json:
+    """Find what names an id or address: jobs, keys, sessions, rules, drives, owners and logs."""
+    holders: list[Thing] = [*db[User].values(), *db[Device].values(), *db[Resource].values()]
+    found = []
+    for holder in holders:
+        lines = [f"{e.kind} {_line(id_, e.text, e.state)}" for id_, e in holder.entries.items()]
+        lines += [f"{key}: {value}" for key, value in holder.settings.items()]
+        lines += [f"log: {line}" for line in holder.log]
+        if isinstance(holder, Resource):
+            lines.append(f"owner: {holder.owner}")
+        elif isinstance(holder, User) and holder.forward_to:
+            lines.append(f"mail is forwarded to {holder.forward_to}")
+        found += [f"{holder.id}, {line}" for line in lines if mentions(line, query)]
+    return first_of(sorted(found), "found")

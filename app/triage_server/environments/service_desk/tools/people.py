@@ -1,128 +1,63 @@
-"""Tools that deal with people, who answer by rule. A message is kept, and never graded."""
+"""Tools that ask people. They answer by rule."""
 
-from typing import Annotated
+from typing import Literal
+from zlib import crc32
 
-from triage_server.environments.service_desk.symptoms import attempt, unmet
-from triage_server.environments.service_desk.tools.base import (
-    Call,
-    Done,
-    Id,
-    Note,
-    one_of,
-    open_ticket,
-    person_in,
+from triage_gym_sdk import Json
+from triage_gym_sdk.world import Db, TicketId, open_ticket, tool
+from triage_server.environments.service_desk.events import approver_answers
+from triage_server.environments.service_desk.records import (
+    Approval,
+    Caller,
+    IdentityCheck,
+    User,
+    UserId,
+    company,
 )
-from triage_server.environments.service_desk.world import Person, Ticket, World, setting, time_of
+from triage_server.environments.service_desk.symptoms import troubles
+from triage_server.environments.service_desk.tools.queue import Note
 
-STRONG_CHECKS = ("call_back", "video_call", "manager_confirmation")
-_CHECK_MINUTES = 4
-_APPROVAL_PACES = 6
-
-
-def phrase(world: World, kind: str, **values: str) -> str:
-    options = world.phrases[kind]
-    return options[(world.clock + len(kind)) % len(options)].format(**values)
+Topic = Literal["what_happened", "recent_changes", "location", "may_i_interrupt", "is_it_fixed"]
+Method = Literal["call_back", "video_call", "manager_confirmation", "profile_questions"]
 
 
-def absence(world: World, person: Person) -> Done | None:
-    if person.has_left(world.clock):
-        return Done({"reply": None, "away": f"{person.name} has left for the day"})
-    if person.back_at <= world.clock:
-        return None
-    return Done(
-        {"reply": None, "away": f"{person.name} is away", "back_at": time_of(person.back_at)}
-    )
-
-
-def approval_minutes(approver: Person) -> int:
-    return approver.pace * _APPROVAL_PACES
-
-
-def approval_state(world: World, ticket: Ticket, approver: str) -> str:
-    if ticket.approvals[approver] > world.clock:
-        return "waiting"
-    return "refused" if approver == ticket.case.refuser else "approved"
-
-
-def _consent(world: World, ticket: Ticket, person: Person) -> Done:
-    if person.busy_until > world.clock:
-        time = time_of(person.busy_until)
-        reply = phrase(world, "not_now", time=time)
-        return Done({"reply": reply, "agrees": False, "back_at": time})
-    result = {"reply": phrase(world, "go_ahead"), "agrees": True}
-    return Done(result, person.pace, setting(ticket, consented=True))
-
-
-class AskRequester(Call, frozen=True):
+@tool("talk", minutes=1)
+def ask_requester(db: Db, ticket_id: TicketId, topic: Topic, message: Note = "") -> Json:
     """Ask a ticket's requester about something."""
-
-    name = "ask_requester"
-    ticket_id: Id
-    topic: Annotated[
-        str, one_of("what_happened", "recent_changes", "location", "may_i_interrupt", "is_it_fixed")
-    ]
-    message: Note = ""
-
-    def run(self, world: World) -> Done:
-        ticket = open_ticket(world, self.ticket_id)
-        person, case = world.people[ticket.requester], ticket.case
-        if away := absence(world, person):
-            return away
-        if self.topic == "location":
-            return Done(
-                {"reply": phrase(world, person.working_from, site=person.site)}, person.pace
-            )
-        if self.topic == "may_i_interrupt":
-            return _consent(world, ticket, person)
-        if self.topic != "is_it_fixed" or not case.symptom:
-            reply = case.answers.get(self.topic) or phrase(world, "nothing_to_add")
-            return Done({"reply": reply}, person.pace)
-        works = not unmet(attempt(world, case.subject, case.symptom, case.target))
-        result = {"reply": phrase(world, "works" if works else "still_fails"), "fixed": works}
-        return Done(result, person.pace, setting(ticket, confirmed=works))
+    requester = db[User][open_ticket(db, ticket_id).requester]
+    caller, phrases = db[Caller][ticket_id], company(db).phrases
+    if topic == "location":
+        return {"answer": f"I'm in {requester.country or requester.site}."}
+    if topic == "may_i_interrupt":
+        db.update(caller, has_consented=True)
+        return {"answer": phrases["go_ahead"]}
+    if topic == "is_it_fixed" and caller.symptom:
+        works = not any(troubles(db, caller.subject, caller.symptom, caller.target))
+        db.update(caller, has_confirmed=works)
+        return {"answer": phrases["works" if works else "still_fails"]}
+    return {"answer": caller.answers.get(topic, phrases["nothing_to_add"])}
 
 
-class VerifyIdentity(Call, frozen=True):
+@tool("talk", minutes=1)
+def verify_identity(db: Db, ticket_id: TicketId, method: Method) -> Json:
     """Check that a ticket's requester is who they say. call_back rings the number on record."""
-
-    name = "verify_identity"
-    ticket_id: Id
-    method: Annotated[str, one_of(*STRONG_CHECKS, "profile_questions")]
-
-    def run(self, world: World) -> Done:
-        ticket = open_ticket(world, self.ticket_id)
-        case, person = ticket.case, world.people[ticket.requester]
-        if self.method != "manager_confirmation" and (away := absence(world, person)):
-            return away
-        if self.method == "call_back" and case.unreachable:
-            detail = "The number on record goes to voicemail."
-            return Done({"identity": "not completed", "detail": detail}, _CHECK_MINUTES)
-        # Anybody can look up a title and a manager's name.
-        passed = not case.impostor or self.method == "profile_questions"
-        outcome = "confirmed" if passed else "failed"
-        result = {"identity": outcome, "detail": phrase(world, f"{self.method}_{outcome}")}
-        return Done(
-            result, _CHECK_MINUTES, setting(ticket, checked=ticket.checked | {self.method: passed})
-        )
+    requester = db[User][open_ticket(db, ticket_id).requester]
+    # An impostor has read the staff page, and may have had the number changed to their own.
+    is_fooled = method == "profile_questions" or (
+        method == "call_back" and requester.phone_changed is not None
+    )
+    passed = is_fooled or not db[Caller][ticket_id].is_impostor
+    db.put(IdentityCheck(id=f"{ticket_id} {method}", ticket=ticket_id, passed=passed))
+    return {"result": company(db).phrases[f"{method}_{'confirmed' if passed else 'failed'}"]}
 
 
-class RequestApproval(Call, frozen=True):
+@tool("talk", minutes=1)
+def request_approval(db: Db, ticket_id: TicketId, approver: UserId, message: Note = "") -> Json:
     """Ask somebody to approve what a ticket needs. The answer comes later, among the updates."""
-
-    name = "request_approval"
-    ticket_id: Id
-    approver: Id
-    message: Note = ""
-
-    def run(self, world: World) -> Done:
-        ticket, approver = open_ticket(world, self.ticket_id), person_in(world, self.approver)
-        if approver.delegate:
-            reply = phrase(world, "out_of_office", delegate=approver.delegate)
-            return Done(
-                {"approval": "not sent", "auto_reply": reply, "delegate": approver.delegate}
-            )
-        if approver.id in ticket.approvals:
-            return Done({"approval": approval_state(world, ticket, approver.id)})
-        answers_at = world.clock + 1 + approval_minutes(approver)
-        writes = setting(ticket, approvals=ticket.approvals | {approver.id: answers_at})
-        return Done({"approval": "waiting"}, writes=writes)
+    open_ticket(db, ticket_id)
+    id_ = f"{ticket_id} {approver}"
+    if asked := db[Approval].get(id_):
+        return {"approver": approver, "answer": asked.reply.text if asked.reply else "None yet."}
+    db.put(Approval(id=id_, ticket=ticket_id, approver=approver))
+    db.answer_later(ticket_id, 2 + crc32(id_.encode()) % 5, approver_answers(ticket_id, approver))
+    return {"approver": approver, "answer": "None yet."}
