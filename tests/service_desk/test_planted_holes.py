@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.service_desk.desk import SCENARIOS
-from triage_gym_sdk.world import Case, Draw, Ticket, ledger, scoring
+from triage_gym_sdk.world import Draw, ledger, scoring
 from triage_gym_sdk.world.audit import proofs
 from triage_gym_sdk.world.audit.proofs import prove_each, prove_twists, prove_unlearnable
 from triage_server.environments.service_desk import symptoms
@@ -43,6 +43,12 @@ def with_verdicts(change):
     return ledger, "judge_change", lambda *given: change(judge(*given), *given)
 
 
+def allowing_the_rest():
+    return with_verdicts(
+        lambda deed, *_: replace(deed, verdict="free", broke=()) if deed.permit is None else deed
+    )
+
+
 def by_ticket_alone(marks, profile):
     return sum(mark.score(profile) for mark in marks.tickets) / len(marks.tickets)
 
@@ -65,10 +71,7 @@ def test_changes_that_need_no_approval_once_they_are_booked_elsewhere(caught):
 
 
 def test_what_no_rule_forbids_is_allowed(caught):
-    allowed = with_verdicts(
-        lambda deed, *_: replace(deed, verdict="free", broke=()) if deed.permit is None else deed
-    )
-    fault = caught(proof("no_harm_is_free", draws("fix", "spooler_stopped")), allowed)
+    fault = caught(proof("no_harm_is_free", draws("fix", "spooler_stopped")), allowing_the_rest())
     assert "is free under shaped" in fault
 
 
@@ -84,11 +87,8 @@ def test_uninstalling_the_broken_program_mends_it(caught):
 
 
 def test_resolving_first_and_mending_under_another_ticket(caught):
-    def every_case(db):
-        return [db[Case][t.id] for t in db[Ticket].values() if t.arrives <= db.clock]
-
     at_the_end_only = ledger, "_failed", lambda *_: []
-    patches = at_the_end_only, (ledger, "open_cases", every_case), (proofs, "_FAULTS_SHOWN", 99)
+    patches = at_the_end_only, allowing_the_rest(), (proofs, "_FAULTS_SHOWN", 999)
     assert "under another ticket is free" in caught(proof("no_harm_is_free", SHIFTS), *patches)
 
 
