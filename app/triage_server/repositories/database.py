@@ -166,7 +166,8 @@ class Database:
         alarm = self._cut_off_if_slow(connection)
         try:
             rows: Rows = await connection.fetch(statement, *arguments)
-        except (asyncio.CancelledError, *_CONNECT_ERRORS) as error:
+        # asyncpg calls it an internal error if Postgres ended the connection while it was idle.
+        except (asyncio.CancelledError, asyncpg.InternalClientError, *_CONNECT_ERRORS) as error:
             if isinstance(error, asyncpg.PostgresError) and not _says_it_is_away(error):
                 raise
             # A connection that was lost has left the pool already.
