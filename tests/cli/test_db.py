@@ -79,9 +79,12 @@ def test_no_cache_outlives_a_restore_that_could_not_see_the_server(start_server,
 
     def reward_for(label):
         reset = {"dataset": "desk", "task": "MEDIUM", "ticket_id": "1"}
-        while admin.post("/reset", json=reset).status_code == 503:
+        while (started := admin.post("/reset", json=reset)).status_code == 503:
             time.sleep(0.05)
-        return admin.post("/step", json={"category": label}).json()
+        assert started.is_success, server.log()
+        stepped = admin.post("/step", json={"category": label})
+        assert stepped.is_success, stepped.text + server.log()
+        return stepped.json()
 
     source, server = start_server(), start_server()
     with httpx.Client(base_url=source.url, headers=ADMIN, timeout=60) as admin:

@@ -31,7 +31,11 @@ _WRITE_FAILURE_SECONDS = 2
 # SQLSTATE prefixes that blame the server, not the statement: connection, read-only standby,
 # login, no such database, out of disk or memory, shutdown, I/O.
 _AWAY_STATES = ("08", "25006", "28", "3D", "53", "57", "58")
-_CONNECT_ERRORS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, exc.SQLAlchemyError)
+# asyncpg raises its internal error on a connection that Postgres has ended, but not yet closed.
+_CONNECT_ERRORS = (
+    *(OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError),
+    exc.SQLAlchemyError,
+)
 
 # Stronger values, such as remote_apply, are left alone.
 _DURABLE = """
