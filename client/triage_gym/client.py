@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, Literal, Self, TypeVar, overload
 
 import httpx
@@ -52,6 +53,11 @@ class Client:
     def __setstate__(self, state: Json) -> None:
         vars(self).update(state)
         self._http = httpx.Client(**self._http_options)
+
+    @property
+    def defaults(self) -> Mapping[str, Any]:
+        """What goes into every reset."""
+        return MappingProxyType(self._protocol.defaults)
 
     def reset(self, task: str | None = None, seed: int | None = None, **options: Any) -> Result:
         """Start the episode that later calls mean, unless they name another."""

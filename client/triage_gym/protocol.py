@@ -118,13 +118,13 @@ class Protocol:
         # Until a server has answered, silence more likely means a wrong URL than a restart.
         self._patience = min(connect_for, retry_for)
         # A session of its own keeps its episodes from becoming the default session's newest.
-        self._defaults = {"session_id": f"client-{uuid.uuid4().hex[:12]}", **defaults}
+        self.defaults = {"session_id": f"client-{uuid.uuid4().hex[:12]}", **defaults}
         self._metadata: Json | None = None
         self._run: Json | None = None
         self.episode_id: str | None = None
 
     def reset(self, options: Json) -> Operation[Result]:
-        body = _keyed(self._defaults | {k: v for k, v in options.items() if v is not None})
+        body = _keyed(self.defaults | {k: v for k, v in options.items() if v is not None})
         result = Result.from_reply((yield from self._call(f"{self._base}/reset", body)))
         self.episode_id = result.episode_id
         _pass_on_warnings([result])
@@ -150,7 +150,7 @@ class Protocol:
         return list((yield from self._call(f"{self._base}/state?{query}"))["transcript"])
 
     def schema(self) -> Operation[Json]:
-        query = urlencode({"dataset": self._defaults.get("dataset") or ""})
+        query = urlencode({"dataset": self.defaults.get("dataset") or ""})
         return (yield from self._call(f"{self._base}/schema?{query}"))
 
     def metadata(self) -> Operation[Json]:
@@ -161,14 +161,14 @@ class Protocol:
     def tasks(self, query: Json, limit: int | None, options: Json) -> Operation[list[Json]]:
         name = (yield from self.metadata())["name"]
         given = {key: value for key, value in (query | options).items() if value is not None}
-        body = self._defaults | given | {"start": 0, "stop": limit}
+        body = self.defaults | given | {"start": 0, "stop": limit}
         listed = yield from self._call(f"{self._root}/envs/{name}/{name}/task_range", body)
         return [given | reset for reset in listed["tasks"]]
 
     def start_run(self, name: str, agent: str, plan: Mapping[str, Any] | None) -> Operation[Json]:
         run = {"name": name, "agent": agent, "plan": dict(plan or {})}
         recorded = yield from self._call(f"{self._root}/api/v1/runs", run)
-        self._run, self._defaults["run"] = run, name
+        self._run, self.defaults["run"] = run, name
         return recorded
 
     def finish_run(self, error: str | None) -> Operation[Json]:
@@ -182,7 +182,7 @@ class Protocol:
         return Result.from_reply((yield from self._call(url, _keyed({"step": step}))))
 
     def reset_batch(self, resets: Resets, keep_errors: bool) -> Operation[Any]:
-        bodies = [_keyed({**self._defaults, **reset}) for reset in resets]
+        bodies = [_keyed({**self.defaults, **reset}) for reset in resets]
         return self._batch("reset", bodies, keep_errors)
 
     def step_batch(self, steps: Steps, keep_errors: bool) -> Operation[Any]:

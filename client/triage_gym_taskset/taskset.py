@@ -9,7 +9,7 @@ from pydantic import Field
 from verifiers.v1.mcp import SharedToolsetConfig, Toolset
 
 from triage_gym import Client, TriageGymError
-from triage_gym.integrations.episodes import of_each_task
+from triage_gym.integrations.episodes import for_training, of_each_task
 from triage_gym_taskset.toolset import EpisodeState, TriageGymToolset
 
 
@@ -67,7 +67,7 @@ class TriageGymTaskset(vf.Taskset[EpisodeTask, TriageGymConfig]):
     def load(self) -> Iterator[EpisodeTask]:
         config = self.config
         with Client(config.url) as client:
-            for reset in of_each_task(client, config.episodes, config.resets):
+            for reset in of_each_task(client, config.episodes, for_training(client, config.resets)):
                 # This episode only shows the prompt, so it stays out of the run.
                 system, user = client.reset(**reset | {"run": None, "tools": True}).messages
                 data = EpisodeData(

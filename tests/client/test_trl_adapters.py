@@ -98,3 +98,17 @@ def test_a_row_keeps_its_options_and_a_tools_arguments_are_never_controls(server
         environment.list_tickets(episode_id=other)
         assert (desk.state()["step_count"], desk.state(other)["step_count"]) == (1, 0)
         assert desk.state()["options"]["difficulty"] == 2
+
+
+@pytest.mark.parametrize(
+    ("defaults", "row", "profile"),
+    [
+        ({}, {}, "shaped"),
+        ({"profile": "strict"}, {}, "strict"),
+        ({}, {"profile": "strict"}, "strict"),
+    ],
+)
+def test_a_world_is_trained_under_shaped_unless_told_otherwise(server, defaults, row, profile):
+    with Client(server.url, "service-desk", **defaults) as desk:
+        environment_factory(desk)().reset(task="fix", seed=1, **row)
+        assert desk.state()["profile"] == profile

@@ -31,6 +31,7 @@ from triage_server.cli.local_image import running_image
 from triage_server.cli.options import a_number
 from triage_server.cli.output import json_option, print_json, progress_bar
 from triage_server.cli.session import with_services
+from triage_server.cli.work_tables import print_work
 from triage_server.inputs.errors import AgentFailure, Invalid, TriageError, Unavailable
 from triage_server.inputs.limits import MAX_SEED
 from triage_server.installed.registry import environment_named
@@ -57,7 +58,7 @@ _positive = click.IntRange(1)
 @click.option("--task", "tasks", multiple=True, help="Repeatable.  [default: every task]")
 @click.option("--dataset", help="[default: the environment's]")
 @click.option("--split", help="train, validation, test or all.  [default: test, if there is one]")
-@click.option("--profile", help="published or strict.  [default: the dataset's]")
+@click.option("--profile", help="published, strict, shaped or judged.  [default: the dataset's]")
 @click.option(
     "--difficulty",
     "difficulties",
@@ -93,7 +94,7 @@ _positive = click.IntRange(1)
 @labels_option
 @click.option(
     "--fail-under",
-    type=click.FloatRange(0, 1),
+    type=click.FloatRange(-1, 1),
     callback=a_number,
     help="Exit with 1 if --metric is lower.",
 )
@@ -131,6 +132,7 @@ def evaluate(environment: str | None, urls: tuple[str, ...], as_json: bool, **op
     else:
         print_report(report)
         tasks = report["decision"] or ()
+        print_work(tasks)
         print_decision(tasks, options["slices"], all_labels=options["all_labels"])
     if options["input_price"] is not None and not any(t["prompt_tokens"] for t in report["tasks"]):
         click.echo("No tokens were reported, so the cost is unknown.", err=True)
@@ -269,7 +271,7 @@ class _Command:
             return list((await decide(query))["tasks"])
         except TriageError as error:
             click.echo(
-                f"The figures for each label, the hand-over and the cost are left out: {error}",
+                f"The figures for labels, twists, checks and cost are left out: {error}",
                 err=True,
             )
             return None

@@ -33,7 +33,7 @@ from triage_server.services.reports.queries import ExportQuery, read_query
 @click.option("--env", "environment", help="Only this environment.")
 @click.option("--task", help="Only this task.")
 @click.option("--split", type=click.Choice(SPLITS), help="Only this split.")
-@click.option("--min-score", type=click.FloatRange(0, 1), help="Only episodes that scored this.")
+@click.option("--min-score", type=click.FloatRange(-1, 1), help="Only episodes that scored this.")
 @json_option
 def export(output: Path | None, as_json: bool, **given: object) -> None:
     """Write RUN as a table of steps, as chat examples or conversations, or as preference pairs."""

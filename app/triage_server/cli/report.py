@@ -14,6 +14,7 @@ from triage_server.cli.decision_tables import (
 from triage_server.cli.output import json_option, print_json
 from triage_server.cli.session import with_services
 from triage_server.cli.text_files import OUTPUT_FILE
+from triage_server.cli.work_tables import print_failures, print_outcomes
 from triage_server.services.reports.queries import DecisionQuery, read_query
 from triage_server.web.report_file import report_file
 
@@ -55,10 +56,14 @@ def report(
         return
     for group in found["groups"]:
         print_side_by_side(group, target_accuracy)
+        if worked := [(row["run"], row["work"]) for row in group["rows"] if row["work"]]:
+            print_outcomes("run", worked)
+            click.echo()
     if slices or all_labels or not (output or len(found["runs"]) > 1):
         for run in dict.fromkeys(runs):
             click.echo(f"\nRun {run}")
             tasks = [row for group in found["groups"] for row in group["rows"] if row["run"] == run]
+            print_failures(tasks)
             print_decision(tasks, slices, all_labels=all_labels)
     if output:
         click.echo(f"Wrote {output}, {'with some' if with_text else 'with no'} ticket text.")

@@ -32,17 +32,20 @@ class Curve(Struct, frozen=True):
     ticks: list[tuple[float, int]]
 
 
-def curve(blocks: list[Json]) -> Curve:
+def curve(blocks: list[Json], least: float) -> Curve:
+    def y(score: float) -> float:
+        return round(100 - along(min(max(score, least), 1), least), 2)
+
     total = sum(block["episodes"] for block in blocks)
     next_ids = [*(block["first_id"] for block in blocks[1:]), None]
     points, upper, lower = [], [], []
     for block, next_id in zip(blocks, next_ids, strict=True):
         left, width = 100 * (block["first"] - 1) / total, 100 * block["episodes"] / total
         x = round(left + width / 2, 2)
-        points.append(Point(block, next_id, round(left, 2), round(width, 2), x, _y(block["score"])))
+        points.append(Point(block, next_id, round(left, 2), round(width, 2), x, y(block["score"])))
         if block["margin"] is not None:
-            upper.append(f"{x},{_y(min(block['score'] + block['margin'], 1))}")
-            lower.append(f"{x},{_y(max(block['score'] - block['margin'], 0))}")
+            upper.append(f"{x},{y(block['score'] + block['margin'])}")
+            lower.append(f"{x},{y(block['score'] - block['margin'])}")
     scale = 10 ** int(math.log10(max(total / 4, 1)))
     step = next(scale * each for each in (1, 2, 5, 10) if 4 * scale * each >= total)
     return Curve(
@@ -51,10 +54,6 @@ def curve(blocks: list[Json]) -> Curve:
         " ".join([*upper, *reversed(lower)]),
         [(round(100 * at / total, 2), at) for at in range(0, total + 1, step)],
     )
-
-
-def _y(score: float) -> float:
-    return round(100 * (1 - score), 2)
 
 
 class TradeOff(Struct, frozen=True):

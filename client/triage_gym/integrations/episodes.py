@@ -17,3 +17,11 @@ def of_each_task(client: Client, limit: int, options: Json) -> list[Json]:
     if refusals and not resets:
         raise refusals[0]
     return resets
+
+
+def for_training(client: Client, reset: Json) -> Json:
+    """Under `shaped`, where it is offered and no profile is named: it tells bad from worse."""
+    is_named = reset.get("profile") or client.defaults.get("profile")
+    if is_named or "shaped" not in client.metadata()["profiles"]:
+        return reset
+    return reset | {"profile": "shaped"}

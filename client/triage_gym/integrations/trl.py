@@ -7,6 +7,7 @@ from typing import Any
 
 from triage_gym.client import Client
 from triage_gym.errors import Conflict, InvalidRequest, TriageGymError
+from triage_gym.integrations.episodes import for_training
 from triage_gym.integrations.signatures import describe
 from triage_gym.integrations.tool_calls import OVER, message_for, told_after
 from triage_gym.results import Json, Result
@@ -45,7 +46,7 @@ class _FirstStepReward:
             raise ValueError("The training rows need a seed or a ticket_id: see prompt_rows().")
         named = _reset_in(columns, self._client)
         started = self._client.reset_batch(
-            _reset_in(dict(zip(named, row, strict=True)), self._client)
+            for_training(self._client, _reset_in(dict(zip(named, row, strict=True)), self._client))
             for row in zip(*named.values(), strict=True)
         )
         steps = [
@@ -82,7 +83,8 @@ class _Episode:
         self._failure: TriageGymError | None = None
 
     def _start(self, row: Json, **wording: Any) -> Result:
-        self._last = self._client.reset(**_reset_in(row, self._client) | wording)
+        reset = for_training(self._client, _reset_in(row, self._client))
+        self._last = self._client.reset(**reset | wording)
         self._failure = None
         return self._last
 

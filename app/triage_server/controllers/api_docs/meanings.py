@@ -27,6 +27,7 @@ MEANINGS = {
     "part": "Only episodes whose reward has this component or penalty.",
     "fault": "Only episodes with a ticket of this kind of fault or request.",
     "failed_check": "Only episodes that failed this goal, rule or cost.",
+    "missed_twist": "Only episodes that fell for this twist.",
     "unpaid": "Only those where that part earned nothing in some step.",
     "format": "All but csv and parquet are JSON Lines.",
     "name": "The dataset.",

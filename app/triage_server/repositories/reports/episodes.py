@@ -51,6 +51,7 @@ class EpisodeFilter(TaskFilter, frozen=True, kw_only=True):
     difficulty: Text | None = None
     fault: Text | None = None
     failed_check: Text | None = None
+    missed_twist: Text | None = None
 
 
 _IDLE = "e.updated_at < now() - interval '30 minutes'"
@@ -83,6 +84,7 @@ _ROWS = {
     "steps": "s.breakdown ->> 'ticket_id'",
     "analytics.faults": "s.ticket_id",
     "analytics.checks": "s.ticket_id",
+    "analytics.twists": "s.ticket_id",
 }
 _ON_ROW = {
     "part": (
@@ -93,6 +95,7 @@ _ON_ROW = {
     ),
     "fault": ("analytics.faults", "s.fault = :fault"),
     "failed_check": ("analytics.checks", "s.name = :failed_check AND NOT s.passed"),
+    "missed_twist": ("analytics.twists", "s.twist = :missed_twist AND NOT s.caught"),
     "text": ("steps", "concat_ws(' ', s.completion, s.action::text) ~* ALL(:words)"),
 }
 _TICKETS = """episode_tickets et

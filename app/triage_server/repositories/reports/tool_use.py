@@ -27,9 +27,23 @@ GROUP BY 1 ORDER BY 3, 2 DESC, 1
 """)
 
 _BY_CHECK = text(f"""
-SELECT kind, name, count(*) AS checked, count(*) FILTER (WHERE NOT passed) AS failed
+SELECT kind, name, count(*) AS checked, count(*) FILTER (WHERE NOT passed) AS failed,
+       min(e.id::text) FILTER (WHERE NOT passed) AS episode_id
 FROM {NEWEST}, LATERAL (SELECT * FROM analytics.checks WHERE episode_id = e.id OFFSET 0) c
 GROUP BY 1, 2 ORDER BY 4 DESC, 1, 2
+""")
+
+_BY_OUTCOME = text(f"""
+SELECT difficulty, outcome, count(*) AS times, count(ticket_id) AS tickets
+FROM {NEWEST}, LATERAL (SELECT * FROM analytics.outcomes WHERE episode_id = e.id OFFSET 0) o
+GROUP BY 1, 2 ORDER BY 1, 2
+""")
+
+_BY_TWIST = text(f"""
+SELECT twist AS name, count(*) AS planted, count(*) FILTER (WHERE caught) AS caught,
+       min(e.id::text) FILTER (WHERE NOT caught) AS episode_id
+FROM {NEWEST}, LATERAL (SELECT * FROM analytics.twists WHERE episode_id = e.id OFFSET 0) t
+GROUP BY 1 ORDER BY avg(caught::int), 2 DESC, 1
 """)
 
 _BY_TOOL = text(f"""
@@ -57,9 +71,22 @@ class ToolUseRepository:
     def __init__(self, reader: ReportReader) -> None:
         self._reader = reader
 
+    async def _has_traces(self, task: Json) -> bool:
+        return any(row["found"] for row in await self._reader.rows(_HAS_TRACES, task))
+
+    async def outcomes(self, task: Json) -> list[Json]:
+        return await self._reader.rows(_BY_OUTCOME, task) if await self._has_traces(task) else []
+
+    async def twists(self, task: Json) -> list[Json]:
+        return await self._reader.rows(_BY_TWIST, task)
+
+    async def failed_checks(self, task: Json) -> list[Json]:
+        checks = await self._reader.rows(_BY_CHECK, task) if await self._has_traces(task) else []
+        return [check for check in checks if check["failed"]]
+
     async def breakdown(self, task: Json) -> Json | None:
         """None for a task whose steps leave no trace."""
-        if not any(row["found"] for row in await self._reader.rows(_HAS_TRACES, task)):
+        if not await self._has_traces(task):
             return None
         queries = {
             "difficulties": _BY_DIFFICULTY,

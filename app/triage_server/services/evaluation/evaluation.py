@@ -28,7 +28,7 @@ from triage_server.services.evaluation.run_service import (
     validation_run_of,
 )
 from triage_server.services.play.task_service import FIRST_SEED, TaskQuery
-from triage_server.services.reports.statistics import clustered_mean, pass_power
+from triage_server.services.reports.statistics import clustered_mean, pass_power, score_bounds
 
 EVERY_SPLIT = "all"
 # A split is played whole unless it is larger than this. Then it is sampled.
@@ -301,7 +301,9 @@ def _summary(
     for outcome in outcomes:
         by_seed[outcome.rollout.split, outcome.rollout.seed].append(outcome.score)
     clusters = list(by_seed.values())
-    estimate = clustered_mean(clusters).widened(coarser.get("margin"), coarser.get("texts"))
+    bounds = score_bounds(outcomes[0].profile)
+    estimate = clustered_mean(clusters, bounds)
+    estimate = estimate.widened(coarser.get("margin"), coarser.get("texts"), bounds)
     steps = sum(len(outcome.rewards) for outcome in outcomes)
     successes = [outcome.success for outcome in outcomes if outcome.success is not None]
     replies = {kind: sum(each.replies.get(kind, 0) for each in outcomes) for kind in READINGS}

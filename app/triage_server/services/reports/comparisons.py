@@ -9,7 +9,7 @@ from triage_server.repositories.reports.comparisons import ComparisonRepository
 from triage_server.services.reports.queries import CompareQuery
 from triage_server.services.reports.runs import RunReports, task_order
 from triage_server.services.reports.standing import doubts_about
-from triage_server.services.reports.statistics import interval
+from triage_server.services.reports.statistics import Bounds, difference_bounds, interval
 
 _MUST_MATCH = {
     # Versions with one fingerprint hold the same tickets, and differ only in their policy.
@@ -35,21 +35,23 @@ class Comparisons:
         reasons = mismatches(of_a, of_b)
         if not paired["overall"]["tickets"]:
             reasons.append("The runs finished no ticket in common under the same task.")
+        bounds = difference_bounds(task["profile"] for task in of_a + of_b)
         return {
             "a": query.a,
             "b": query.b,
             "comparable": not reasons,
             "reasons": reasons,
             "warnings": list(dict.fromkeys(doubts_about(a, of_a) + doubts_about(b, of_b))),
-            "overall": _with_interval(paired["overall"]),
-            "tasks": [_with_interval(task) for task in sorted(paired["tasks"], key=task_order)],
+            "overall": _with_interval(paired["overall"], bounds),
+            "tasks": [
+                _with_interval(task, bounds) for task in sorted(paired["tasks"], key=task_order)
+            ],
             "better": [ticket for ticket in paired["changed"] if ticket["difference"] > 0],
             "worse": [ticket for ticket in paired["changed"] if ticket["difference"] < 0],
         }
 
 
-def _with_interval(row: Json) -> Json:
-    bounds = (-1.0, 1.0)
+def _with_interval(row: Json, bounds: Bounds) -> Json:
     by_ticket = interval(row["difference"], row.pop("deviation"), row["tickets"], bounds)
     estimate = by_ticket.widened(row.pop("by_problem"), row.pop("texts"), bounds)
     return row | {"low": estimate.low, "high": estimate.high}

@@ -13,6 +13,9 @@ from triage_server.services.play.episode_loader import EpisodeLoader
 from triage_server.services.reports.queries import EpisodesQuery
 from triage_server.services.reports.runs import asked_fields
 
+# They say what became of a ticket, and are no further fault.
+_SUMMING_UP = ("ticket", "twist", "twin")
+
 
 class EpisodeReports:
     def __init__(self, episodes: EpisodeSearchRepository, loader: EpisodeLoader) -> None:
@@ -59,6 +62,7 @@ def _checks(history: History) -> list[Check]:
         for turn in history.turns_and_ending
         if turn.outcome.trace
         for check in turn.outcome.trace.checks
+        if check.kind not in _SUMMING_UP
     ]
 
 

@@ -25,7 +25,8 @@ from triage_server.services.play.catalog import Catalog
 from triage_server.services.play.judging import JUDGE
 from triage_server.services.reports.label_scores import field_scores
 from triage_server.services.reports.queries import TASK_KEYS, ReportQuery, RunsQuery
-from triage_server.services.reports.statistics import PASS_SCORE, around, interval
+from triage_server.services.reports.statistics import PASS_SCORE, around, interval, score_bounds
+from triage_server.services.reports.work import work_of
 
 _MOST_POINTS = 100
 _WORST_SHOWN = 10
@@ -122,9 +123,17 @@ class RunReports:
     async def _tools_used(self, task: Json) -> Json | None:
         used = await self._tool_use.breakdown(task)
         for level in used["difficulties"] if used else ():
-            estimate = around(level["score"], level.pop("margin"))
+            estimate = around(level["score"], level.pop("margin"), score_bounds(task["profile"]))
             level |= {"low": estimate.low, "high": estimate.high}
         return used
+
+    async def work(self, task: Json) -> Json | None:
+        """None unless the task is a world's."""
+        outcomes = await self._tool_use.outcomes(task)
+        return work_of(outcomes, await self._tool_use.twists(task)) if outcomes else None
+
+    async def failed_checks(self, task: Json) -> list[Json]:
+        return await self._tool_use.failed_checks(task)
 
     async def _exposure(self, run: str, tasks: list[Json]) -> Json | None:
         is_tested = any(task["split"] == "test" for task in tasks)
@@ -132,9 +141,10 @@ class RunReports:
 
     async def score(self, task: Json) -> Json:
         found = await self._runs.score(task, PASS_SCORE)
-        estimate = interval(found["score"], found.pop("deviation"), found["clusters"])
+        bounds = score_bounds(task["profile"])
+        estimate = interval(found["score"], found.pop("deviation"), found["clusters"], bounds)
         found |= await self._runs.coarser(task)
-        estimate = estimate.widened(found.pop("margin"), found.pop("texts"))
+        estimate = estimate.widened(found.pop("margin"), found.pop("texts"), bounds)
         kept = (*TASK_KEYS, "episodes", "finished", "forks", "mean_score", "counted")
         kept += ("judge", "options")
         return (
@@ -159,6 +169,8 @@ class RunReports:
             "usage": usage,
             "worst_tickets": worst,
             "tool_use": tool_use,
+            "work": await self.work(task),
+            "least": score_bounds(task["profile"])[0],
         }
 
     async def _confusions(self, task: Json) -> list[Json]:

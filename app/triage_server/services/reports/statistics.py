@@ -1,12 +1,24 @@
 """Means with 95% intervals, where the repeats of one ticket count as one cluster."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from statistics import fmean, stdev
 
 from msgspec import Struct
 
+from triage_gym_sdk.episode import SHAPED
+
 PASS_SCORE = 0.999
+Bounds = tuple[float, float]
+
+
+def score_bounds(profile: str) -> Bounds:
+    return -1.0 if profile == SHAPED else 0.0, 1.0
+
+
+def difference_bounds(profiles: Iterable[str]) -> Bounds:
+    span = 2.0 if SHAPED in profiles else 1.0
+    return -span, span
 
 
 class Estimate(Struct, frozen=True):
@@ -16,7 +28,7 @@ class Estimate(Struct, frozen=True):
     high: float | None
 
     def widened(
-        self, margin: float | None, texts: int | None, bounds: tuple[float, float] = (0.0, 1.0)
+        self, margin: float | None, texts: int | None, bounds: Bounds = (0.0, 1.0)
     ) -> "Estimate":
         """To at least the margin that a coarser clustering gives. One text has no interval."""
         if texts == 1:
@@ -35,7 +47,7 @@ def t_critical(freedom: int) -> float:
 
 
 def interval(
-    mean: float, deviation: float | None, clusters: int, bounds: tuple[float, float] = (0.0, 1.0)
+    mean: float, deviation: float | None, clusters: int, bounds: Bounds = (0.0, 1.0)
 ) -> Estimate:
     """From the mean and the sample standard deviation of the clusters' means."""
     if clusters < 2 or deviation is None:
@@ -43,15 +55,13 @@ def interval(
     return around(mean, t_critical(clusters - 1) * deviation / math.sqrt(clusters), bounds)
 
 
-def around(mean: float, margin: float | None, bounds: tuple[float, float] = (0.0, 1.0)) -> Estimate:
+def around(mean: float, margin: float | None, bounds: Bounds = (0.0, 1.0)) -> Estimate:
     if margin is None:
         return Estimate(mean, None, None)
     return Estimate(mean, max(bounds[0], mean - margin), min(bounds[1], mean + margin))
 
 
-def clustered_mean(
-    clusters: Sequence[Sequence[float]], bounds: tuple[float, float] = (0.0, 1.0)
-) -> Estimate:
+def clustered_mean(clusters: Sequence[Sequence[float]], bounds: Bounds = (0.0, 1.0)) -> Estimate:
     means = [fmean(cluster) for cluster in clusters]
     return interval(fmean(means), stdev(means) if len(means) > 1 else None, len(means), bounds)
 

@@ -38,10 +38,12 @@ class Decisions:
         plan, results = run["plan"] or {}, []
         answers = [await self._answers.answers(task) for task in tasks]
         for task, answered in zip(tasks, answers, strict=True):
+            work = await self._runs.work(task)
             figures = await in_a_thread(
                 figures_of,
                 task,
-                answered,
+                # How a world's ticket ended is no label: it may be right, and the work wrong.
+                [replace(answer, given={}, truth={}) for answer in answered] if work else answered,
                 await self._on_validation(run, task, tasks, query),
                 await self._runs.majority(task["dataset_id"]),
                 query.target_accuracy,
@@ -66,6 +68,7 @@ class Decisions:
                 }
                 | {key: score[key] for key in ("score", "low", "high", "repeated_texts")}
                 | figures
+                | {"work": work, "failed_checks": await self._runs.failed_checks(task)}
                 | {"cost": _cost(await self._totals.usage(task), figures["tickets"], plan)}
             )
         return {key: run[key] for key in ("run", "agent", "status", "created_at")} | {

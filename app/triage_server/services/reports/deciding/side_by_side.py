@@ -10,7 +10,11 @@ from msgspec import Struct
 from triage_gym_sdk import Json
 from triage_server.repositories.reports.answers import Answer
 from triage_server.services.reports.comparisons import mismatches
-from triage_server.services.reports.statistics import cluster_margin, clustered_mean
+from triage_server.services.reports.statistics import (
+    cluster_margin,
+    clustered_mean,
+    difference_bounds,
+)
 
 # Versions with one fingerprint hold the same tickets, and differ only in their policy.
 _SHARED = (
@@ -70,7 +74,8 @@ def _behind(best: _Entry, entry: _Entry, tickets: set[str]) -> Json:
     for ticket in sorted(tickets):
         differences.append([difference := entry.score_on(ticket) - best.score_on(ticket)])
         clusters[entry.tickets[ticket][0].cluster or ticket].append(difference)
-    texts, bounds = len({entry.tickets[ticket][0].text for ticket in tickets}), (-1.0, 1.0)
+    texts = len({entry.tickets[ticket][0].text for ticket in tickets})
+    bounds = difference_bounds([entry.row["profile"]])
     found = clustered_mean(differences, bounds)
     found = found.widened(cluster_margin(clusters.values()), texts, bounds)
     return {"tickets": len(tickets), "difference": found.mean, "low": found.low, "high": found.high}
