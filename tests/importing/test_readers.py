@@ -75,7 +75,7 @@ def test_another_encoding_must_be_named(tmp_path, encoding, filename):
         ("a.csv", "", "empty"),
         ("a.csv", "title,category\n", "no tickets"),
         ("a.csv", 'title,category\nok,a\n"open,b\nlost,c\n', "line 3 has a quote"),
-        ("a.csv", "title,category\nno label,\n", "Every row was skipped"),
+        ("a.csv", "title,category\n,no text\n", "Every row was skipped"),
         ("a.jsonl", '{"title": "a", "category": "b"}\n{"title": ', "Line 2 is not valid JSON"),
         ("a.json", '[{"title": "a", "category": "b"}, {"ti', "not valid JSON"),
         ("a.json", '[{"title": "a", "category": "b"}, 7]', "Record 2 is not"),

@@ -1,21 +1,23 @@
 """`triage-gym import`"""
 
 import os
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from triage_gym_sdk.data import SPLITS
 from triage_server.cli.datasets import print_label_counts, split_sizes
+from triage_server.cli.options import together
 from triage_server.cli.output import json_option, print_json, print_table, progress_bar
 from triage_server.cli.quality import print_quality
 from triage_server.cli.session import with_services
 from triage_server.services.container import Services
 from triage_server.services.datasets.importing.fields import FIELDS
 from triage_server.services.datasets.importing.mapping import as_flags
-from triage_server.services.datasets.importing.options import ImportOptions
+from triage_server.services.datasets.importing.options import ImportOptions, Several
 from triage_server.services.datasets.importing.readers.table import place_of
 from triage_server.services.datasets.importing.report import ImportReport
 from triage_server.services.datasets.importing.sources import Source, Sources, label_field
@@ -47,10 +49,29 @@ def _names_files(
     return files
 
 
+def sources_of(files: Sequence[Path]) -> list[Source]:
+    is_ambiguous = len({file.name for file in files}) < len(files)
+    return [_source(file, str(file) if is_ambiguous else None) for file in files]
+
+
+reading_options = together(
+    click.argument("files", nargs=-1, required=True, type=_FILE),
+    click.option(
+        "--map", multiple=True, metavar="FIELD=COLUMN", help="Repeatable. FIELD= drops one."
+    ),
+    click.option(
+        "--date-order", type=_choice("dmy", "mdy", "ymd"), help="For dates like 01/02/2025."
+    ),
+    click.option("--encoding", help="Such as cp1252.  [default: utf-8]"),
+    click.option(
+        "--delimiter", help="One character, or tab.  [default: the likeliest of , ; tab |]"
+    ),
+    click.option("--sheet", help="The workbook's sheet."),
+)
+
+
 @click.command("import", epilog=f"Fields: {', '.join(FIELDS)}.")
-@click.argument("files", nargs=-1, required=True, type=_FILE)
 @click.option("--name", required=True, help="The dataset. One that exists gets a new version.")
-@click.option("--map", multiple=True, metavar="FIELD=COLUMN", help="Repeatable. FIELD= drops one.")
 @click.option("--keep", multiple=True, metavar="COLUMN", help="Repeatable. Stored, never shown.")
 @click.option(
     "--names",
@@ -59,6 +80,17 @@ def _names_files(
     callback=_names_files,
     help="Repeatable. The names of labels that are ids.",
 )
+@click.option(
+    "--append", is_flag=True, help="Add to its tickets. One that comes again is replaced."
+)
+@click.option("--leave-out", multiple=True, metavar="COLUMN=VALUE", help="Repeatable. Drops rows.")
+@click.option(
+    "--merge-rare",
+    type=click.IntRange(0, 2**31 - 1),
+    metavar="N",
+    help="Categories and teams with under N tickets become Other.",
+)
+@click.option("--several", type=_choice(*get_args(Several)), help="Of a ticket's several labels.")
 @click.option("--split", type=_choice(*SPLITS), help="Fill this split, and keep the others.")
 @click.option(
     "--split-by",
@@ -73,10 +105,8 @@ def _names_files(
     help="With --split train or --test-from: this much of train becomes validation.",
 )
 @click.option("--priority-order", metavar="A,B,C", help="The priorities, lowest first.")
-@click.option("--date-order", type=_choice("dmy", "mdy", "ymd"), help="For dates like 01/02/2025.")
-@click.option("--encoding", help="Such as cp1252.  [default: utf-8]")
-@click.option("--sheet", help="The workbook's sheet.")
-@click.option("--redact/--no-redact", default=None, help="Mask email addresses and phone numbers.")
+@reading_options
+@click.option("--redact/--no-redact", default=None, help="Mask emails, phones and passwords.")
 @click.option("--public/--private", default=None, help="Whether it needs no key beyond loopback.")
 @click.option("--dry-run", is_flag=True, help="Show what would be imported, and store nothing.")
 @json_option
@@ -92,8 +122,7 @@ def import_file(
     Several files, such as an API's pages, are read as one. A dataset remembers its flags.
     """
     options = ImportOptions(test_from=test_from.date() if test_from else None, **flags)
-    is_ambiguous = len({file.name for file in files}) < len(files)
-    sources = Sources([_source(file, str(file) if is_ambiguous else None) for file in files], names)
+    sources = Sources(sources_of(files), names)
     # Refused before Postgres is started for it.
     options.check()
     sources.check()
@@ -130,6 +159,8 @@ def _print_report(report: ImportReport) -> None:
         print_label_counts(report.label_counts)
     elif "priority" in report.label_counts:
         click.echo(f"Priorities, lowest first: {list(report.label_counts['priority'])}")
+    for rule, count in report.left_out.items():
+        click.echo(f"Left out {count:,} rows with {rule}.")
     shown = report.skipped_rows[: None if report.dry_run else _SKIPPED_SHOWN]
     for skipped in shown:
         click.echo(f"Skipped {place_of(skipped.row, skipped.file)}: {skipped.reason}")
@@ -150,10 +181,13 @@ def _print_report(report: ImportReport) -> None:
         click.echo(f"{lead}, add: {as_flags(report.suggested_mapping)}")
     version = f"version {report.version} of {report.name} ({split_sizes(report.splits)})"
     counts = f"{report.imported:,} tickets, skipping {report.skipped:,} rows"
+    if report.replaced is not None:
+        counts = counts.replace(", skipping", f" ({report.replaced:,} came again), skipping")
     if report.status == "unchanged":
         click.echo(f"Nothing to change: these tickets are already {version}.")
     elif report.dry_run:
         click.echo(f"Would import {counts}, as {version}.")
     else:
         click.echo(f"Imported {counts}, as {version}.")
-        click.echo(f"Next: triage-gym eval --dataset {report.name} --agent linear")
+        first = f"eval --dataset {report.name} --agent linear"
+        click.echo(f"Next: triage-gym {first if report.replaced is None else 'check RUN'}")

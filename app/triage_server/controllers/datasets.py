@@ -55,7 +55,7 @@ async def import_upload(
     boundary = parameters.get("boundary", "") if media_type == "multipart/form-data" else None
     check_size(request.content_length or 0)
     query = request.query_params
-    repeated = {key: query.getall(key) for key in ("map", "keep") if key in query}
+    repeated = {key: query.getall(key) for key in ("map", "keep", "leave_out") if key in query}
     given = each_once(
         pair for pair in query.multi_items() if pair[0] not in (*repeated, "filename")
     )

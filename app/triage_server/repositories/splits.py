@@ -14,6 +14,11 @@ _BY_DATE = """
 UPDATE staged SET split = CASE WHEN submitted_at > $2 THEN 'test'
                                WHEN submitted_at > $1 THEN 'validation' ELSE 'train' END
 """
+_BY_HASH = """
+UPDATE staged SET split = CASE text_key % 10 WHEN 8 THEN 'validation' WHEN 9 THEN 'test'
+                                             ELSE 'train' END
+"""
+_AS_THEY_WERE = "UPDATE staged SET split = was WHERE was <> split"
 _FROM_DAY = "UPDATE staged SET split = CASE WHEN submitted_at >= $1 THEN 'test' ELSE 'train' END"
 # By the text's hash, so that duplicates go together.
 _HOLD_OUT = """
@@ -93,6 +98,9 @@ class Splits:
             await self._driver.execute(_BY_DATE, *cuts)
         return int(undated)
 
+    async def by_hash(self) -> None:
+        await self._driver.execute(_BY_HASH)
+
     async def hold_out(self, percent: int) -> None:
         await self._driver.execute(_HOLD_OUT, percent)
 
@@ -108,3 +116,4 @@ class Splits:
         await self._driver.execute(_STAY)
         if in_date_order:
             await self._driver.execute(_FOLLOW_THE_KNOWN)
+        await self._driver.execute(_AS_THEY_WERE)

@@ -16,6 +16,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from triage_gym_sdk.data import SPLITS, Json, LabelSet
 from triage_gym_sdk.help_desk import CATEGORY, HOURS, PRIORITY, RESOLUTION, SIMILAR, TEAM
+from triage_server.repositories.appending import replace_those_that_come_again
 from triage_server.repositories.database import Database
 from triage_server.repositories.datasets import lock_dataset_name, set_audience
 from triage_server.repositories.quality import write_for_checks
@@ -38,7 +39,8 @@ SET LOCAL idle_in_transaction_session_timeout = 0;
 CREATE TEMP TABLE staged (
     n int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, text_key bigint, split text COLLATE "C",
     title text, body text, user_name text, user_department text, submitted_at text COLLATE "C",
-    priority text, category text, assigned_team text, answer jsonb, raw_key bigint
+    priority text, category text, assigned_team text, answer jsonb, raw_key bigint,
+    was text
 ) ON COMMIT DROP;
 """
 
@@ -52,11 +54,15 @@ def _renamed(answer: str, old: str, new: str) -> str:
 
 # Hours are graded by their range. It is set aside, as a later split may make it worth grading.
 _RANGE, _RANGE_ASIDE = "hours_range", "ungraded_hours_range"
+# The labels that a ticket had before they were merged, which may since have become common.
+_MERGED = "merged"
 _CARRIED = f"""
 SELECT text_key, split, title, body, context ->> 'user_name', context ->> 'user_department',
-       context ->> 'submitted_at', labels ->> 'priority', labels ->> 'category',
-       labels ->> 'assigned_team',
-       ({_renamed("answer::jsonb", _RANGE_ASIDE, _RANGE)} - 'similar_ticket_ids')::{{}}, text_key
+       context ->> 'submitted_at', labels ->> 'priority',
+       coalesce(answer -> '{_MERGED}' ->> 'category', labels ->> 'category'),
+       coalesce(answer -> '{_MERGED}' ->> 'assigned_team', labels ->> 'assigned_team'),
+       ({_renamed("answer::jsonb", _RANGE_ASIDE, _RANGE)}
+        - 'similar_ticket_ids' - '{_MERGED}')::{{}}, text_key
 FROM tickets WHERE dataset_id = $1 AND split <> ALL($2)
 """
 _WITHHOLD = """
@@ -180,15 +186,22 @@ class Staging:
         if not self.newest:
             return
         if not rewrite:
-            insert = f"INSERT INTO staged ({_COLUMNS}, raw_key) {_CARRIED.format('jsonb')}"
+            carried = f"SELECT *, split FROM ({_CARRIED.format('jsonb')}) carried"
+            insert = f"INSERT INTO staged ({_COLUMNS}, raw_key, was) {carried}"
             await self._driver.execute(insert, self.newest.id, splits)
             return
         cursor = await self._driver.cursor(_CARRIED.format("text"), self.newest.id, splits)
         while rows := await cursor.fetch(_BATCH):
             tickets = await rewrite([StagedTicket(*row) for row in rows])
+            records = [(*ticket, ticket.split) for ticket in tickets]
             await self._driver.copy_records_to_table(
-                "staged", records=tickets, columns=StagedTicket._fields
+                "staged", records=records, columns=(*StagedTicket._fields, "was")
             )
+
+    async def append(self, rewrite: Rewrite | None) -> tuple[int, bool]:
+        """How many tickets replace themselves, and whether they were known by their ids."""
+        await self.carry_over_all_but([], rewrite)
+        return await replace_those_that_come_again(self._driver)
 
     async def label_counts(self) -> dict[str, Counter[str]]:
         rows = await self._driver.fetch(_LABEL_COUNTS)
@@ -208,10 +221,21 @@ class Staging:
                 list(spellings.values()),
             )
 
+    async def merge(self, field: str, labels: list[str], into: str) -> None:
+        assert field in _LABELS
+        await self._driver.execute(
+            f"UPDATE staged SET {field} = $2, answer = jsonb_set(answer, '{{{_MERGED}}}', "
+            f"coalesce(answer -> '{_MERGED}', '{{}}') || jsonb_build_object('{field}', {field})) "
+            f"WHERE {field} = ANY($1)",
+            labels,
+            into,
+        )
+
     async def summarise(self) -> Summary:
         await self._driver.execute(_OUTLINE)
         rows = sorted(await self._driver.fetch(_TOTALS), key=lambda row: SPLITS.index(row[0]))
-        self._count = sum(row[1] for row in rows)
+        # Replaced tickets leave gaps among the numbers that the batches go by.
+        self._count = await self._driver.fetchval("SELECT coalesce(max(n), 0) FROM staged")
         return Summary(
             splits={row[0]: row[1] for row in rows},
             with_ids=sum(row[2] for row in rows),

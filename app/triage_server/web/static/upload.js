@@ -22,6 +22,7 @@ function request(isPreview) {
   for (const [field, value] of new FormData(form)) {
     if (value instanceof File) value.name && body.append(field, value);
     else if (field.startsWith("map.")) query.append("map", `${field.slice(4)}=${value}`);
+    else if (field === "leave_out") lines({ value }).forEach((line) => query.append(field, line));
     else if (value) query.set(field, value);
   }
   if (!query.has("map")) lines(columns).forEach((line) => query.append("map", line));
@@ -83,7 +84,7 @@ function accept(parts, isPreview) {
 }
 
 // These decide which columns there are, or where they go, so the mapping on show is void.
-for (const input of [file, columns, form.elements.sheet, form.elements.encoding]) {
+for (const input of [file, columns, form.elements.sheet, form.elements.encoding, form.elements.delimiter]) {
   input.addEventListener("input", clear);
 }
 

@@ -7,7 +7,10 @@ FEWEST_TO_JUDGE = 10
 _MOSTLY = 0.8
 _NEARLY_ALL = 0.9
 _LONGEST_USUAL_LABEL = 80
+_WORDS_OF_A_PHRASE, _WORDS_OF_A_SENTENCE = 2, 3
 
+# Thai, Chinese and Japanese put no spaces between words.
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{1,2}|\S+")
 _ADDRESS = re.compile(r".{0,100}[^\s@]@[^\s@]+\.\w+>?|https?://\S+")
 _MOMENT = re.compile(r"\d{1,4}[./-](?:\d{1,2}|[^\W\d]{3,9}\.?)[./-]\d{2,4}\b.{0,30}|\d+:\d\d.{0,9}")
 _CODE = re.compile(r"[^\s\d]{0,12}\d[\da-fA-F\s.,+-]*")
@@ -45,6 +48,12 @@ def could_be_ids(values: Sequence[str]) -> bool:
 
 def could_be_text(values: Sequence[str]) -> bool:
     return not any(_mostly(pattern, values) for pattern in (_ADDRESS, _MOMENT, _CODE, _ID))
+
+
+def read_as_sentences(values: Sequence[str]) -> bool:
+    """For a column whose name says nothing. A status or a team has a word or two, and repeats."""
+    words = sum(len(_WORD.findall(value)) for value in values) / len(values)
+    return words >= (_WORDS_OF_A_SENTENCE if look_like_labels(values) else _WORDS_OF_A_PHRASE)
 
 
 def could_be_dates(values: Sequence[str]) -> bool:

@@ -84,9 +84,8 @@ class Columns:
             is_doubtful = name in VAGUE and (not values or contents.look_like_labels(values))
             return contents.could_be_text(values) and not is_doubtful
         if field in LABELS:
-            return (contents.look_like_labels if name in VAGUE else contents.could_be_labels)(
-                values
-            )
+            suit = contents.look_like_labels if name in VAGUE else contents.could_be_labels
+            return suit(values) and (bool(values) or not self._is_sample_whole)
         if field.endswith("_at"):
             return contents.could_be_dates(values)
         return field == "hours" or not contents.are_ids(values)
@@ -96,7 +95,13 @@ class Columns:
         guesses: Places = {}
         free = {name: self._values[name] for name in self._free({}) if self._values[name]}
         if self.chosen.keys().isdisjoint(TEXT) and (
-            texts := [name for name in free if self._suits(name, "description")]
+            texts := [
+                name
+                for name in free
+                if name not in NEVER_LABELS
+                and self._suits(name, "description")
+                and contents.read_as_sentences(free[name])
+            ]
         ):
             longest = max(texts, key=lambda name: sum(map(len, free[name])))
             guesses["description"] = self.places[longest]
@@ -126,7 +131,7 @@ def find(column: str, header: Sequence[str], option: str) -> list[int]:
     loose = [at for at, name in enumerate(header) if folded(name) == folded(column) != ""]
     if not exact and not loose:
         cause = f"The file has no column {column[:80]!r}. {listed(header)}"
-        raise NeedsOption(cause, f"Correct --{option}.", field=option)
+        raise NeedsOption(cause, f"Correct --{option.replace('_', '-')}.", field=option)
     return exact or loose
 
 

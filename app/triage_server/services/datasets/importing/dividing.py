@@ -16,6 +16,8 @@ async def divide(
     )
     if by_date and (undated := await splits.by_date(options.test_from)):
         warnings.append(f"{undated:,} tickets have no date to split by, so they go to train.")
+    if options.append and not (by_date or options.split):
+        await splits.by_hash()
     if options.hold_out:
         await splits.hold_out(options.hold_out)
     if newest and (options.hold_out or not options.split):

@@ -79,7 +79,7 @@ def _work(job: _Job, on_progress: OnProgress) -> _Outcome:
     from triage_server.services.datasets.importing.names_file import read_names
 
     try:
-        names = [(field, read_names(source, job.options)) for field, source in job.sources.names]
+        names = [(field, read_names(source, job.given)) for field, source in job.sources.names]
         spool = Path(os.fsdecode(job.spool))
         reading = extract(job.sources.tickets, job.options, spool, on_progress, job.given)
         return _Outcome(Extracted(reading, names))

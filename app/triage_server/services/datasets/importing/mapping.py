@@ -27,6 +27,8 @@ from triage_server.services.datasets.importing.report import Layout
 from triage_server.services.datasets.importing.vendors import JIRA, VENDORS, Vendor, recognise
 from triage_server.services.datasets.importing.vocabulary import column_names, is_translated
 
+TO_PREDICT = "To have an agent label new tickets, run: triage-gym predict RUN FILE"
+
 _OWN_NAMES = {
     field: names(",".join([field, *(alias for alias in ALIASES if ALIASES[alias] == field)]))
     for field in FIELDS
@@ -59,11 +61,7 @@ def choose_mapping(
 ) -> Mapping:
     columns = Columns(header, sample, _requested(options.map))
     vendor, chosen = recognise(columns.places), columns.chosen
-    if vendor:
-        columns.take({field: column_names(terms) for field, terms in vendor.columns.items()})
-    # Jira's Resolution is a status such as "Won't Do", not what was done.
-    fields = [field for field in FIELDS if vendor is not JIRA or field != "resolution"]
-    columns.take({field: _OWN_NAMES[field] for field in fields})
+    fields = _take_known_names(columns, vendor)
 
     suggested = columns.by_plain_names(fields)
     if _lack(chosen) or (is_translated(header) and not options.map):
@@ -98,6 +96,28 @@ def choose_mapping(
         layout=layout,
         is_guessed=lack is not None,
     )
+
+
+def _take_known_names(columns: Columns, vendor: Vendor | None) -> list[str]:
+    """Returns the fields that a column's name may be trusted for."""
+    if vendor:
+        columns.take({field: column_names(terms) for field, terms in vendor.columns.items()})
+    # Jira's Resolution is a status such as "Won't Do", not what was done.
+    fields = [field for field in FIELDS if vendor is not JIRA or field != "resolution"]
+    columns.take({field: _OWN_NAMES[field] for field in fields})
+    return fields
+
+
+def columns_of_new_tickets(
+    header: Sequence[str], sample: Sequence[Sequence[str]], pairs: Sequence[str]
+) -> Places:
+    """What an agent may be shown of tickets that need have no labels. Nothing is guessed."""
+    columns = Columns(header, sample, _requested(pairs))
+    fields = _take_known_names(columns, recognise(columns.places))
+    chosen = columns.chosen | columns.by_plain_names([it for it in fields if it not in HIDDEN])
+    if chosen.keys().isdisjoint(TEXT):
+        raise _nothing_holds(chosen, header)
+    return {field: places for field, places in chosen.items() if field not in HIDDEN}
 
 
 def _route_by_department(columns: Columns, options: ImportOptions) -> None:
@@ -140,11 +160,12 @@ def _lack(chosen: Places) -> str | None:
 
 def _nothing_holds(chosen: Places, header: Sequence[str]) -> NeedsOption:
     if chosen.keys().isdisjoint(TEXT):
-        cause, field = "No column is known to hold a title or a description.", "description"
+        cause, field = "No column holds the tickets' text.", "description"
     else:
         cause, field = "There is nothing to grade: no column holds labels.", "category"
         cause += " A ticket needs a priority, a category, a team or a resolution."
     advice = f"If one does, name it with --map {field}=COLUMN."
+    advice += f" {TO_PREDICT}" if field == "category" else ""
     return NeedsOption(f"{cause} {listed(header)}", advice, field="map")
 
 

@@ -13,6 +13,7 @@ from triage_server.installed.registry import environment_named, import_target
 from triage_server.services.datasets.importing.refusals import NeedsOption
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
+Several = Literal["first", "last", "all", "skip"]
 
 _DATASET_NAME = re.compile(r"\w[\w.-]{0,99}")
 
@@ -23,6 +24,14 @@ class ImportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """Each is FIELD=COLUMN. With no column, the field is left out."""
     keep: tuple[str, ...] = ()
     """Further columns to store with each ticket, which agents never see."""
+    leave_out: tuple[str, ...] = ()
+    """Each is COLUMN=VALUE. A row that has it is not imported."""
+    merge_rare: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
+    """Categories and teams with fewer tickets than this become `Other`."""
+    several: Several | None = None
+    """What becomes of a ticket that has several labels in one field."""
+    append: bool = False
+    """Add the tickets to the newest version's. One that comes again replaces itself."""
     split: Literal["train", "validation", "test"] | None = None
     split_by: Literal["hash", "date"] | None = None
     test_from: date | None = None
@@ -32,6 +41,7 @@ class ImportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """Comma-separated, lowest first."""
     date_order: DateOrder | None = None
     encoding: str | None = None
+    delimiter: str | None = None
     sheet: str | None = None
     redact: bool | None = None
     public: bool | None = None
@@ -43,11 +53,21 @@ class ImportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return self.split_by == "date" or self.test_from is not None
 
     @property
+    def separator(self) -> str | None:
+        return "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
+
+    @property
     def filled(self) -> list[str]:
         """The splits that the file replaces, if it leaves the others as they are."""
         return [self.split, *(["validation"] if self.hold_out else ())] if self.split else []
 
     def check(self) -> None:
+        if self.separator and (len(self.separator) > 1 or self.separator in '"\r\n\0'):
+            cause = "A delimiter is one character other than a quote, or the word tab."
+            raise NeedsOption(cause, "Correct --delimiter.", field="delimiter")
+        if rule := next((it for it in self.leave_out if it.strip() and "=" not in it), None):
+            cause = f"{rule[:80]!r} is not COLUMN=VALUE."
+            raise NeedsOption(cause, "Correct --leave-out.", field="leave_out")
         if not _DATASET_NAME.fullmatch(self.name):
             raise Invalid(
                 "A dataset's name is up to 100 letters, digits, '_', '.' and '-', "

@@ -10,9 +10,11 @@ from msgspec.structs import replace
 
 from triage_server.repositories.tables import DatasetRow
 from triage_server.services.datasets.importing.fields import ALIASES, folded
-from triage_server.services.datasets.importing.options import DateOrder, ImportOptions
+from triage_server.services.datasets.importing.options import DateOrder, ImportOptions, Several
 
 Method = Literal["hash", "date"]
+
+_HELD_UNTIL_GIVEN = ("date_order", "encoding", "delimiter", "sheet", "several", "merge_rare")
 
 
 class Recipe(Struct, frozen=True, kw_only=True):
@@ -22,6 +24,12 @@ class Recipe(Struct, frozen=True, kw_only=True):
     test_from: date | None = None
     hold_out: int | None = None
     date_order: DateOrder | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    several: Several | None = None
+    leave_out: tuple[str, ...] = ()
+    merge_rare: int | None = None
     redact: bool = False
     method: Method | None = None
     """How its tickets were divided, whether or not a flag chose that."""
@@ -37,7 +45,12 @@ class Recipe(Struct, frozen=True, kw_only=True):
             map=(*kept, *given.map),
             keep=tuple(filter(str.strip, given.keep)) if given.keep else self.keep,
             hold_out=self.hold_out if given.hold_out is None else given.hold_out or None,
-            date_order=given.date_order or self.date_order,
+            leave_out=tuple(filter(str.strip, given.leave_out or self.leave_out)),
+            **{
+                name: getattr(given, name) or None
+                for name in _HELD_UNTIL_GIVEN
+                if getattr(given, name) is not None
+            },
             redact=self.redact if given.redact is None else given.redact,
         )
         if given.split_by or given.test_from:
@@ -60,7 +73,8 @@ class Recipe(Struct, frozen=True, kw_only=True):
             split_by=None if given.split else self.split_by,
             test_from=test_from,
             hold_out=self.hold_out if given.split == "train" or test_from else None,
-            date_order=self.date_order,
+            leave_out=self.leave_out,
+            **{name: getattr(self, name) for name in _HELD_UNTIL_GIVEN},
             redact=self.redact,
         )
 
@@ -74,11 +88,16 @@ def recipe_of(newest: DatasetRow | None) -> Recipe:
 
 
 def remembered_flags(given: ImportOptions, used: ImportOptions) -> list[str]:
-    flags = [f"--map {shlex.quote(each)}" for each in used.map if each not in given.map]
-    flags += [f"--keep {shlex.quote(each)}" for each in used.keep if each not in given.keep]
-    for name in ("split_by", "test_from", "hold_out", "date_order"):
+    values = [
+        (name, each)
+        for name in ("map", "keep", "leave_out")
+        for each in getattr(used, name)
+        if each not in getattr(given, name)
+    ]
+    for name in ("split_by", "test_from", "hold_out", *_HELD_UNTIL_GIVEN):
         if getattr(used, name) and not getattr(given, name):
-            flags.append(f"--{name.replace('_', '-')} {getattr(used, name)}")
+            values.append((name, str(getattr(used, name))))
+    flags = [f"--{name.replace('_', '-')} {shlex.quote(value)}" for name, value in values]
     return flags + ["--redact"] * bool(used.redact and not given.redact)
 
 

@@ -1,4 +1,4 @@
-"""Masks email addresses and phone numbers. docs/importing.md says what it does not catch."""
+"""Masks email addresses, phone numbers and passwords. docs/importing.md says what it misses."""
 
 import re
 
@@ -22,9 +22,29 @@ _PHONE = re.compile(
     """,
     re.VERBOSE,
 )
+_SECRETS = (
+    *("password", "passwd", "pwd", "pw", "passcode", "passphrase", "pin", "secret", "token"),
+    *("api key", "api_key", "api-key", "apikey", "contraseña", "clave", "passwort", "kennwort"),
+    *("mot de passe", "mdp", "senha", "palavra-passe"),
+)
+# After a colon it is whatever follows. In a sentence it must not look like a word.
+_PASSWORD = re.compile(
+    rf"""
+    ( (?<![^\W_]) (?:{"|".join(map(re.escape, _SECRETS))}) ["']?
+      (?: [ \t]{{0,9}} [:=] [ \t]{{0,9}}
+        | (?: :? \s{{1,9}} (?:(?:is|was|to|es|ist|lautet|est|é|è) :? \s{{1,9}})? )
+          (?= \S{{4}} ) (?= ["'] | \S{{0,64}}? (?:\d|[@#$%*_]) ) ) )
+    (?! \[(?:password|email|phone)] ) (?: "[^"\n]{{1,128}}" | '[^'\n]{{1,128}}' | \S+ )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+MASKS = {"[email]": "email addresses", "[phone]": "phone numbers", "[password]": "passwords"}
 
 
 def redact(text: str) -> str:
+    lowered = text.lower()
+    if any(word in lowered for word in _SECRETS):
+        text = _PASSWORD.sub(r"\1[password]", text)
     if "@" in text:
         text = _EMAIL.sub("[email]", text)
     return _PHONE.sub("[phone]", text)

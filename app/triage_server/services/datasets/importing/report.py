@@ -32,6 +32,8 @@ class Reading(Layout, frozen=True, kw_only=True):
     kept: list[str]
     """The further columns that are stored with each ticket."""
     imported: int
+    left_out: dict[str, int]
+    """How many rows each --leave-out took."""
     skipped: int
     warnings: list[str]
     skipped_rows: list[SkippedRow]
@@ -47,6 +49,8 @@ class ImportReport(Reading, frozen=True, kw_only=True):
     """The flags that earlier imports under this name gave, and this one went by."""
     split_by: str | None = None
     """`date` or `hash`, unless the file went whole into one split."""
+    replaced: int | None = None
+    """With --append: how many of the tickets came again."""
     splits: dict[str, int]
     """Of the whole version, as is all that follows: splits that were carried over count too."""
     label_counts: dict[str, dict[str, int]]

@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from triage_server.inputs.errors import Conflict
+from triage_server.inputs.errors import Conflict, Invalid
 from triage_server.installed.registry import import_target
 from triage_server.repositories.staging import ImportRepository, Staging
 from triage_server.repositories.tables import DatasetRow
@@ -16,7 +16,12 @@ from triage_server.services.datasets.importing.dividing import divide
 from triage_server.services.datasets.importing.extractor_process import extract_apart
 from triage_server.services.datasets.importing.options import ImportOptions
 from triage_server.services.datasets.importing.priorities import read_order
-from triage_server.services.datasets.importing.recipe import Recipe, recipe_of, remembered_flags
+from triage_server.services.datasets.importing.recipe import (
+    Method,
+    Recipe,
+    recipe_of,
+    remembered_flags,
+)
 from triage_server.services.datasets.importing.redaction import all_redacted
 from triage_server.services.datasets.importing.refusals import refusals_showing
 from triage_server.services.datasets.importing.report import ImportReport
@@ -62,6 +67,8 @@ class ImportService:
         sources.check()
         order = None if options.priority_order is None else read_order(options.priority_order)
         given, last = options, await self._imports.newest(import_target(), options.name)
+        if options.append and last is None:
+            raise Invalid(f"There is no dataset {options.name!r} to append to.", field="name")
         earlier = recipe_of(last)
         options = earlier.amended(given, 0).applied_to(given)
         async with self._turns, scratch_folder() as folder:
@@ -76,18 +83,35 @@ class ImportService:
                 if recipe.applied_to(given) != options:
                     raise Conflict("Another import has just changed its options. Import again.")
                 await staging.load(spool)
-                split_by, warnings = await divide(staging, options, recipe)
+                split_by, replaced = await _join(staging, options, recipe, read.reading.warnings)
                 recipe = replace(recipe, method=recipe.method or split_by)
-                read.reading.warnings.extend(warnings)
-                if options.split:
-                    rewrite = partial(in_a_thread, all_redacted) if options.redact else None
-                    await staging.carry_over_all_but(options.filled, rewrite)
                 maker = VersionMaker(staging, read, options, spool, on_progress)
                 with refusals_showing(read.reading):
                     report = await maker.make(sources.title, order)
                 if staging.newest and not options.dry_run:
                     await _settle(staging, last, recipe, options)
-        return replace(report, remembered=remembered_flags(given, options), split_by=split_by)
+        remembered = remembered_flags(given, options)
+        return replace(report, remembered=remembered, split_by=split_by, replaced=replaced)
+
+
+async def _join(
+    staging: Staging, options: ImportOptions, recipe: Recipe, warnings: list[str]
+) -> tuple[Method | None, int | None]:
+    """Divides the file and adds the tickets that stay. Also gives how many were replaced."""
+    rewrite = partial(in_a_thread, all_redacted) if options.redact else None
+    split_by, replaced = None, None
+    if options.split:
+        warnings += (await divide(staging, options, recipe))[1]
+    if options.append:
+        replaced, by_id = await staging.append(rewrite)
+        if not by_id:
+            warnings.append("Other tickets have these ids, so tickets are known by text and date.")
+    elif options.split:
+        await staging.carry_over_all_but(options.filled, rewrite)
+    if not options.split:
+        split_by, more = await divide(staging, options, recipe)
+        warnings += more
+    return split_by, replaced
 
 
 async def _settle(

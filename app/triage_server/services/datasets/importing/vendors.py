@@ -170,7 +170,41 @@ OTRS = Vendor(
     one_is_most_urgent=False,
 )
 
-VENDORS = {vendor.name: vendor for vendor in (SERVICENOW, JIRA, FRESHDESK, ZENDESK, GLPI, OTRS)}
+TOPDESK = Vendor(
+    name="TOPdesk",
+    signatures=("briefDescription, request", "briefDescription, operatorGroup"),
+    columns={
+        "id": "number, incident number, id",
+        "title": "briefDescription",
+        "description": "request",
+        "user_name": "caller, caller name",
+        "user_department": "caller.department",
+        "submitted_at": "callDate, creationDate",
+        "priority": "priority",
+        "category": "category",
+        "assigned_team": "operatorGroup",
+        "resolved_at": "completedDate, closedDate",
+    },
+)
+
+GITHUB = Vendor(
+    name="GitHub",
+    signatures=("number, title, labels, state",),
+    columns={
+        "id": "id, number",
+        "title": "title",
+        "description": "body",
+        "user_name": "user, author",
+        "submitted_at": "created_at",
+        "category": "labels",
+        "resolved_at": "closed_at",
+    },
+)
+
+VENDORS = {
+    vendor.name: vendor
+    for vendor in (SERVICENOW, JIRA, FRESHDESK, ZENDESK, GLPI, OTRS, TOPDESK, GITHUB)
+}
 
 
 def recognise(columns: Collection[str]) -> Vendor | None:

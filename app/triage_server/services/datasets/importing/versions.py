@@ -40,6 +40,7 @@ Work = Callable[[], Awaitable[None]]
 # Ids give a label away when neighbours share it this much more often than chance, from 0 to 1.
 _TELLING_AGREEMENT = 0.5
 _FEWEST_TO_JUDGE_IDS = 30
+_OTHER = "Other"
 
 
 class VersionMaker:
@@ -111,8 +112,19 @@ class VersionMaker:
             usual = usual_spellings(_recounted(counts, named))
             final = {label: usual[name] for label, name in named.items()}
             await self._staging.respell(field, {k: new for k, new in final.items() if k != new})
-            settled[field] = _recounted(counts, final)
+            settled[field] = await self._with_the_rare_as_one(field, _recounted(counts, final))
         return settled, names
+
+    async def _with_the_rare_as_one(self, field: str, counts: Counter[str]) -> Counter[str]:
+        """Priorities have an order, in which such a label has no place."""
+        fewest = 0 if field == PRIORITY else self._options.merge_rare or 0
+        other = next((label for label in counts if label.casefold() == _OTHER.casefold()), _OTHER)
+        if rare := [label for label in counts if counts[label] < fewest and label != other]:
+            await self._staging.merge(field, rare, other)
+            self._warnings.append(
+                f"{field}: {len(rare):,} labels with under {fewest:,} tickets became {other!r}."
+            )
+        return _recounted(counts, {label: label for label in counts} | dict.fromkeys(rare, other))
 
     async def _settle_hours(self) -> list[str]:
         """The fields that are left ungraded."""
@@ -138,9 +150,12 @@ class VersionMaker:
         reading, split = self._reading, self._options.split
         source: Json = {"file": filename, "vendor": reading.vendor, "mapping": reading.mapping}
         source |= {"redacted": bool(self._options.redact), "kept": reading.kept}
-        sources = self._earlier.get("sources", {}) if split else {}
+        sources = self._earlier.get("sources", {}) if split or self._options.append else {}
         if self._options.redact:
             sources = {name: each | {"redacted": True} for name, each in sources.items()}
+        if self._options.append:
+            earlier = self._earlier.get("kept", ())
+            source["kept"] = list(dict.fromkeys((*earlier, *reading.kept)))
         sources = sources | dict.fromkeys(self._options.filled or summary.splits, source)
         kept = (column for each in sources.values() for column in each.get("kept", ()))
         return {"sources": sources, "kept": list(dict.fromkeys(kept))}

@@ -14,6 +14,12 @@ def _counted(count: int, one: str, many: str) -> str:
 
 
 def findings(quality: Quality) -> Iterator[str]:
+    for field, naming in quality.giveaways.items():
+        yield (
+            f"{field}: {naming.tickets:,} of {naming.checked:,} tickets checked name their own "
+            "label in their text. If it was put there after triage, a score says nothing of new "
+            "tickets."
+        )
     for field, conflicts in quality.conflicts.items():
         yield (
             f"{field}: {_counted(conflicts.texts, 'text has', 'texts have')} conflicting labels, "

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from triage_server.services.datasets.apart import OnProgress, work_apart
 from triage_server.services.datasets.importing.fields import LABELS
 from triage_server.services.datasets.quality.conflicts import ConflictFinder
 from triage_server.services.datasets.quality.findings import findings
+from triage_server.services.datasets.quality.giveaways import GiveawayFinder
 from triage_server.services.datasets.quality.near_duplicates import find_near_duplicates
 from triage_server.services.datasets.quality.report import Quality
 from triage_server.services.datasets.quality.sizes import Sizes
@@ -52,7 +54,11 @@ def inspect(spool: Path, on_progress: OnProgress) -> Quality:
 
         mislabelled = find_mislabelled(sample)
     conflicts = {field: finder.result() for field, finder in finders.items()}
+    giveaways = GiveawayFinder()
+    for ticket in chain.from_iterable(sample):
+        giveaways.add(ticket)
     quality = Quality(
+        giveaways=giveaways.result(),
         conflicts={field: found for field, found in conflicts.items() if found.texts},
         near_duplicates=near_duplicates,
         repeats=sizes.repeats(),

@@ -79,11 +79,19 @@ class Mislabelled(Struct, frozen=True, kw_only=True):
     likeliest: list[Suspect]
 
 
+class Giveaways(Struct, frozen=True, kw_only=True):
+    """The tickets whose text names their own label."""
+
+    checked: int
+    tickets: int
+
+
 class Quality(Struct, frozen=True, kw_only=True):
     """Tables are by field, or by split."""
 
     findings: list[str] = []
     """The rest, in sentences. Empty if nothing is amiss."""
+    giveaways: dict[str, Giveaways] = {}
     conflicts: dict[str, Conflicts]
     near_duplicates: dict[str, NearDuplicates]
     repeats: dict[str, Repeats] = {}

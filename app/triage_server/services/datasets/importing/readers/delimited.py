@@ -20,11 +20,13 @@ from triage_server.services.datasets.importing.readers.text_file import open_tex
 _DELIMITERS = ",;\t|"
 
 
-def read_delimited(path: Path, encoding: str | None, meaning: Meaning) -> Table:
-    """The delimiter is the one that gives the likeliest header."""
+def read_delimited(
+    path: Path, encoding: str | None, meaning: Meaning, given: str | None = None
+) -> Table:
+    """Unless it is given, the delimiter is the one that gives the likeliest header."""
     csv.field_size_limit(MAX_IMPORT_ROW_LENGTH)
     headers = {}
-    for delimiter in _DELIMITERS:
+    for delimiter in given or _DELIMITERS:
         top = list(top_rows(_rows(path, encoding, delimiter, strict=False)))
         if header := find_header(top, meaning):
             headers[delimiter] = header

@@ -42,4 +42,4 @@ def read_table(path: Path, filename: str, options: ImportOptions, meaning: Meani
     by_line = suffix in (".jsonl", ".ndjson") and opener != b"["
     if by_line or suffix == ".json" or (opener in (b"{", b"[") and suffix not in (".csv", ".tsv")):
         return read_json_records(path, options.encoding, meaning, by_line=by_line)
-    return read_delimited(path, options.encoding, meaning)
+    return read_delimited(path, options.encoding, meaning, options.separator)

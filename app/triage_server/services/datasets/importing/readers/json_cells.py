@@ -6,28 +6,28 @@ from triage_server.inputs.limits import MAX_NESTING
 from triage_server.services.datasets.importing.readers.json_stream import too_deep
 
 # An object such as {"id": 3, "name": "High"} stands for its name.
-_NAME_KEYS = ("display_value", "displayName", "name", "value")
+_NAME_KEYS = ("display_value", "displayName", "name", "dynamicName", "login", "value", "Name")
 _INLINE_NODES = ("text", "mention", "emoji", "inlineCard")
 
 
 def flattened(record: dict[str, Any], path: str = "", depth: int = 1) -> dict[str, str]:
     cells = {}
     for key, value in record.items():
-        cells[path + key] = value if isinstance(value, str) else _text(value, depth)
+        cells[path + key] = value if isinstance(value, str) else text_of(value, depth)
         if isinstance(value, dict) and value.get("type") != "doc":
             cells |= flattened(value, f"{path}{key}.", depth + 1)
     return cells
 
 
-def _text(value: Any, depth: int) -> str:
+def text_of(value: Any, depth: int = 1) -> str:
     if depth > MAX_NESTING:
         raise too_deep()
     if isinstance(value, list):
-        return "\n".join(_text(entry, depth + 1) for entry in value)
+        return "\n".join(text_of(entry, depth + 1) for entry in value)
     if isinstance(value, dict):
         if value.get("type") == "doc":
             return _document_text(value, depth)
-        return _text(next((value[key] for key in _NAME_KEYS if key in value), None), depth + 1)
+        return text_of(next((value[key] for key in _NAME_KEYS if key in value), None), depth + 1)
     if value is None or isinstance(value, str):
         return value or ""
     whole, point, fraction = str(value).partition(".")

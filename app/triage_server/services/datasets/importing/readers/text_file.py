@@ -10,7 +10,7 @@ from triage_server.inputs.errors import TooLarge
 from triage_server.inputs.limits import MAX_IMPORT_ROW_LENGTH
 from triage_server.services.datasets.importing.refusals import NeedsOption
 
-_ADVICE = "Name its encoding, such as --encoding cp1252 or --encoding utf-16."
+_ADVICE = "Name the encoding that it was saved in with --encoding, or save it as UTF-8."
 
 
 class TextFile:
