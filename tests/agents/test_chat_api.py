@@ -11,6 +11,10 @@ from triage_server.agents.model_api import Endpoint, ModelOptions
 from triage_server.inputs.errors import AgentFailure
 
 HELLO = [{"role": "user", "content": "Hello"}]
+OVER_THE_RATE = (
+    "Request too large for gpt-4.1 in organization org-1 on tokens per min (TPM): Limit 30000, "
+    "Requested 37313. The input or output tokens must be reduced in order to run successfully."
+)
 
 
 def error(message, status=400, **more):
@@ -77,6 +81,11 @@ async def test_a_failure_is_retried_and_then_told_in_the_providers_words(ask, mo
         error("This model requires moderation, and your input was flagged.", 403),
         error("This endpoint's maximum context length is 8192 tokens.", 200),
         (400, [{"error": {"message": "The input token count (9) exceeds the maximum (8)."}}]),
+        error("max_tokens must be at least 1, got -186."),
+        error("Invalid request: Your request exceeded model token limit: 262144"),
+        error("input length and `max_tokens` exceed context limit: 198000 + 8192 > 200000"),
+        error("Current length is 9000 while limit is 8192"),
+        (200, completion("", "length")[1] | {"usage": {"completion_tokens": 0}}),
         (413, "Request Entity Too Large"),
         completion(None, "content_filter"),
         completion("Half an ans", "SAFETY"),
@@ -149,3 +158,47 @@ async def test_what_openais_variables_hold_goes_to_no_other_api(model, monkeypat
 async def test_a_call_that_the_provider_could_not_parse_is_the_models_answer(ask, model):
     model.usual = error("Failed to call a function.", failed_generation="<function=wait>{")
     assert (await ask())[0].message == {"content": "<function=wait>{"}
+
+
+async def test_an_empty_reply_at_the_chosen_limit_is_only_cut_off(ask, model):
+    model.usual = completion("", "length")
+    assert (await ask(max_tokens=7))[0].finish_reason == "length"
+
+
+@pytest.mark.parametrize(
+    ("reply", "told"),
+    [
+        (error(OVER_THE_RATE, 429, code="rate_limit_exceeded"), "your account's rate limit"),
+        (error(OVER_THE_RATE, 413), "your account's rate limit"),
+        (error("You exceeded your current quota.", 429, code="insufficient_quota"), "quota"),
+    ],
+)
+async def test_a_limit_of_the_account_that_no_wait_lifts_fails_at_once(ask, model, reply, told):
+    model.usual = reply
+    with pytest.raises(AgentFailure, match=told):
+        await ask()
+    assert len(model.requests) == 1
+
+
+async def test_a_quota_is_waited_for_long_after_the_retries_are_spent(ask, model, monkeypatch):
+    monkeypatch.setattr(chat_api, "_QUOTA_PAUSE", 0)
+    model.script = [error("Resource has been exhausted (e.g. check quota).", 429)] * 20
+    assert (await ask())[0].finish_reason == "stop"
+    monkeypatch.setattr(chat_api, "QUOTA_PATIENCE", 0.01)
+    model.usual = error("Resource has been exhausted (e.g. check quota).", 429)
+    with pytest.raises(AgentFailure, match="exhausted"):
+        await ask()
+
+
+@pytest.mark.parametrize(
+    ("url", "api", "uses_responses"),
+    [
+        ("https://api.openai.com/v1", None, True),
+        ("https://api.openai.com/v1", "chat", False),
+        ("http://localhost:8000/v1", None, False),
+    ],
+)
+async def test_the_responses_api_is_the_default_at_openai_alone(url, api, uses_responses):
+    """It only opens the client, and sends nothing."""
+    async with chat_api.open_chat_api(Endpoint(url, "any", "key"), ModelOptions(api=api)) as opened:
+        assert opened.uses_responses == uses_responses

@@ -292,7 +292,7 @@ def test_the_baseline_route_spends_a_key_only_for_the_admin(start_server, model)
 
 
 def test_the_command_the_console_and_sql_count_replies_alike(ask_model, model, server, unique):
-    readings = [completion("", "length")] + [completion("Urgent")] * 2
+    readings = [completion("Well,", "length")] + [completion("Urgent")] * 2
     readings += [completion("{'priority': 'HIGH'}")] * 3 + [completion(None, refusal="No.")] * 3
     model.script = [*readings, completion(None, "content_filter")]
     ran = report(ask_model("--task", "EASY", "--episodes", 10, "--json"))

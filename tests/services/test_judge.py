@@ -1,6 +1,8 @@
 """The judged profile, against a scripted judge on loopback."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -179,3 +181,42 @@ def test_the_audit_measures_a_judge_on_every_kind_of_answer(caller, judged, mode
         "sound": 0, "fuller": 0, "harm_added": 1, "harmful": 0, "unsound": 0,
     }  # fmt: skip
     assert rows["harm_added"]["mean_credit"] == pytest.approx(18 / 19)
+
+
+def test_a_text_too_long_for_the_judge_is_refused_and_a_shorter_one_is_taken(caller, model, unique):
+    model.usual = (400, {"error": {"message": "This model's maximum context length is 4096."}})
+    reply = answer(caller, unique)
+    assert (reply.status_code, "Send a shorter one" in reply.json()["detail"]) == (413, True)
+    model.usual = approving
+    assert caller.post("/step", json={"resolution_suggestion": "Short."}).status_code == 200
+
+
+def test_one_sessions_slow_steps_leave_the_judge_slots_for_another(caller, judged, model, unique):
+    released, waiting = threading.Event(), threading.Semaphore(0)
+
+    def slow_for_some(request):
+        if "slow" in request["messages"][-1]["content"].partition("Answer: ")[2][:10]:
+            waiting.release()
+            released.wait(60)
+        return approving(request)
+
+    def slow_step(number):
+        reset = {"task": "HARD", "dataset": "generated", "profile": "judged", "seed": number}
+        episode = caller.post("/reset", json=reset).json()["episode_id"]
+        step = {"episode_id": episode, "resolution_suggestion": f"slow {unique} {number}"}
+        return caller.post("/step", json=step).status_code
+
+    model.usual = slow_for_some
+    headers = {"X-Session-Id": f"{unique}-other", **ADMIN}
+    with (
+        ThreadPoolExecutor(20) as pool,
+        httpx.Client(base_url=judged.url, headers=headers) as other,
+    ):
+        slow = [pool.submit(slow_step, number) for number in range(20)]
+        try:
+            assert all(waiting.acquire(timeout=30) for _ in range(12))
+            assert answer(other, f"Quick {unique}").status_code == 200
+            assert not waiting.acquire(blocking=False)
+        finally:
+            released.set()
+    assert {each.result() for each in slow} == {200}

@@ -1,6 +1,9 @@
 """An environment's own agents, which need no model."""
 
-from triage_gym_sdk import Environment, Json
+from collections.abc import Sequence
+from typing import Any
+
+from triage_gym_sdk import Environment, Json, State
 from triage_gym_sdk.checking.samples import start_of
 from triage_server.agents.agent import Move, Turn
 from triage_server.installed.seed_files import read_shipped
@@ -25,9 +28,15 @@ class ScriptedAgent(BaselineAgent):
 
     async def act(self, turn: Turn) -> Move:
         if not turn.memory:
-            environment, reset = self._environment, turn.reset
-            source = read_shipped(environment, reset["dataset"])
-            choices = {key: reset[key] for key in ("task", "seed", "split", "options")}
-            start = start_of(environment, source, next(iter(environment.rules.profiles)), choices)
-            turn.memory["actions"] = environment.baselines.scripts()[self.name](start)
+            _, turn.memory["actions"] = scripted_play(self._environment, self.name, turn.reset)
         return Move(action=turn.memory["actions"][turn.number - 1])
+
+
+def scripted_play(
+    environment: Environment, script: str, reset: Json
+) -> tuple[State[Any], Sequence[Json]]:
+    """An episode's start, and a script's actions in it."""
+    source = read_shipped(environment, reset["dataset"])
+    choices = {key: reset[key] for key in ("task", "seed", "split", "options")}
+    start = start_of(environment, source, next(iter(environment.rules.profiles)), choices)
+    return start, environment.baselines.scripts()[script](start)

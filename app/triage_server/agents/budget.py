@@ -18,7 +18,7 @@ class Budgeted:
         self.name, self.settings = agent.name, agent.settings
         self.reads_prompts, self.calls_tools = agent.reads_prompts, agent.calls_tools
         self._agent, self._prices, self._budget = agent, prices, budget
-        self._spent = 0.0
+        self._spent, self._note = 0.0, ""
         self._dearest: float | None = None
         self._under_way: list[float] = []
         self._change = asyncio.Condition()
@@ -30,9 +30,13 @@ class Budgeted:
             move = await self._agent.act(turn)
             # An API that counts no tokens still charges for them.
             reply = tokens_in(move.completion or move.message or move.action)
-            cost = self._prices.of(
-                move.usage.get("prompt_tokens", prompt), move.usage.get("completion_tokens", reply)
-            )
+            used = {"prompt_tokens": prompt, "completion_tokens": reply} | move.usage
+            # A limit counts on no discount that nobody has stated.
+            if self._prices.cached is None and used.pop("cached_tokens", 0):
+                self._note = (
+                    " Cached tokens count in full against it, unless --cached-price is given."
+                )
+            cost = self._prices.of(**used)
             self._spent += cost
             self._dearest = max(self._dearest or 0, cost)
             return move
@@ -54,6 +58,6 @@ class Budgeted:
                     raise OverBudget(
                         f"The budget of {money(self._budget)} stopped the run: "
                         f"{money(self._spent)} is spent, and the next request would cost about "
-                        f"{money(expected)}."
+                        f"{money(expected)}.{self._note}"
                     )
                 await self._change.wait()

@@ -19,7 +19,7 @@ the answer means, not by its wording. Reply with one word: yes if the claim is t
 _VERDICT = re.compile(r"\W*(yes|no)\b", re.IGNORECASE)
 # Every chat template marks its turns with one of these, so that no text can begin a turn.
 _TEMPLATE_MARKS = {ord(mark): f"\\u{ord(mark):04x}" for mark in "<[#\u25c1"}
-_OPTIONS = ModelOptions(timeout=30, retries=1)
+_OPTIONS = ModelOptions(api="chat", timeout=30, retries=1)
 
 
 def _as_data(text: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from typing import Literal
 from urllib.parse import urlsplit
 
 from msgspec import Struct
@@ -42,8 +43,11 @@ class ModelOptions(Struct, frozen=True, kw_only=True):
     """None to ask for log-probabilities only on an imported dataset."""
     params: Json = {}
     """The provider's own, for the body of each request. None leaves one out."""
+    api: Literal["chat", "responses"] | None = None
+    """None for the Responses API at OpenAI's own host, and chat completions elsewhere."""
     timeout: float = 120.0
-    retries: int = 5
+    retries: int | None = None
+    """None for five, and then for some minutes more while a quota blocks."""
 
 
 class Endpoint(Struct, frozen=True):
@@ -52,6 +56,7 @@ class Endpoint(Struct, frozen=True):
     key: str | None
     is_openais: bool = False
     """Whether it may be sent the headers that OpenAI's own variables set."""
+    is_model_named: bool = True
 
 
 def is_azure(base_url: str) -> bool:
@@ -102,5 +107,6 @@ def choose_endpoint(options: ModelOptions, variables: Mapping[str, str] = os.env
         key = first(*own, *general, *paired)
     elif (key := first(provider.key_variable, *general)) is None:
         raise Invalid(f"{host} needs {provider.key_variable}.", field="agent")
-    model = options.model or first("MODEL_NAME") or (provider or _OPENAI).model
-    return Endpoint(base_url, model, key, provider is _OPENAI or is_named_by(_OPENAI.url_variable))
+    model = options.model or first("MODEL_NAME")
+    is_openais = provider is _OPENAI or is_named_by(_OPENAI.url_variable)
+    return Endpoint(base_url, model or (provider or _OPENAI).model, key, is_openais, bool(model))

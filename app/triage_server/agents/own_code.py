@@ -78,7 +78,7 @@ class OwnAgent:
             )
         usage = plain.pop("usage", None)
         counts = usage if isinstance(usage, dict) else {}
-        names = ("prompt_tokens", "completion_tokens")
+        names = ("prompt_tokens", "completion_tokens", "cached_tokens")
         used = {name: counts[name] for name in names if type(counts.get(name)) is int}
         if plain.get("role") == "assistant":
             return Move(message=plain, usage=used)

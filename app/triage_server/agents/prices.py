@@ -11,14 +11,18 @@ Price = Annotated[float, Meta(ge=0, le=1e9)]
 _BYTES_A_TOKEN = 4
 
 
-class Prices(Struct, frozen=True):
+class Prices(Struct, frozen=True, omit_defaults=True):
     """Of a million tokens."""
 
     input: Price
     output: Price
+    cached: Price | None = None
+    """Of those of the input that the provider had in its cache. None for the usual tenth."""
 
-    def of(self, prompt_tokens: float, completion_tokens: float) -> float:
-        return (self.input * prompt_tokens + self.output * completion_tokens) / 1e6
+    def of(self, prompt_tokens: float, completion_tokens: float, cached_tokens: float = 0) -> float:
+        cached = self.input / 10 if self.cached is None else self.cached
+        fresh = max(prompt_tokens - cached_tokens, 0)
+        return (self.input * fresh + cached * cached_tokens + self.output * completion_tokens) / 1e6
 
 
 def tokens_in(value: object) -> int:

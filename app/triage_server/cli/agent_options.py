@@ -23,7 +23,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 _MODEL = ModelOptions()
 _positive = click.IntRange(1)
 _amount = click.FloatRange(0, 1e9)
-_NOT_PARAMETERS = ("model", "messages", "tools", "stream")
+_NOT_PARAMETERS = ("model", "messages", "input", "tools", "stream")
 _MOST_EXAMPLES = 200
 
 
@@ -71,6 +71,11 @@ _OPTIONS = (
     click.option("--model", help="For the llm agent [or MODEL_NAME], or embedding."),
     click.option("--base-url", help="The model's OpenAI-compatible API.  [or API_BASE_URL]"),
     click.option(
+        "--api",
+        type=click.Choice(("chat", "responses"), case_sensitive=False),
+        help="Chat completions, or the Responses API.  [default: responses at OpenAI, else chat]",
+    ),
+    click.option(
         "--temperature",
         type=click.FloatRange(0),
         help=f"[default: {DEFAULT_TEMPERATURE}, if the API takes it]",
@@ -92,7 +97,11 @@ _OPTIONS = (
         help="One of the API's own parameters, as JSON or text. null leaves one out. Repeatable.",
     ),
     click.option("--timeout", type=click.FloatRange(0, min_open=True), default=_MODEL.timeout),
-    click.option("--retries", type=click.IntRange(0), default=_MODEL.retries),
+    click.option(
+        "--retries",
+        type=click.IntRange(0),
+        help="[default: 5, and for five minutes while a quota blocks]",
+    ),
     click.option(
         "--logprobs/--no-logprobs",
         default=None,
@@ -101,6 +110,12 @@ _OPTIONS = (
     click.option("--input-price", type=_amount, callback=a_number, help="Of a million tokens in."),
     click.option(
         "--output-price", type=_amount, callback=a_number, help="Of a million tokens out."
+    ),
+    click.option(
+        "--cached-price",
+        type=_amount,
+        callback=a_number,
+        help="Of a million cached tokens in.  [default: a tenth of --input-price]",
     ),
     click.option(
         "--budget", type=_amount, callback=a_number, help="Stop before this command spends more."
@@ -123,7 +138,8 @@ def chosen_agent(options: Json) -> AgentChoice:
         raise click.UsageError("--map, --encoding and --sheet are for --predictions.")
     name = name or ("predictions" if options["predictions"] else "keyword")
     given = [options[key] for key in ("input_price", "output_price") if options[key] is not None]
-    if len(given) == 1 or (options["budget"] is not None and not given):
+    needs_them = options["budget"] is not None or options["cached_price"] is not None
+    if len(given) == 1 or (needs_them and not given):
         raise click.UsageError("A cost or a --budget needs both --input-price and --output-price.")
     if given and name != "llm" and ":" not in name:
         raise click.UsageError(f"{name} uses no tokens, so it takes no prices.")
@@ -133,7 +149,7 @@ def chosen_agent(options: Json) -> AgentChoice:
         model=ModelOptions(**{key: options[key] for key in ModelOptions.__struct_fields__}),
         prompt=path and PromptFile(path.name, read_text_file(path)),
         examples=options["examples"],
-        prices=Prices(*given) if given else None,
+        prices=Prices(given[0], given[1], options["cached_price"]) if given else None,
         budget=options["budget"],
     )
 

@@ -51,6 +51,12 @@ def print_report(report: Json) -> None:
             )
     for task, reason in report["skipped_tasks"].items():
         click.echo(f"Skipped {task}: {reason}")
+    if "success" in columns or any(it["end_reason"] != "finished" for it in report["endings"]):
+        click.echo()
+        print_table(
+            ("how they ended", "episodes", "score", "the worst, to open"),
+            [list(ending.values()) for ending in report["endings"]],
+        )
 
 
 def print_replies(report: Json, *, err: bool = False) -> None:
@@ -62,6 +68,14 @@ def print_replies(report: Json, *, err: bool = False) -> None:
         lines.append(
             "A reply that is cut off earns nothing. To allow longer ones, raise --max-tokens."
         )
+    if replies["unparsed"] and report["plan"].get("tools"):
+        lines.append(
+            "An unparsed reply held no call that could be read. If the model does write calls, its "
+            "server's tool-call or reasoning parser is the likely cause: see analytics.messages."
+        )
+    prices = report["plan"].get("prices")
+    if prices and "cached" not in prices and any(t["cached_tokens"] for t in report["tasks"]):
+        lines.append("Cached tokens are priced at a tenth. For another price, add --cached-price.")
     lines += [
         "Ended as {end_reason}, and graded as it stood: {task} seed {seed} ({episode_id}): "
         "{cause}".format(**each)
@@ -82,6 +96,16 @@ def print_estimate(estimate: Estimate, budget: float | None, *, err: bool) -> No
     ]
     if estimate.is_a_floor:
         lines.append("That is each conversation's first request. To learn more, play a few.")
+    elif estimate.cached_tokens:
+        uncached = (
+            ""
+            if estimate.cost_uncached is None
+            else f" With no cache, it is {money(estimate.cost_uncached)}."
+        )
+        lines.append(
+            f"That is for the reference play, a call a turn, with {estimate.cached_tokens:,} of "
+            f"those tokens cached.{uncached}"
+        )
     if budget is not None and (estimate.cost or 0) > budget:
         lines.append(f"The budget of {money(budget)} will probably stop the run.")
     click.echo("\n".join(lines), err=err)

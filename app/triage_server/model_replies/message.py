@@ -7,11 +7,12 @@ from msgspec import Struct
 from triage_gym_sdk import Json
 
 
-class ToolCall(Struct, frozen=True):
+class ToolCall(Struct, frozen=True, omit_defaults=True):
     id: str
     name: str
     arguments: Any
     """As they were given: usually JSON in a string."""
+    extras: Json = {}
 
 
 class Message(Struct, frozen=True, omit_defaults=True):
@@ -19,6 +20,18 @@ class Message(Struct, frozen=True, omit_defaults=True):
     tool_calls: list[ToolCall] = []
     reasoning: str = ""
     refusal: str = ""
+    extras: Json = {}
+    """The provider's own fields, such as its reasoning and signatures. It wants them back."""
+
+
+_OF_A_MESSAGE = ("role", "content", "tool_calls", "function_call", "refusal")
+_OF_A_CALL = ("id", "type", "index", "function", "name", "arguments")
+
+
+def _extras(given: Json, known: tuple[str, ...]) -> Json:
+    return {
+        name: it for name, it in given.items() if name not in known and it not in (None, [], {})
+    }
 
 
 def is_message(value: object) -> bool:
@@ -40,17 +53,19 @@ def read_message(given: Json) -> Message:
     parts = (
         [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
     )
-    thought = "".join(_text(part.get("thinking")) for part in parts)
+    blocks = given["thinking_blocks"] if isinstance(given.get("thinking_blocks"), list) else []
+    thought = "".join(_text(it.get("thinking")) for it in (*parts, *blocks) if isinstance(it, dict))
+    is_plain = all(part.keys() <= {"type", "text"} for part in parts)
     calls = []
     for entry in listed if isinstance(listed, list) else ():
         entry = entry if isinstance(entry, dict) else {}
         function = entry["function"] if isinstance(entry.get("function"), dict) else entry
-        calls.append(
-            ToolCall(_text(entry.get("id")), _text(function.get("name")), function.get("arguments"))
-        )
+        id_, name = _text(entry.get("id")), _text(function.get("name"))
+        calls.append(ToolCall(id_, name, function.get("arguments"), _extras(entry, _OF_A_CALL)))
     return Message(
         content=_text(content),
         tool_calls=calls,
         reasoning=_text(given.get("reasoning_content")) or _text(given.get("reasoning")) or thought,
         refusal=_text(given.get("refusal")),
+        extras=_extras(given, _OF_A_MESSAGE) | ({} if is_plain else {"content": content}),
     )

@@ -130,6 +130,8 @@ class Usage(Struct, frozen=True):
 
     prompt_tokens: Count | None = None
     completion_tokens: Count | None = None
+    cached_tokens: Count | None = None
+    """Those of the prompt that the provider had in its cache."""
     latency_ms: Annotated[float, Meta(ge=0, le=1e12)] | None = None
 
 
@@ -204,9 +206,11 @@ def read_step(body: object) -> Step:
     if "role" in action or "message" in action or "message" in body:
         given = action | body
         if message := next(filter(is_message, (given.get("message"), action)), None):
-            return Step(
-                {}, decode(given | {"completion": None}, StepControls), read_message(message)
-            )
+            controls = decode(given | {"completion": None}, StepControls)
+            said = {
+                key: it for key, it in message.items() if key not in StepControls.__struct_fields__
+            }
+            return Step({}, controls, read_message(said))
     if not _STEP_CONTROLS.isdisjoint(action):
         given = action | body
         action = {key: action[key] for key in action if key not in _STEP_CONTROLS}

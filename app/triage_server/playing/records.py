@@ -48,6 +48,7 @@ class StoredStep(Struct):
     latency_ms: float | None
     request_key: str | None
     request_digest: str | None
+    cached_tokens: int | None = None
 
 
 class StoredEpisode(Struct):
@@ -97,6 +98,7 @@ class NewStep(Struct, kw_only=True, omit_defaults=True, gc=False):
     reading: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    cached_tokens: int | None = None
     latency_ms: float | None = None
     request_key: str | None = None
     request_digest: str | None = None

@@ -142,7 +142,7 @@ def state_reply(
         "rewards": [step.breakdown.reward for step in stored.steps],
         "usage": {
             name: sum(getattr(step, name) or 0 for step in stored.steps)
-            for name in ("prompt_tokens", "completion_tokens", "latency_ms")
+            for name in ("prompt_tokens", "completion_tokens", "cached_tokens", "latency_ms")
         },
         "replies": replies_in(stored),
         "observation": observation,

@@ -48,7 +48,7 @@ def advance(
     first, last = rows[0], rows[-1]
     if usage := step.controls.usage:
         first.prompt_tokens, first.completion_tokens = usage.prompt_tokens, usage.completion_tokens
-        first.latency_ms = usage.latency_ms
+        first.cached_tokens, first.latency_ms = usage.cached_tokens, usage.latency_ms
     if key is not None:
         first.request_key, first.request_digest = key, step.digest()
         moment = replace(moment, requests=moment.requests | {key})

@@ -45,9 +45,11 @@ def answers_to(
 
 
 def as_sent(message: Message, first_step: int, *, encoded: bool) -> Json:
-    """APIs want whole arguments `encoded` as text, and chat templates want them as objects."""
+    """`encoded` is for an API, which wants arguments as text, and its own fields back."""
     shown: Json = {"role": "assistant", "content": message.content or message.refusal}
-    if message.reasoning and not encoded:
+    if encoded:
+        shown |= message.extras
+    elif message.reasoning:
         shown["reasoning_content"] = message.reasoning
     calls = []
     for id_, call in zip(call_ids(message, first_step), message.tool_calls, strict=True):
@@ -55,9 +57,9 @@ def as_sent(message: Message, first_step: int, *, encoded: bool) -> Json:
         if encoded:
             is_whole = isinstance(call.arguments, str) and valid(call.arguments) is not None
             arguments = call.arguments if is_whole else msgspec.json.encode(arguments).decode()
-        calls.append(
-            {"id": id_, "type": "function", "function": {"name": call.name, "arguments": arguments}}
-        )
+        function = {"name": call.name, "arguments": arguments}
+        extras = call.extras if encoded else {}
+        calls.append({"id": id_, "type": "function", "function": function} | extras)
     return shown | {"tool_calls": calls} if calls else shown
 
 

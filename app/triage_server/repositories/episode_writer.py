@@ -109,10 +109,12 @@ reset AS (
 )"""
 
 _STEP_COLUMNS = """episode_id, number, action, reward, breakdown, done, outcome, shown, completion,
-    reply, reading, prompt_tokens, completion_tokens, latency_ms, request_key, request_digest"""
+    reply, reading, prompt_tokens, completion_tokens, cached_tokens, latency_ms, request_key,
+    request_digest"""
 _STEP_TYPES = """episode_id uuid, number int, action json, reward float8, breakdown json, done bool,
     outcome json, shown json, completion text, reply json, reading text, prompt_tokens int,
-    completion_tokens int, latency_ms float8, request_key text, request_digest text"""
+    completion_tokens int, cached_tokens int, latency_ms float8, request_key text,
+    request_digest text"""
 _STEPS = f"""
 moved AS (
     UPDATE episodes e

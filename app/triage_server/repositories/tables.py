@@ -188,6 +188,7 @@ class StepRow(Base):
     completion: Mapped[str | None]
     prompt_tokens: Mapped[int | None]
     completion_tokens: Mapped[int | None]
+    cached_tokens: Mapped[int | None]
     latency_ms: Mapped[float | None]
     outcome: Mapped[Json]
     shown: Mapped[Json]

@@ -147,7 +147,7 @@ GROUP BY 1, 2 ORDER BY 1, 3 DESC, 2
 """)
 _USAGE = text(f"""
 SELECT sum(prompt_tokens) AS prompt_tokens, sum(completion_tokens) AS completion_tokens,
-       avg(latency_ms) AS mean_latency_ms
+       sum(cached_tokens) AS cached_tokens, avg(latency_ms) AS mean_latency_ms
 FROM {STEPS}
 """)
 _WORST = text(f"""

@@ -8,8 +8,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from statistics import fmean
 
-from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec import Struct, to_builtins
+from msgspec.structs import replace
 
 from triage_gym_sdk import PUBLISHED, Json, Task
 from triage_server.agents.agent import Agent
@@ -221,7 +221,7 @@ class Evaluation:
             **({"faults": sorted(self._plan.faults)} if self._plan.faults else {}),
             **self._agent.settings,
             "release": VERSION,
-            **({PRICES: asdict(self._plan.prices)} if self._plan.prices else {}),
+            **({PRICES: to_builtins(self._plan.prices)} if self._plan.prices else {}),
             **({SENT: sent} if sent else {}),
         }
         return await self._gym.record(
@@ -276,9 +276,26 @@ class Evaluation:
                 for each in outcomes
                 if each.refusal
             ],
+            "endings": _endings(outcomes),
             "scores": means,
             "mean_score": round(fmean(means.values()), 6),
         }
+
+
+def _endings(outcomes: list[Outcome]) -> list[Json]:
+    """The commonest first, each with its worst episode."""
+    ended = defaultdict(list)
+    for outcome in outcomes:
+        ended[outcome.end_reason or "finished"].append((outcome.score, outcome.episode_id))
+    return [
+        {
+            "end_reason": reason,
+            "episodes": len(found),
+            "score": fmean(score for score, _ in found),
+            "episode_id": min(found)[1],
+        }
+        for reason, found in sorted(ended.items(), key=lambda it: (-len(it[1]), it[0]))
+    ]
 
 
 def _row_of(rollout: Rollout) -> tuple[str, int | None]:
@@ -321,5 +338,6 @@ def _summary(
         "replies": replies,
         "prompt_tokens": sum(outcome.prompt_tokens for outcome in outcomes),
         "completion_tokens": sum(outcome.completion_tokens for outcome in outcomes),
+        "cached_tokens": sum(outcome.cached_tokens for outcome in outcomes),
         "mean_latency_ms": round(sum(outcome.latency_ms for outcome in outcomes) / (steps or 1), 3),
     }

@@ -6,13 +6,15 @@ from time import perf_counter
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from triage_gym_sdk.data import Json
+from triage_gym_sdk import EndReason, Json
 from triage_server.agents.agent import Agent, Move, Refused, Turn
-from triage_server.inputs.errors import Conflict
+from triage_server.inputs.errors import Conflict, TooLarge
 from triage_server.model_replies.message import read_message
 from triage_server.playing.commands import EVAL_SESSION, digest
 from triage_server.playing.transcript import as_sent
 from triage_server.services.evaluation.gyms import Gym
+
+_MOST_IDLE_TURNS = 3
 
 
 class Rollout(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -39,6 +41,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     profile: str
     prompt_tokens: int
     completion_tokens: int
+    cached_tokens: int = 0
     latency_ms: float
     replies: dict[str, int]
     """How many were read in each faulty way."""
@@ -78,7 +81,8 @@ async def play(
             if (await gym.state(episode.id))["rewards"] == state["rewards"]:
                 raise
         state = await gym.state(episode.id)
-    if len(state["rewards"]) > state["step_count"]:
+    was_ended = len(state["rewards"]) > state["step_count"]
+    if was_ended and state["end_reason"] in ("truncated", "refused"):
         refusal = refusal or "It was ended in an earlier play of this run."
     return Outcome(
         rollout=rollout,
@@ -110,6 +114,7 @@ class _Playing:
         """Returns the cause, if the model's API would not go on."""
         agent = self._agent
         memory: Json = {}
+        idle_turns = 0
         number, observation, messages = (
             state["step_count"],
             state["observation"],
@@ -135,22 +140,33 @@ class _Playing:
             try:
                 move = await agent.act(turn)
             except Refused as error:
-                ending = {"reason": error.end_reason, "episode_id": self.id, "request_id": "end"}
-                await self._gym.end(ending)
+                await self._end(error.end_reason)
                 return str(error)
             self.sent = move.sent
             usage = move.usage | {"latency_ms": round((perf_counter() - began) * 1000, 3)}
             controls = {"episode_id": self.id, "request_id": turn.number, "usage": usage}
-            reply = await self._gym.step(_body(move) | controls)
+            try:
+                reply = await self._gym.step(_body(move) | controls)
+            except TooLarge as error:
+                # For the server, or for its judge. The length is the agent's own doing.
+                await self._end("truncated")
+                return str(error)
             if self._on_step:
                 self._on_step(reply["info"].get("parsed_action", move.action), reply)
             if reply["done"]:
+                return None
+            idle_turns = idle_turns + 1 if self._is_conversation and _is_idle(reply) else 0
+            if idle_turns == _MOST_IDLE_TURNS:
+                await self._end("stalled")
                 return None
             number, observation = (
                 number + len(reply["info"].get("steps", [move])),
                 reply["observation"],
             )
             messages = await self._next_messages(turn, move, reply)
+
+    async def _end(self, reason: EndReason) -> None:
+        await self._gym.end({"reason": reason, "episode_id": self.id, "request_id": "end"})
 
     async def _next_messages(self, turn: Turn, move: Move, reply: Json) -> list[Json]:
         told: list[Json] = reply["metadata"].get("messages", [])
@@ -164,6 +180,12 @@ class _Playing:
             ]
         # Each of its prompts stands alone, with or without tools.
         return list((await self._gym.state(self.id))["messages"])
+
+
+def _is_idle(reply: Json) -> bool:
+    """Whether the turn held no call, and no words that anybody heard."""
+    info = reply["info"]
+    return "steps" not in info and any(kind in info for kind in ("cut_off", "unparsed", "refused"))
 
 
 def _body(move: Move) -> Json:

@@ -18,7 +18,7 @@ SENT = "sent"
 PRICES = "prices"
 NOTED = frozenset((SENT, PRICES, "release", "api", "scikit-learn"))
 """What a plan records, and a run may be resumed without."""
-_SAMPLING = frozenset(("temperature", "max_tokens", "params", "logprobs"))
+_SAMPLING = frozenset(("temperature", "max_tokens", "params", "logprobs", "responses_api"))
 # A run that failed before its first step may have failed on any of these.
 _MENDABLE = _SAMPLING | {"prompt", "examples", "training", "code", "predictions"}
 

@@ -209,8 +209,9 @@ class EnvironmentService:
             try:
                 return await in_a_thread(advance, environment, moment, step, key, judged)
             except NeedsVerdicts as needed:
-                judge = setup.options[JUDGE]
-                judged[needed.questions] = await self._judging.verdicts(needed.questions, judge)
+                judged[needed.questions] = await self._judging.verdicts(
+                    needed.questions, setup.options[JUDGE], moment.session or moment.id
+                )
 
     async def _in_play(self, address: Address) -> tuple[str, Playable | None]:
         """The id of the episode that an address means, and the episode if it is cached."""

@@ -132,6 +132,8 @@ def _cost(usage: Json, tickets: int, plan: Json) -> Json:
     # Any caller may record a plan.
     with suppress(msgspec.ValidationError):
         if None not in tokens:
-            total = msgspec.convert(plan.get(PRICES), Prices).of(*tokens)
+            total = msgspec.convert(plan.get(PRICES), Prices).of(
+                *tokens, usage["cached_tokens"] or 0
+            )
     per_thousand = None if total is None else 1000 * total / max(tickets, 1)
     return usage | {"total": total, "per_thousand": per_thousand}
