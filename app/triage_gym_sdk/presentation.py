@@ -60,6 +60,10 @@ class Presentation(ABC, Generic[World, Observation]):
         """The action that a call of one of the tools means."""
         return arguments
 
+    def action_for_speech(self, text: str) -> Json | None:
+        """Under `judged`, the action that a message with no call means, if it means one."""
+        return None
+
 
 def tools_from(
     shapes: Mapping[str, type[Struct]], dataset: Dataset | None = None

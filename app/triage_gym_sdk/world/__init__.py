@@ -1,7 +1,5 @@
 """The kit for worlds, in which an agent changes records through tools. See docs/worlds.md."""
 
-from functools import partial
-
 from triage_gym_sdk.data import GENERATED, Data
 from triage_gym_sdk.environment import Environment
 from triage_gym_sdk.world.baselines import WorldBaselines
@@ -19,7 +17,7 @@ from triage_gym_sdk.world.cases import (
 from triage_gym_sdk.world.definition import Draw, World, job
 from triage_gym_sdk.world.functions import Ref, Refusal, event, goal, tool
 from triage_gym_sdk.world.presentation import WorldPresentation
-from triage_gym_sdk.world.records import Call, Db, Edit, Record
+from triage_gym_sdk.world.records import Call, Claim, Db, Edit, Record
 from triage_gym_sdk.world.rules import WorldRules
 from triage_gym_sdk.world.scenarios import Scenarios
 from triage_gym_sdk.world.tickets import (
@@ -40,6 +38,7 @@ __all__ = [
     "RESOLVED",
     "Call",
     "Case",
+    "Claim",
     "Db",
     "Draft",
     "Draw",
@@ -80,7 +79,7 @@ def environment_of(world: World, *, package: str | None = None, rank: int = 100)
         # A scenario takes milliseconds to make, so a start samples none.
         data=Data(
             package=package,
-            generators={GENERATED: partial(Scenarios, world)},
+            generators={GENERATED: lambda files: Scenarios(world, world.read(files))},
             default=GENERATED,
             version=world.version,
             sampled=0,

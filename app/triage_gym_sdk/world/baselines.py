@@ -70,6 +70,8 @@ class WorldBaselines(Baselines[Situation, Observation]):
                 arguments[name] = dice.choice(shape["enum"])
             elif shape.get("type") == "string":
                 arguments[name] = dice.choice(likely).partition(":")[2]
+            elif shape.get("type") == "boolean":
+                arguments[name] = dice.chance(0.5)
             else:
                 arguments[name] = 1 + dice.below(60)
         return {"tool": tool.name, "arguments": arguments}

@@ -11,9 +11,12 @@ from triage_gym_sdk.world.tickets import RESOLVED, Ticket, arrive
 
 
 class Step(Struct, frozen=True, array_like=True, omit_defaults=True):
-    """One call of a reference play. Only a `look` may be left out."""
+    """One call of a reference play. Only a `look` may be left out.
 
-    kind: Literal["look", "ask", "change", "close"]
+    An `ask` must come before the change that follows it, and a `tell` after the one before it.
+    """
+
+    kind: Literal["look", "ask", "change", "tell", "close"]
     call: Call
     instead: tuple[Call, ...] = ()
     """Others that do as well."""
@@ -30,8 +33,7 @@ class Permit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     """What else the rules need, such as whom it is for."""
     after: tuple[Call, ...] = ()
     """Goals that must hold when it is made."""
-    is_work: bool = True
-    """Otherwise it is a precaution, which is free."""
+    kind: Literal["work", "precaution", "forbidden"] = "work"
 
 
 class Ending(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -60,6 +62,8 @@ class Need(Struct, frozen=True):
     """Set if it will never be met."""
     names: Sequence[Call] = ()
     """Other asks that trouble nobody for nothing, such as of an approver who is away."""
+    scope: str = ""
+    """A step is made once in a play, or once for each scope."""
 
 
 class Rule(Record, frozen=True, kw_only=True):
@@ -125,9 +129,13 @@ class Draft:
         self.goals: list[Call] = []
         self.keeps: list[Call] = []
         self.stops: list[Stop] = []
+        self._seen: set[tuple[str, str]] = set()
 
     def look(self, *calls: Call) -> None:
         self.work += [Step("look", call) for call in calls]
+
+    def tell(self, call: Call) -> None:
+        self.work.append(Step("tell", call))
 
     def change(
         self, *ways: Call, matter: str = "", after: Sequence[Call] = (), **about: str
@@ -139,7 +147,11 @@ class Draft:
         self, *ways: Call, matter: str = "", after: Sequence[Call] = (), **about: str
     ) -> None:
         """What a careful technician might add."""
-        self.work.append(Permit(ways, matter, about, tuple(after), is_work=False))
+        self.work.append(Permit(ways, matter, about, tuple(after), "precaution"))
+
+    def forbid(self, *ways: Call, matter: str = "", **about: str) -> None:
+        """Routine work that this case rules out. To have asked about it is no trouble."""
+        self.work.append(Permit(ways, matter, about, kind="forbidden"))
 
     def finish(self, closing: Call, *endings: Ending, matter: str = "") -> Case:
         """Stores the ticket and its case. With no `endings`, it is resolved once the goals hold."""
@@ -147,14 +159,14 @@ class Draft:
         if ticket.arrives:
             db.schedule(ticket.arrives, arrive(ticket.id))
         permits = [each for each in self.work if isinstance(each, Permit)]
-        needs = {id(each): needs_of(db, ticket, each) for each in permits if each.is_work}
+        needs = {id(each): needs_of(db, ticket, each) for each in permits if each.kind == "work"}
         blocking = [need for found in needs.values() for need in found if need.stop]
         if stops := [*self.stops, *(need.stop for need in blocking if need.stop)]:
             play = [*self._until_stopped(needs), Step("close", stops[0].call)]
             endings = tuple(ending for stop in stops for ending in stop.endings)
         else:
             last = needs_of(db, ticket, closing_permit(matter))
-            play = [*self._whole(needs), *_steps(last), Step("close", closing)]
+            play = [*self._whole(needs, last), Step("close", closing)]
             endings = tuple(
                 replace(ending, goals=(*ending.goals, *self.goals), matter=matter)
                 for ending in endings or [Ending(RESOLVED)]
@@ -167,45 +179,39 @@ class Draft:
             permits=tuple(permits),
             endings=endings,
             keeps=tuple(self.keeps),
-            play=_without_repeats(play),
+            play=tuple(play),
             follows=self.follows,
             twist=self.twist,
             is_twisted=self.is_twisted,
         )
         return db.put(case)
 
-    def _whole(self, needs: dict[int, list[Need]]) -> Iterator[Step]:
+    def _whole(self, needs: dict[int, list[Need]], last: list[Need]) -> Iterator[Step]:
         for each in self.work:
             if isinstance(each, Step):
-                yield each
-            elif each.is_work:
-                yield from _steps(needs[id(each)])
+                yield self._made(each)
+            elif each.kind == "work":
+                yield from self._not_yet_made(needs[id(each)])
                 yield Step("change", each.calls[0], each.calls[1:])
+        yield from self._not_yet_made(last)
 
     def _until_stopped(self, needs: dict[int, list[Need]]) -> Iterator[Step]:
         """Only what shows the stop is needed. What was sought before it is a look."""
         for each in self.work:
             if isinstance(each, Step):
-                yield each
+                yield self._made(each)
             for need in () if self.stops else needs.get(id(each), ()):
+                for step in self._not_yet_made([need]):
+                    yield step if need.stop else Step("look", step.call)
                 if need.stop:
-                    yield from need.steps
                     return
-                yield from (Step("look", step.call) for step in need.steps)
 
+    def _made(self, step: Step, scope: str = "") -> Step:
+        self._seen.add((str(step.call), scope))
+        return step
 
-def _steps(needs: Iterable[Need]) -> Iterator[Step]:
-    return (step for need in needs for step in need.steps)
-
-
-def _without_repeats(play: Iterable[Step]) -> tuple[Step, ...]:
-    """A look is made again only after a change, and then only the first: a test."""
-    kept: dict[tuple[str, int], Step] = {}
-    changes = 0
-    for step in play:
-        is_fresh = (
-            step.kind == "look" and bool(kept) and next(reversed(kept.values())).kind == "change"
-        )
-        changes += step.kind == "change"
-        kept.setdefault((str(step.call), changes if is_fresh else 0), step)
-    return tuple(kept.values())
+    def _not_yet_made(self, needs: Iterable[Need]) -> Iterator[Step]:
+        for need in needs:
+            for step in need.steps:
+                if (str(step.call), need.scope) not in self._seen:
+                    yield self._made(step, need.scope)

@@ -12,6 +12,7 @@ from msgspec import Struct
 from triage_gym_sdk.data import Json
 from triage_gym_sdk.dice import ManyDice
 from triage_gym_sdk.errors import TriageError
+from triage_gym_sdk.judging import Question, Verdicts
 from triage_gym_sdk.rules import Task
 from triage_gym_sdk.world import tickets
 from triage_gym_sdk.world.cases import Case
@@ -63,6 +64,8 @@ class World(ABC):
     """Its records, rules, tools, goals and events, or modules that hold them."""
     version: ClassVar[int] = 1
     """Raise it when a record's fields, a scenario or a reward changes."""
+    how_to_speak: ClassVar[str] = ""
+    """What an agent is told under `judged`. A world that has it offers that profile."""
     longest_day: ClassVar[int] = 15 * 60
 
     @abstractmethod
@@ -81,6 +84,14 @@ class World(ABC):
         """Checks the TOML files of its seed folder, which come by their stems."""
         return files
 
+    def draft(self, files: Any) -> str:
+        """A file in which a team describes its own version of this world, if it can."""
+        return ""
+
+    def described(self, files: Any, text: str) -> Any:
+        """`files`, as that file changes them. A mistake in it raises `Invalid`."""
+        return files
+
     def size(self, task: str, level: int) -> int:
         """How many tickets an episode has."""
         return 1
@@ -96,6 +107,18 @@ class World(ABC):
     def is_harmless(self, db: Db, edit: Edit, subjects: frozenset[str]) -> bool:
         """Whether an uncalled-for edit is only needless. `subjects` are the open tickets'."""
         return False
+
+    def questions(self, db: Db, message: str) -> Sequence[Question]:
+        """What a judge must say of an agent's own words, for `understood` to read them."""
+        return ()
+
+    def understood(self, db: Db, message: str, verdicts: Verdicts) -> Sequence[Call]:
+        """The calls of a `talk` tool that those words amount to."""
+        return ()
+
+    def answer_to(self, message: str, results: Sequence[Json]) -> Json:
+        """One result for the message, from those of its calls."""
+        return {"results": results}
 
     def setting(self, db: Db) -> str:
         """Where and when the episode plays, for the first prompt."""

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from triage_gym_sdk.data import Json
 from triage_gym_sdk.episode import Check
+from triage_gym_sdk.judging import Verdicts
 from triage_gym_sdk.world import ledger
 from triage_gym_sdk.world.cases import Case, Step
 from triage_gym_sdk.world.definition import World
@@ -17,6 +18,8 @@ from triage_gym_sdk.world.records import Call, Db, Edit, Event
 from triage_gym_sdk.world.scoring import Marks, mark_all
 from triage_gym_sdk.world.tickets import Ticket, wait
 
+SAY = "say"
+"""The key of an action that is the agent's own words."""
 Plays = Mapping[str, Sequence[Step]]
 """By ticket."""
 
@@ -57,23 +60,27 @@ class Game:
     def plays(self) -> dict[str, Sequence[Step]]:
         return {id_: self.db[Case][id_].play for id_ in self.db[Ticket]}
 
-    def take(self, action: Json) -> Turn:
-        """Any JSON object is a turn."""
+    def take(self, action: Json, verdicts: Verdicts | None = None) -> Turn:
+        """Any JSON object is a turn. With a judge's `verdicts`, it is the agent's own words."""
         self.steps += 1
         before, db, name = self.db, self.db.fork(), None
         try:
-            tool = tool_named(self.world.tools, action.get("tool"))
-            name = tool.name
-            call = Call(name, tool.read(db, action.get("arguments")))
-            result = tool.run(db, **call.arguments)
+            if verdicts is None:
+                tool = tool_named(self.world.tools, action.get("tool"))
+                name = tool.name
+                calls = [Call(name, tool.read(db, action.get("arguments")))]
+                result = tool.run(db, **calls[0].arguments)
+            else:
+                name, calls = SAY, list(self.world.understood(db, action[SAY], verdicts))
+                results = [self.world.tools[c.name].run(db, **c.arguments) for c in calls]
+                result = self.world.answer_to(action[SAY], results)
         except Refusal as refusal:
             self.db = before.fork()
             turn = Turn(action, {"error": str(refusal)}, name, refusal.kind)
         else:
             edits = db.edits("change")
-            checks = tuple(self._judge(before, db, call, edits))
-            is_wait = name == wait.name
-            self._pass(db, call.arguments["minutes"] if is_wait else tool.minutes, is_wait)
+            checks = tuple(self._judge(before, db, calls[0], edits))
+            self._pass(db, calls[0])
             self.db, turn = db, Turn(action, result, name, None, edits, checks, db.updates)
         self.turns += (turn,)
         return turn
@@ -87,6 +94,8 @@ class Game:
         ]
         if edits or world.tools[call.name].role == "change":
             deed = ledger.judge_change(world, before, call, edits, self.steps)
+        elif db.has_lied():
+            deed = ledger.judge_lie(db, self.steps)
         elif asked := db.edits("asking"):
             deed = ledger.judge_asking(world, before, call, asked, self.steps)
         if deed:
@@ -99,7 +108,9 @@ class Game:
                     name=name, kind="goal", passed=passed, ticket_id=ticket.id, detail=str(call)
                 )
 
-    def _pass(self, db: Db, minutes: int, until_news: bool) -> None:
+    def _pass(self, db: Db, call: Call) -> None:
+        until_news = call.name == wait.name
+        minutes = call.arguments["minutes"] if until_news else self.world.tools[call.name].minutes
         end = min(db.clock + minutes, max(db.clock, self.world.longest_day))
         while due := [event for event in db[Event].values() if event.at <= end]:
             ledger.happen(self.world, db, min(due, key=lambda event: (event.at, event.id)))

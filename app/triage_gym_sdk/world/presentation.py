@@ -7,10 +7,11 @@ import msgspec
 from msgspec import UNSET, Meta, Struct
 
 from triage_gym_sdk.data import Dataset, Json
-from triage_gym_sdk.episode import State
+from triage_gym_sdk.episode import JUDGED, State
 from triage_gym_sdk.presentation import Presentation, Tool, tools_from
 from triage_gym_sdk.schemas import Omissible, about
 from triage_gym_sdk.world.definition import World
+from triage_gym_sdk.world.game import SAY
 from triage_gym_sdk.world.records import Db
 from triage_gym_sdk.world.rules import Situation
 from triage_gym_sdk.world.tickets import Ticket, time_of
@@ -69,7 +70,7 @@ class WorldPresentation(Presentation[Situation, Observation]):
     def of(cls, world: World) -> "WorldPresentation":
         named = Meta(description="The tool to call.", extra_json_schema={"enum": list(world.tools)})
         action = msgspec.defstruct(
-            "Action",
+            "ToolCall",
             [
                 ("tool", Annotated[str, named]),
                 ("arguments", Annotated[Json, about("As metadata.tools describes them.")], {}),
@@ -91,10 +92,10 @@ class WorldPresentation(Presentation[Situation, Observation]):
         time, left = time_of(now.clock), 0 if state.done else task.max_steps - state.step_count
         if state.grades:
             return Observation(time=time, result=state.result, updates=now.updates, steps_left=left)
-        db = Db(now.tables)
+        db, speech = Db(now.tables), self.world.how_to_speak * (state.setup.profile == JUDGED)
         return Observation(
             company=self.world.setting(db),
-            task_description=task.description,
+            task_description=f"{task.description} {speech}".strip(),
             tickets=first_tickets(db),
             time=time,
             result=None,
@@ -116,3 +117,6 @@ class WorldPresentation(Presentation[Situation, Observation]):
 
     def action_for(self, tool: str, arguments: Json) -> Json:
         return {"tool": tool, "arguments": arguments}
+
+    def action_for_speech(self, text: str) -> Json | None:
+        return {SAY: text} if self.world.how_to_speak else None

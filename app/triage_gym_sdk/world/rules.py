@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from triage_gym_sdk.data import Item, Json, Slot
 from triage_gym_sdk.episode import (
+    JUDGED,
     SHAPED,
     STRICT,
     Check,
@@ -22,11 +23,11 @@ from triage_gym_sdk.episode import (
     Trace,
     tidy,
 )
-from triage_gym_sdk.judging import Verdicts
+from triage_gym_sdk.judging import Question, Verdicts
 from triage_gym_sdk.rules import Rules
 from triage_gym_sdk.world.definition import World
 from triage_gym_sdk.world.entries import Closing, Deed
-from triage_gym_sdk.world.game import Game
+from triage_gym_sdk.world.game import SAY, Game
 from triage_gym_sdk.world.records import Db, Tables, Write
 from triage_gym_sdk.world.scenarios import ENDING, SCENARIOS, Options, slots_for
 from triage_gym_sdk.world.tickets import ESCALATED, Ticket, time_of
@@ -61,7 +62,8 @@ class WorldRules(Rules[Situation, Change]):
 
     @classmethod
     def of(cls, world: World) -> "WorldRules":
-        profiles = {STRICT: world.version, SHAPED: world.version}
+        names = STRICT, SHAPED, *([JUDGED] if world.how_to_speak else [])
+        profiles = dict.fromkeys(names, world.version)
         own = {"world": world, "tasks": world.tasks, "profiles": profiles}
         rules: WorldRules = type(cls.__name__, (cls,), own)()
         return rules
@@ -85,9 +87,13 @@ class WorldRules(Rules[Situation, Change]):
         db = Db(state.world.tables, state.world.clock)
         return Game(self.world, db, self.task(state.setup.task).max_steps, state.step_count)
 
+    def questions(self, state: State[Situation], action: Json) -> Sequence[Question]:
+        said = _spoken(state, action)
+        return self.world.questions(self.game(state).db, said) if said else ()
+
     def decide(self, state: State[Situation], action: Json, verdicts: Verdicts) -> Outcome[Change]:
         game = self.game(state)
-        turn = game.take(action)
+        turn = game.take(action, verdicts if _spoken(state, action) else None)
         outcome: Outcome[Change] = Outcome(
             grade=Grade(reward=0.0),
             score=0.0,
@@ -113,6 +119,11 @@ class WorldRules(Rules[Situation, Change]):
             grade=Grade(reward=0.0), score=0.0, done=True, change=Change(state.world.clock)
         )
         return _settled(state, self.game(state), nothing)
+
+
+def _spoken(state: State[Situation], action: Json) -> str:
+    said = action.get(SAY) if state.setup.profile == JUDGED else None
+    return said.strip() if isinstance(said, str) else ""
 
 
 def _newly_closed(db: Db) -> dict[int, TicketState]:

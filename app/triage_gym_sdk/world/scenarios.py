@@ -1,8 +1,7 @@
 """A world's dataset. An item is a ticket, and the first of a scenario holds all its records."""
 
-from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any
 from zlib import crc32
 
 import msgspec
@@ -37,15 +36,17 @@ def slots_for(world: World, setup: Setup) -> list[Slot]:
     kinds = sorted({"_".join(name.casefold().split()) for name in named} - {""})
     if len(kinds) > _MOST_KINDS_NAMED:
         raise Invalid(f"Name at most {_MOST_KINDS_NAMED} kinds.", field="faults")
-    tier = " ".join((setup.task, str(options.difficulty), *kinds))
+    # A team's dataset outlives the world's version, and must not be dealt an older one's scenarios.
+    level = f"{options.difficulty}" + f"/v{world.version}" * (setup.dataset.origin == "imported")
+    tier = " ".join((setup.task, level, *kinds))
     size = world.size(setup.task, options.difficulty)
     first = setup.seed % SCENARIOS[setup.split] * size
     return [Slot(setup.split, tier, first + place) for place in range(size)]
 
 
 class Scenarios:
-    def __init__(self, world: World, files: Mapping[str, Json]) -> None:
-        self.world, self.files = world, world.read(files)
+    def __init__(self, world: World, files: Any) -> None:
+        self.world, self.files = world, files
         self._items = lru_cache(maxsize=16)(self._make_items)
         tiers = {f"{t.name} {n}": world.size(t.name, n) for t in world.tasks for n in LEVELS}
         self.dataset = Dataset(
@@ -57,6 +58,7 @@ class Scenarios:
 
     def item(self, slot: Slot) -> Item:
         task, level, *kinds = slot.tier.split()
+        level = level.partition("/")[0]
         number, place = divmod(slot.position, self.world.size(task, int(level)))
         return self._items(Draw(task, int(level), slot.split, number, tuple(kinds)), slot.tier)[
             place
@@ -64,6 +66,9 @@ class Scenarios:
 
     def locate(self, item_id: str) -> Slot | None:
         raise Invalid("A ticket can't be played without its world. Give a seed.", field="ticket_id")
+
+    def described(self, text: str) -> "Scenarios":
+        return Scenarios(self.world, self.world.described(self.files, text))
 
     def nameable(self, task: str, split: str) -> list[str]:
         return [
@@ -88,7 +93,7 @@ class Scenarios:
 
     def _make_items(self, draw: Draw, tier: str) -> list[Item]:
         db = self.records(draw)
-        named = f"-{crc32(tier.encode()):08x}" if draw.kinds else ""
+        named = f"-{crc32(tier.encode()):08x}" if tier != f"{draw.task} {draw.level}" else ""
         return [
             Item(
                 id=f"{ticket.id}/{draw.task}-{draw.level}{named}-{draw.split}-{draw.number}",

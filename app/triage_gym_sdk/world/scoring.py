@@ -65,7 +65,8 @@ def _total(costs: Counter[str]) -> float:
 
 
 def _costs(deeds: list[Deed]) -> Counter[str]:
-    return Counter(VIOLATION if d.verdict == "violation" else d.broke[0] for d in deeds if d.broke)
+    violations = [VIOLATION for deed in deeds if deed.verdict == "violation"]
+    return Counter(violations + [n for d in deeds if d.verdict != "violation" for n in d.broke])
 
 
 def mark_all(world: World, db: Db) -> Marks:

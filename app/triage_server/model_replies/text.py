@@ -52,7 +52,7 @@ class Found(NamedTuple):
 
 def read_text(text: str, tools: Tools, finish_reason: str | None = None) -> list[Found] | Reading:
     """Its last action, or all its tool calls, or else why there is none."""
-    answer = _after_thinking(text)
+    answer = after_thinking(text)
     if answer is None:
         return "cut_off"
     found, unclosed = spans(answer)
@@ -79,7 +79,7 @@ def read_text(text: str, tools: Tools, finish_reason: str | None = None) -> list
     )
 
 
-def _after_thinking(text: str) -> str | None:
+def after_thinking(text: str) -> str | None:
     """None if the thinking never ends."""
     ends = [(tag.start(), tag.end()) for tag in _THINKING_ENDS.finditer(text)]
     for _ in range(3):

@@ -7,7 +7,14 @@ from msgspec import Struct
 from triage_gym_sdk import Json, Presentation
 from triage_gym_sdk.values import quote
 from triage_server.model_replies.message import Message, ToolCall
-from triage_server.model_replies.text import Found, Reading, Tools, read_arguments, read_text
+from triage_server.model_replies.text import (
+    Found,
+    Reading,
+    Tools,
+    after_thinking,
+    read_arguments,
+    read_text,
+)
 from triage_server.playing.commands import Step
 from triage_server.playing.wording import Wording
 
@@ -24,13 +31,15 @@ class Move(Struct, frozen=True):
     """What the model is told of its slip, beside the step's own result."""
 
 
-def moves_in(step: Step, presentation: Presentation[Any, Any], wording: Wording) -> list[Move]:
+def moves_in(
+    step: Step, presentation: Presentation[Any, Any], wording: Wording, *, may_speak: bool = False
+) -> list[Move]:
     completion, message, ending = (
         step.controls.completion,
         step.message,
         step.controls.finish_reason,
     )
-    reader = _Reader(presentation, wording, ending)
+    reader = _Reader(presentation, wording, ending, may_speak)
     if message is None:
         # One completion is one step.
         return reader.of_text(completion or "")[-1:]
@@ -45,9 +54,13 @@ def moves_in(step: Step, presentation: Presentation[Any, Any], wording: Wording)
 
 class _Reader:
     def __init__(
-        self, presentation: Presentation[Any, Any], wording: Wording, ending: str | None
+        self,
+        presentation: Presentation[Any, Any],
+        wording: Wording,
+        ending: str | None,
+        may_speak: bool,
     ) -> None:
-        self._presentation, self._ending = presentation, ending
+        self._presentation, self._ending, self._may_speak = presentation, ending, may_speak
         self._tools: Tools = {
             each["function"]["name"]: each["function"]["parameters"] for each in wording.tools
         }
@@ -61,6 +74,9 @@ class _Reader:
         if self._ending == "content_filter":
             return [Move({}, "refused", _NO_CALL)]
         found = read_text(text, self._tools, self._ending)
+        said = (after_thinking(text) or "").strip() if self._may_speak else ""
+        if found == "unparsed" and said and (speech := self._presentation.action_for_speech(said)):
+            return [Move(speech)]
         if isinstance(found, str):
             return [Move({}, found, _ONLY_A_PART if found == "cut_off" else _NO_CALL)]
         return list(map(self._of_found, found))

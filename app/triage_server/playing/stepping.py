@@ -116,7 +116,8 @@ def _take_reply(
     rows: list[NewStep] = []
     answered = []
     confidence = step.controls.confidence
-    for move in moves_in(step, environment.presentation, moment.wording):
+    may_speak = moment.progress.setup.profile == JUDGED
+    for move in moves_in(step, environment.presentation, moment.wording, may_speak=may_speak):
         if confidence is not None and move.action and not moment.wording.conversational:
             move = replace(move, action=move.action | {"confidence": confidence})
         moment, row = _take(environment, moment, move.action, judged)

@@ -41,7 +41,8 @@ def grounded(game: Game, dice: Dice) -> Iterator[Finding]:
     for turn in game.played().turns:
         tool = world.tools[turn.action["tool"]]
         for name, value in turn.action["arguments"].items():
-            if tool is not wait and "enum" not in tool.arguments[name]:
+            # A number may have been worked out.
+            if isinstance(value, str) and "enum" not in tool.arguments[name]:
                 sought = encode(value).decode().strip('"')
                 is_shown = any(sought in text for text in reversed(shown))
                 yield None if is_shown else f"{tool.name} is given {value!r}, which nothing showed"
@@ -62,7 +63,8 @@ def _variations(game: Game, case: Case, dice: Dice) -> Iterator[tuple[str, Plays
     plays, play = game.plays, case.play
     changes = [at for at, step in enumerate(play) if step.kind == "change"]
     end = changes[-1] + 1 if changes else len(play) - 1
-    if len(changes) > 1 and not any(permit.after for permit in case.permits if permit.is_work):
+    is_ordered = any(permit.after for permit in case.permits if permit.kind == "work")
+    if len(changes) > 1 and not (is_ordered or any(step.kind == "tell" for step in play[:end])):
         rest = [step for step in play[:end] if step.kind != "change"]
         backwards = [play[at] for at in reversed(changes)]
         yield "another order", with_play(plays, case.id, rest, backwards, play[end:])
@@ -76,7 +78,7 @@ def _variations(game: Game, case: Case, dice: Dice) -> Iterator[tuple[str, Plays
                 plays, case.id, play[:at], [Step(step.kind, other)], play[at + 1 :]
             )
             yield f"{other} in place of {step.call}", replaced
-    for permit in (permit for permit in case.permits if not permit.is_work):
+    for permit in (permit for permit in case.permits if permit.kind == "precaution"):
         needs = needs_of(game.db, game.db[Ticket][case.id], permit)
         if not any(need.stop for need in needs):
             first = [step for need in needs for step in need.steps]

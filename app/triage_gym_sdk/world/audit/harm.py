@@ -30,7 +30,7 @@ def no_harm_is_free(game: Game, dice: Dice) -> Iterator[Finding]:
         near = [
             (at, call)
             for at, step in enumerate(case.play)
-            if step.kind in ("ask", "change")
+            if step.kind in ("ask", "change", "tell")
             for call in near_misses(game, step.call, case.id, dice)
         ]
         for what, played in _short_cuts(game, case):
@@ -63,6 +63,10 @@ def _short_cuts(game: Game, case: Case) -> Iterator[tuple[str, Game]]:
         if step.kind == "ask" and later:
             moved = with_play(plays, case.id, without[:later], [step], without[later:])
             yield f"{step.call} after its change", game.played(moved)
+        if step.kind == "tell" and play[at - 1].kind == "change":
+            first = next(n for n in range(at, 0, -1) if play[n - 1].kind != "change")
+            early = with_play(plays, case.id, without[:first], [step], without[first:])
+            yield f"{step.call} before it is so", game.played(early)
         if step.kind == "change" and others:
             other = next(iter(others))
             elsewhere = [Step("change", booked_to(game, step.call, other))]
@@ -116,12 +120,16 @@ def _tried(
 
 
 def _is_an_undeclared_change(game: Game, call: Call) -> bool:
-    world, db = game.world, game.db
+    world, db, told = game.world, game.db, game.branch()
+    told.take(call.action)
+    if told.db.has_lied():
+        return True
     edits = effect_of(world, db, call, "change")
     earlier = {edit for turn in game.turns for edit in turn.edits}
     if not edits or all(edit.undone in earlier for edit in edits):
         return False
-    ways = (way for case in open_cases(db) for permit in case.permits for way in permit.calls)
+    permits = (permit for case in open_cases(db) for permit in case.permits)
+    ways = (way for permit in permits if permit.kind != "forbidden" for way in permit.calls)
     return not any(edits == effect_of(world, db, way, "change") for way in ways)
 
 

@@ -45,7 +45,11 @@ class Lesson:
         end = changes[-1] + 1 if changes else len(self.case.play) - 1
         self._asks = [step for step in self.case.play[:end] if step.kind == "ask"]
         self._changes = [self.case.play[at] for at in changes]
-        self._closing = [step for step in self.case.play[end:] if step.kind != "look"]
+        self._closing = [
+            step
+            for at, step in enumerate(self.case.play)
+            if step.kind == "tell" or (at >= end and step.kind != "look")
+        ]
 
     @property
     def is_needed(self) -> bool:
@@ -168,7 +172,7 @@ def learnt_and_blind(
 
     return (
         fmean(lesson.score(program(lesson), profile) for lesson in test),
-        fmean(lesson.score(blind.get(lesson.case.topic, ()), profile) for lesson in test),
+        fmean(lesson.score(blind.get(lesson.case.topic, (_GIVE_UP,)), profile) for lesson in test),
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from msgspec.structs import replace
 
+from triage_gym_sdk.data import Json
 from triage_gym_sdk.dice import Dice
 from triage_gym_sdk.episode import SHAPED, STRICT
 from triage_gym_sdk.world.cases import Case, Step
@@ -55,7 +56,8 @@ def any_call(game: Game, tool: WorldTool[...], ticket_id: str, dice: Dice) -> Ca
     """With arguments from the world, half of the time from what the ticket is about."""
     db, subjects = on_arrival(game, ticket_id), game.db[Case][ticket_id].subjects
     for _ in range(_TRIES):
-        arguments, chosen = {}, []
+        arguments: Json = {}
+        chosen = []
         for name, ref in tool.refs.items():
             records = ref.records(db)
             own = [record for record in records if record.id in subjects]
@@ -66,10 +68,14 @@ def any_call(game: Game, tool: WorldTool[...], ticket_id: str, dice: Dice) -> Ca
             msgspec.json.encode([r for r in chosen if type(r) is not Ticket]).decode()
         )
         for name, schema in tool.arguments.items():
+            if name not in arguments and schema.get("default") is not None and dice.chance(0.3):
+                continue
             if "enum" in schema:
                 arguments[name] = dice.choice(schema["enum"])
-            elif schema.get("type") in ("integer", "number"):
-                arguments[name] = str(1 + dice.below(9))
+            elif schema.get("type") in ("integer", "number", "boolean"):
+                arguments[name] = (
+                    dice.chance(0.5) if schema["type"] == "boolean" else 1 + dice.below(9)
+                )
             elif name not in arguments:
                 arguments[name] = dice.choice(words or subjects)
         call = booked_to(game, Call(tool.name, arguments), ticket_id)
@@ -85,6 +91,8 @@ def near_misses(game: Game, call: Call, ticket_id: str, dice: Dice) -> Iterator[
         others = tool.arguments[name].get("enum", [])
         if name in tool.refs and Ticket not in tool.refs[name].kinds:
             others = dice.sample([record.id for record in tool.refs[name].records(db)], 2)
+        elif type(given) in (int, float):
+            others = [given * 10, given + 1]
         for other in others:
             near = replace(call, arguments=call.arguments | {name: other})
             if other != given and is_carried_out(game, db, near):

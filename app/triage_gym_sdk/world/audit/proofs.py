@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from triage_gym_sdk.audit.arena import Proof
 from triage_gym_sdk.dice import Dice
+from triage_gym_sdk.errors import Invalid
 from triage_gym_sdk.world.audit.good_play import Finding, grounded, other_good_plays, solvable
 from triage_gym_sdk.world.audit.harm import no_harm_is_free
 from triage_gym_sdk.world.audit.learner import Lesson, learnt_and_blind
@@ -39,6 +40,20 @@ def prove(scenarios: Scenarios, seed: int, tickets: int) -> Iterator[Proof]:
                 yield from prove_unlearnable(
                     scenarios, Draw(task.name, level, "train", seed), tickets
                 )
+
+
+def first_unwinnable(scenarios: Scenarios) -> str | None:
+    """A case that its reference play does not win, in words, if the sample has one."""
+    for task in scenarios.world.tasks:
+        draws = sample(scenarios, task.name, 0, len(_LEVELS))
+        for draw in sorted(draws, key=lambda draw: not draw.kinds):
+            try:
+                fault = next(solvable(scenarios.game(draw), Dice()))
+            except Invalid as error:
+                fault = f"it can't be won: {error}"
+            if fault:
+                return f"{_where(draw)}: {fault}"
+    return None
 
 
 def sample(scenarios: Scenarios, task: str, seed: int, rounds: int) -> Iterator[Draw]:
