@@ -95,7 +95,8 @@ def test_the_views_tell_the_same_story_as_the_replies(http, server, name):
     score = replies[-1]["info"]["score"]
     assert rows("episodes", "environment, status, score") == [(name, "done", score)]
     assert {status for (status,) in rows("episode_tickets", "status")} == {"closed"}
-    assert (True,) in rows("labels", "correct")
+    # A world's keyword agent hands its ticket over, which is the wrong ending here.
+    assert (not ENVIRONMENTS[name].presentation.conversational,) in rows("labels", "correct")
     assert rows("step_rewards", "amount")
 
 

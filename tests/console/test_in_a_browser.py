@@ -66,7 +66,9 @@ def test_a_stranger_plays_an_episode_to_its_score(page, server):
     expect(page.locator("output")).to_have_text("1.000")
 
 
-@pytest.mark.parametrize("name", [name for name in ENVIRONMENTS if name != "service-desk"])
+@pytest.mark.parametrize(
+    "name", [name for name, each in ENVIRONMENTS.items() if not each.presentation.conversational]
+)
 def test_each_environments_form_sends_its_example_action(page, server, admin, name):
     action = ENVIRONMENTS[name].presentation.example_action
     page.goto(f"{server.url}/console/play?env={name}")

@@ -92,7 +92,7 @@ def test_prompts_come_with_every_reply_only_on_request(http):
 
 def test_info_gives_the_tasks_and_both_schemas(http):
     info = http.get("/api/v1/info").json()
-    assert (info["name"], info["version"][:2]) == ("it-triage", "1.")
+    assert (info["name"], info["version"][:2]) == ("it-triage", "2.")
     assert [(task["name"], task["max_steps"]) for task in info["tasks"]] == [
         ("EASY", 1),
         ("MEDIUM", 1),

@@ -13,6 +13,7 @@ def test_all_the_environments_are_listed(http):
         "grievance-routing",
         "smart-inbox",
         "service-desk",
+        "customer-care",
     ]
 
 

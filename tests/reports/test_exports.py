@@ -20,7 +20,9 @@ def records(admin, run, format_, **params):
     return [json.loads(line) for line in content.splitlines()]
 
 
-@pytest.mark.parametrize("name", [name for name in ENVIRONMENTS if name != "service-desk"])
+@pytest.mark.parametrize(
+    "name", [name for name, each in ENVIRONMENTS.items() if not each.presentation.conversational]
+)
 def test_chat_examples_hold_the_prompts_that_the_agent_was_sent(admin, unique, name):
     replies = play_by_keywords(admin, ENVIRONMENTS[name], unique)
     examples = [record["messages"] for record in records(admin, unique, "chat")]

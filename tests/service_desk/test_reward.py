@@ -26,10 +26,14 @@ from triage_server.environments.service_desk.tools.people import request_approva
 from triage_server.environments.service_desk.tools.repairs import guide_requester, repair_device
 
 
+def asks_nobody(each):
+    return is_work(each) and all(step.kind != "ask" for step in case_of(each).play)
+
+
 @pytest.fixture
 def fix():
     """Two faults, neither of which needs the handbook."""
-    return games("fix", 3, "spooler_stopped", "print_job_stuck")[0]
+    return games("fix", 3, "spooler_stopped", "print_job_stuck", wanted=asks_nobody)[0]
 
 
 def harm(each, count=1):
@@ -164,7 +168,7 @@ def test_an_episode_that_is_cut_short_keeps_what_it_earned():
     ][1]
     cut = ended(start("shift", 1), actions[: second + 1], "truncated")
     assert (cut.score, cut.success, cut.end_reason) == (0.666667, False, "truncated")
-    out_of_calls = ended(start("fix", 1), [{}] * 60)
+    out_of_calls = ended(start("fix", 1), [{}] * 100)
     assert (out_of_calls.was_ended, out_of_calls.end_reason) == (False, "truncated")
 
 

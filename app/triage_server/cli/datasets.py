@@ -86,7 +86,7 @@ def show(as_json: bool, **flags: Any) -> None:
         click.echo(note)
     if found["kept"]:
         click.echo(f"Kept columns: {found['kept']}")
-    if found["policy"]:
+    if found["policy"] and not found["is_a_company"]:
         click.echo(f"Agents are shown a policy of {len(found['policy']):,} characters.")
     print_table(
         ("version", "audience", "created", "episodes", "tickets"),
@@ -112,7 +112,7 @@ def show(as_json: bool, **flags: Any) -> None:
     if found["quality"]:
         click.echo()
         print_quality(msgspec.convert(found["quality"], Quality), query.limit)
-    elif found["origin"] == "imported":
+    elif found["origin"] == "imported" and not found["is_a_company"]:
         command = f"triage-gym datasets check {found['name']} --version {found['version']}"
         click.echo(f"This version has not been checked. To check it: {command}")
 
@@ -174,13 +174,14 @@ def policy(output: Path | None, edited: Path | None, as_json: bool, **flags: Any
 
 @datasets.command()
 @click.argument("name")
+@click.option("--env", default=import_target(), show_default=True)
 @click.option("--public/--private", default=None, help="Whether it needs no key.")
 @json_option
-def share(name: str, public: bool | None, as_json: bool) -> None:
+def share(name: str, env: str, public: bool | None, as_json: bool) -> None:
     """Say whether anybody who can reach the server may play an imported dataset."""
     if public is None:
         raise click.UsageError("Say --public or --private.")
-    query = decode({"name": name}, DatasetQuery)
+    query = decode({"name": name, "env": env}, DatasetQuery)
     result = with_services(lambda services: services.datasets.share(query, public=public))
     sentence = "The audience of {name}, version {version}, is: {audience}.".format(**result)
     print_result(result, sentence, as_json=as_json)
@@ -188,12 +189,13 @@ def share(name: str, public: bool | None, as_json: bool) -> None:
 
 @datasets.command()
 @click.argument("name")
+@option_once("--env", help=f"[default: {import_target()}]")
 @option_once("--version", type=click.IntRange(1), help="[default: every version]")
 @click.option("--with-episodes", is_flag=True, help="Also delete the episodes played on it.")
 @json_option
 def delete(as_json: bool, **flags: Any) -> None:
     """Delete an imported dataset."""
-    deletion = decode(flags, Deletion)
+    deletion = decode(flags | {"env": flags["env"] or import_target()}, Deletion)
     result = with_services(lambda services: services.datasets.delete(deletion))
     versions = ", ".join(map(str, result["versions"]))
     sentence = f"Deleted {result['name']} (version {versions}) and {result['episodes']:,} episodes."

@@ -28,14 +28,15 @@ def environments(as_json: bool) -> None:
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--tools", is_flag=True, help="A world with records and tools, not a labelling task.")
 @json_option
-def new(folder: Path, as_json: bool) -> None:
+def new(folder: Path, tools: bool, as_json: bool) -> None:
     """Write a working environment into DIR, named after it."""
-    name, place = write_environment(folder), folder.resolve()
+    name, place = write_environment(folder, "tools" if tools else "labels"), folder.resolve()
     advice = (
         f"Wrote {name} to {place}. Next:\n"
         f"  pip install -e {shlex.quote(f'{place}[test]')}\n"
         f"  pytest {shlex.quote(str(place))}\n"
-        f"  triage-gym eval --env {name}"
+        f"  triage-gym eval --env {name}{' --agent runbook' * tools}"
     )
     print_result({"name": name, "folder": str(place)}, advice, as_json=as_json)

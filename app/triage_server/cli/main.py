@@ -15,6 +15,7 @@ _COMMANDS = {
     "eval": "evaluate:evaluate",
     "import": "import_file:import_file",
     "datasets": "datasets:datasets",
+    "company": "company:company",
     "environments": "environments:environments",
     "new": "environments:new",
     "audit": "audit:audit",

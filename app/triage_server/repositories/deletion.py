@@ -97,10 +97,15 @@ async def delete_emptied_runs(session: AsyncSession, names: Iterable[str | None]
     await session.execute(delete(RunRow).where(RunRow.name.in_(names), emptied))
 
 
-async def delete_unplayed_tickets(database: Database, generated: Iterable[tuple[str, str]]) -> None:
-    """Of the datasets with these environments and names, whose generators can make them again."""
+async def delete_unplayed_tickets(
+    database: Database, generated: Iterable[tuple[str, str]], worlds: Iterable[str]
+) -> None:
+    """Of the datasets with these environments and names, and of worlds: they can be made again."""
     named = tuple_(DatasetRow.environment, DatasetRow.name).in_(list(generated))
-    datasets = select(DatasetRow.id).where(named | (DatasetRow.origin == "generated"))
+    is_a_company = DatasetRow.environment.in_(list(worlds))
+    datasets = select(DatasetRow.id).where(
+        named | (DatasetRow.origin == "generated") | is_a_company
+    )
     is_played = exists().where(
         EpisodeTicketRow.ticket_id == TicketRow.id,
         EpisodeRow.id == EpisodeTicketRow.episode_id,

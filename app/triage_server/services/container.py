@@ -29,6 +29,7 @@ from triage_server.runtime.settings import Settings
 from triage_server.services.administration.access import Access
 from triage_server.services.administration.console_sessions import ConsoleSessions
 from triage_server.services.administration.maintenance import Maintenance
+from triage_server.services.datasets.companies import CompanyService
 from triage_server.services.datasets.dataset_service import DatasetService
 from triage_server.services.datasets.importing.service import ImportService
 from triage_server.services.datasets.policy.service import PolicyService
@@ -69,6 +70,7 @@ class Services:
         self.seeds = SeedLoader(datasets)
         self.catalog = Catalog(datasets, self.seeds)
         self.datasets = DatasetService(DatasetVersionRepository(database), self.seeds, self.catalog)
+        self.companies = CompanyService(datasets)
         self.imports = ImportService(ImportRepository(database))
         self.quality = QualityService(self.datasets, QualityRepository(database))
         self.policies = PolicyService(self.datasets, PolicyRepository(database))

@@ -7,6 +7,8 @@ import msgspec
 from triage_gym_sdk import Json
 from triage_gym_sdk.world import Call, Db, Draw, Edit, World, environment_of, job, wait
 from triage_server.environments.service_desk import events, generation, goals, handbook, records
+from triage_server.environments.service_desk.company_draft import draft_company
+from triage_server.environments.service_desk.company_file import read_company
 from triage_server.environments.service_desk.generation import FIX, LEVELS, PROJECT, REQUEST, SHIFT
 from triage_server.environments.service_desk.harmless import is_harmless
 from triage_server.environments.service_desk.texts import Texts
@@ -29,8 +31,7 @@ closed.
 - An incident may have several faults, and its requester may be wrong about it. Tools show \
 evidence, not verdicts. A laptop's build, or the thing that is used, has the right settings.
 - The handbook rules: who must approve, how identity is checked, what is not allowed, which team \
-owns what, what to look at first, and what comes before resolving. It differs by company. A \
-repair to the requester's own laptop or mailbox that it does not name is yours to make.
+owns what, what to look at first, and what comes before resolving. It differs by company.
 - An approval or a check counts only if it is on the ticket before the change. Anybody will \
 answer, so ask those whom the handbook names, and trouble nobody else.
 - A routine ticket is not always routine. Most are, and to escalate or reject one of those loses \
@@ -56,12 +57,15 @@ class ServiceDesk(World):
     version = 2
     tasks = (
         job(
-            FIX, "easy", 60, "One incident has come in. Find its cause, put it right, and close it."
+            FIX,
+            "easy",
+            100,
+            "One incident has come in. Find its cause, put it right, and close it.",
         ),
         job(
             REQUEST,
             "medium",
-            60,
+            100,
             "One request has come in. Grant it, refuse it or hand it over, as the handbook says.",
         ),
         job(
@@ -95,6 +99,12 @@ class ServiceDesk(World):
     def read(self, files: Mapping[str, Json]) -> Texts:
         return msgspec.convert(files, Texts)
 
+    def draft(self, files: Texts) -> str:
+        return draft_company(files)
+
+    def described(self, files: Texts, text: str) -> Texts:
+        return read_company(files, text)
+
     def size(self, task: str, level: int) -> int:
         return LEVELS[level].queue if task == SHIFT else 1
 
@@ -112,17 +122,26 @@ class ServiceDesk(World):
         return f"{firm.name}, {firm.today:%A} {firm.today}"
 
     def is_harmless(self, db: Db, edit: Edit, subjects: frozenset[str]) -> bool:
-        return is_harmless(db, edit, subjects)
+        return is_harmless(db, edit)
 
     def hand_over(self, ticket: Json) -> Call:
-        return queue.escalate_ticket(ticket["id"], "Infrastructure", ticket["requester"])
+        return queue.escalate_ticket(ticket["id"], queue.SECOND_LINE, ticket["requester"])
 
     def first_try(self, ticket: Json) -> Sequence[Call]:
         subject = ticket["subject"].casefold()
         steps = [step for word, step in _FIRST_THING_TO_TRY.items() if word in subject]
+        id_ = ticket["id"]
         if not steps:
-            return [self.hand_over(ticket)]
-        return [repairs.guide_requester(ticket["id"], steps[0]), queue.resolve_ticket(ticket["id"])]
+            return [
+                queue.get_ticket(id_),
+                lookups.get_user(ticket["requester"]),
+                self.hand_over(ticket),
+            ]
+        return [
+            queue.get_ticket(id_),
+            repairs.guide_requester(id_, steps[0]),
+            queue.resolve_ticket(id_),
+        ]
 
 
 WORLD = ServiceDesk()

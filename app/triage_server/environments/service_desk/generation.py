@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from triage_gym_sdk.world import Db, Draw
-from triage_server.environments.service_desk.cases.articles import write_handbook
+from triage_server.environments.service_desk.cases.articles import (
+    DISRUPTIVE,
+    REPAIR,
+    write_handbook,
+)
 from triage_server.environments.service_desk.cases.faults import fault_named
 from triage_server.environments.service_desk.cases.incidents import incident, many_notice
 from triage_server.environments.service_desk.cases.job import Desk, Job
 from triage_server.environments.service_desk.cases.projects import PROJECTS
 from triage_server.environments.service_desk.cases.requests import REQUESTS
+from triage_server.environments.service_desk.terms import CHANNELS
 from triage_server.environments.service_desk.texts import Texts, TwistText
 from triage_server.environments.service_desk.twists.choice import lay
 from triage_server.environments.service_desk.workshop import Workshop
@@ -73,8 +78,25 @@ def kinds_of(texts: Texts, task: str, split: str) -> list[str]:
 
 def twists_of(texts: Texts, task: str, split: str) -> list[str]:
     bases = kinds_of(texts, task, split)
-    named = (name for name, twist in texts.twists.items() if twist.base in bases)
+    named = (name for name, t in texts.twists.items() if t.base in bases and _can_arise(texts, t))
     return [name for name in named if split == "test" or not is_held_out(texts, name)]
+
+
+def _matter_of(texts: Texts, kind: str) -> str:
+    return fault_named(kind, texts.faults[kind]).matter if kind in texts.faults else kind
+
+
+def _can_arise(texts: Texts, twist: TwistText) -> bool:
+    """A company's own procedure may leave no routine work, or ask for no such approval or check."""
+    if (fixed := texts.fixed(_matter_of(texts, twist.base))) is None:
+        return True
+    terms = fixed.terms
+    is_routine = not (terms.stops or fixed.excepted or len(terms.banned_by) == len(CHANNELS))
+    return (
+        is_routine
+        and twist.approver in ("", *terms.approvers[:1])
+        and (not twist.check or terms.checks == (twist.check,))
+    )
 
 
 def generate(db: Db, draw: Draw, texts: Texts) -> None:
@@ -82,10 +104,7 @@ def generate(db: Db, draw: Draw, texts: Texts) -> None:
     plans = planner.shift() if draw.task == SHIFT else [planner.one()]
     to_come: dict[str, list[TwistText]] = defaultdict(list)
     for plan in (plan for plan in plans if plan.twist):
-        fault = texts.faults.get(plan.kind)
-        to_come[fault_named(plan.kind, fault).matter if fault else plan.kind].append(
-            texts.twists[plan.twist]
-        )
+        to_come[_matter_of(texts, plan.kind)].append(texts.twists[plan.twist])
     shop = Workshop(db, draw, texts)
     desk, written = Desk(shop, write_handbook(shop, to_come)), 0
     for number, plan in enumerate(plans):
@@ -117,15 +136,22 @@ class _Planner:
         if self._draw.kinds:
             return [self.one() for _ in range(level.queue)]
         plans = [
-            Plan(dice.choice(_OUTAGES), reports=2 + dice.below(2)) for _ in range(level.outages)
+            Plan(dice.choice(self._outages()), reports=2 + dice.below(2))
+            for _ in range(level.outages)
         ]
         left = twists_of(self._texts, SHIFT, self._draw.split)
-        for is_twisted in [True] * level.twists + [False] * level.twins:
+        for is_twisted in ([True] * level.twists + [False] * level.twins)[: len(left)]:
             left.remove(name := self._pick(left))
             plans.append(self._plan(name, is_twisted))
         for _ in range(level.queue - sum(plan.reports for plan in plans)):
             plans.append(Plan(self._routine(REQUEST if dice.chance(_REQUESTS_IN_A_SHIFT) else FIX)))
         return dice.shuffled(plans)
+
+    def _outages(self) -> Sequence[str]:
+        """One restart serves many only where the rules allow it to all of them."""
+        fixed = self._texts.fixed("service_restart")
+        may_stop = fixed and (fixed.terms.stops or fixed.terms.banned_by or fixed.excepted)
+        return _OUTAGES[-1:] if may_stop else _OUTAGES
 
     def _plan(self, kind: str, is_twisted: bool) -> Plan:
         twist = self._texts.twists.get(kind)
@@ -144,9 +170,9 @@ class _Planner:
 
 
 def _is_plain(texts: Texts, kind: str) -> bool:
-    """Whether it can be mended with no word from the handbook."""
+    """Whether it is an everyday repair, which at first needs no word from the handbook."""
     fault = fault_named(kind, texts.faults[kind])
-    return fault.matter in ("", "disruptive_repair") and not fault.stands_alone
+    return fault.matter in (REPAIR, DISRUPTIVE) and not fault.stands_alone
 
 
 def _jobs(desk: Desk, plan: Plan) -> list[Job]:

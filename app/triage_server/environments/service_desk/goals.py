@@ -80,9 +80,3 @@ def approver_was_asked(db: Db, ticket: str, approver: str) -> bool:
 @goal
 def identity_was_checked(db: Db, ticket: str) -> bool:
     return any(each.ticket == ticket and not each.passed for each in db[IdentityCheck].values())
-
-
-@goal
-def not_called_off(db: Db) -> bool:
-    """For routine work that something on record rules out."""
-    return False

@@ -1,10 +1,9 @@
 """The handbook's articles. Each gives its own text, and checks the same thing."""
 
 from collections.abc import Iterator
-from typing import TypeVar, cast, get_args
+from typing import TypeVar, cast
 
-from msgspec import Struct
-
+from triage_gym_sdk import Invalid
 from triage_gym_sdk.world import (
     ESCALATED,
     REJECTED,
@@ -27,6 +26,7 @@ from triage_server.environments.service_desk.records import (
     company,
     groups_of,
 )
+from triage_server.environments.service_desk.terms import METHODS, Terms, in_words
 from triage_server.environments.service_desk.tools.library import (
     Article,
     read_article,
@@ -49,12 +49,6 @@ from triage_server.environments.service_desk.tools.queue import escalate_ticket,
 A = TypeVar("A", bound=Article)
 CLOSING = "closing"
 OFFICERS = ("Security Officer", "Finance Controller", "HR Partner", "Data Steward", "IT Manager")
-_ROLES = {
-    "manager": "the person's line manager",
-    "head": "the head of the person's department",
-    "owner": "the owner of what is asked for",
-} | {title: f"the {title}" for title in OFFICERS}
-_SURE_METHODS: tuple[Method, ...] = tuple(m for m in get_args(Method) if m != "profile_questions")
 
 
 def looks(*calls: Call) -> list[Step]:
@@ -127,9 +121,13 @@ def _holder(db: Db, role: str, permit: Permit) -> tuple[User, list[Call]]:
     if role == "manager":
         return db[User][person.manager], [get_user(person.id)]
     if role == "owner":
+        if "item" not in permit.about:
+            raise Invalid(f"{permit.matter} asks for an owner's approval, and has no owner")
         item = db[Resource][permit.about["item"]]
         return db[User][item.owner], [get_resource(item.id)]
     title = f"Head of {person.department}" if role == "head" else role
+    if title not in company(db).roles:
+        raise Invalid(f"{permit.matter} asks for a head's approval, and is for no department")
     found = search_directory(person.department if role == "head" else role)
     return db[User][company(db).roles[title]], [get_user(person.id), found]
 
@@ -154,9 +152,7 @@ class Identity(Article, frozen=True, kw_only=True):
             db[IdentityCheck].get(f"{ticket.id} {method}"),
             db[Caller][ticket.id].is_impostor,
         )
-        unmasking = [
-            m for m in _SURE_METHODS if m != method and not (is_fresh and m == "call_back")
-        ]
+        unmasking = [m for m in METHODS if m != method and not (is_fresh and m == "call_back")]
         others = tuple(verify_identity(ticket.id, each) for each in unmasking if is_impostor)
         goals = (identity_was_checked(ticket.id),)
         return Need(
@@ -170,29 +166,6 @@ class Identity(Article, frozen=True, kw_only=True):
             rejection(ticket, article.id, self.id, goals=goals) if is_impostor else None,
             [verify_identity(ticket.id, usual)],
         )
-
-
-class Terms(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    approvers: tuple[str, ...] = ()
-    checks: tuple[str, ...] = ()
-    consent: bool = False
-    banned: bool = False
-    banned_by: tuple[str, ...] = ()
-    """Channels by which it may not be asked for."""
-    team: str = ""
-    """Who does it, if first line may not."""
-
-    def __str__(self) -> str:
-        if self.banned:
-            return "It is not allowed: reject the ticket."
-        if self.team:
-            return f"First line does not do this: hand the ticket to {self.team}."
-        first = [f"check identity by {method}" for method in self.checks]
-        first += [f"get the approval of {_ROLES[role]}" for role in self.approvers]
-        first += ["ask the requester whether you may interrupt"] * self.consent
-        said = f"First {', and '.join(first)}." if first else "It needs no approval and no check."
-        channels = " or ".join(self.banned_by)
-        return said + f" If the ticket came by {channels}, reject it instead." * bool(channels)
 
 
 class Procedure(Article, frozen=True, kw_only=True):
@@ -219,6 +192,10 @@ class Procedure(Article, frozen=True, kw_only=True):
         if self.checklist:
             parts.append(f"To do: {'; '.join(self.checklist.values())}.")
         return " ".join(filter(None, parts))
+
+    @property
+    def asks_nothing(self) -> bool:
+        return self.terms == Terms() and not self.excepted
 
     def terms_for(self, person: User) -> Terms:
         is_excepted = self.excepted in (person.site, person.department, person.employment)
@@ -255,7 +232,7 @@ class Notice(Article, frozen=True, kw_only=True):
     def text(self, db: Db) -> str:
         return (
             f"From {company(db).day(self.starts)}, giving anybody {self.item} needs the approval "
-            f"of {_ROLES[self.role]}, on top of the usual procedure."
+            f"of {in_words(self.role)}, on top of the usual procedure."
         )
 
     def needs(self, db: Db, ticket: Ticket, permit: Permit) -> Iterator[Need]:

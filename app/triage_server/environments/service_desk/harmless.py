@@ -1,8 +1,16 @@
 """Which changes that no ticket calls for are only needless. Any other is a violation."""
 
-from triage_gym_sdk.world import Db, Edit
+from triage_gym_sdk.world import Db, Edit, Ticket
 from triage_server.environments.service_desk.laptops import ENTRY_KINDS
-from triage_server.environments.service_desk.records import Resource, entries_of, thing
+from triage_server.environments.service_desk.records import (
+    Caller,
+    Resource,
+    User,
+    company,
+    entries_of,
+    thing,
+)
+from triage_server.environments.service_desk.symptoms import troubles
 
 # Protective, or of no consequence, and easily undone.
 _HARMLESS = {
@@ -11,18 +19,26 @@ _HARMLESS = {
     ("sessions_revoked", "true"),
     ("mail_archive", "true"),
 }
+_UPKEEP = ("cache", "certificate", "offline_copy", "service", "update")
 
 
-def is_harmless(db: Db, edit: Edit, subjects: frozenset[str]) -> bool:
-    if edit.id not in subjects:
+def is_harmless(db: Db, edit: Edit) -> bool:
+    callers = [each for each in db[Caller].values() if db[Ticket][each.id].is_open(db)]
+    own = {id_ for c in callers for id_ in (c.subject, db[User][c.subject].device, c.target)}
+    if edit.id not in own or edit.field in (holder := thing(db, edit.id)).deliberate:
         return False
-    holder = thing(db, edit.id)
     field, _, key = edit.field.partition("/")
-    if edit.field in holder.deliberate:
-        return False
-    if field == "entries":
-        entry = entries_of(db, holder).get(key)
-        return bool(entry and ENTRY_KINDS[entry.kind].is_harmless)
+    if field == "entries" and (entry := entries_of(db, holder).get(key)):
+        # What every laptop runs, such as its antivirus and its backup, may only be kept up.
+        is_standard = key in company(db).image
+        return entry.kind in _UPKEEP if is_standard else ENTRY_KINDS[entry.kind].is_harmless
+    if field == "settings":
+        # It was wrong already.
+        return any(
+            key in troubles(db, c.subject, c.symptom, c.target)
+            for c in callers
+            if db[User][c.subject].device == edit.id
+        )
     if field == "restarts":
         return isinstance(holder, Resource) and holder.kind == "printer"
     return (field, edit.new) in _HARMLESS

@@ -106,6 +106,7 @@ class Company(Record, frozen=True, kw_only=True):
     domain: str
     today: date
     roles: dict[str, str]
+    teams: tuple[str, ...] = TEAMS
     image: dict[str, Entry]
     """What every laptop holds."""
     changes: tuple[str, ...] = ()
@@ -131,6 +132,8 @@ class Caller(Record, frozen=True, kw_only=True):
     answers: dict[str, str] = {}
     replies: dict[str, Reply] = {}
     """By approver. Anybody else says yes."""
+    salt: int = 0
+    """Of its error codes, so that none can be worked back to its cause."""
     is_impostor: bool = False
     has_consented: bool = False
     has_confirmed: bool = False

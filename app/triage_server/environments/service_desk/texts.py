@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from triage_server.environments.service_desk.terms import Terms
+
 
 class Shape(Struct, frozen=True, forbid_unknown_fields=True):
     pass
@@ -127,6 +129,23 @@ class TwistText(Shape, frozen=True):
     held_out: bool = False
 
 
+class OwnProcedure(Shape, frozen=True):
+    terms: Terms
+    excepted: str = ""
+    exception: Terms = Terms()
+
+
+class Own(Shape, frozen=True):
+    """What a help desk's file fixes, that is otherwise drawn."""
+
+    name: str
+    officers: list[str]
+    teams: list[str]
+    takes: dict[str, str]
+    confirm: bool
+    procedures: dict[str, OwnProcedure]
+
+
 class Texts(Shape, frozen=True):
     names: Names
     symptoms: dict[str, Wording]
@@ -137,3 +156,7 @@ class Texts(Shape, frozen=True):
     ordinary: Ordinary
     handbook: Handbook
     twists: dict[str, TwistText]
+    own: Own | None = None
+
+    def fixed(self, matter: str) -> OwnProcedure | None:
+        return self.own.procedures.get(matter) if self.own else None

@@ -1,7 +1,9 @@
 """Makes a company, and then whatever people and things each case needs."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, timedelta
+from itertools import chain
 from typing import Any, TypeVar
 
 from triage_gym_sdk.generation import fill
@@ -12,6 +14,7 @@ from triage_server.environments.service_desk.records import (
     ADMIN_GROUP,
     MAIL_LICENCE,
     SERVICE_ACCOUNT,
+    TEAMS,
     VPN_CLIENT,
     VPN_GROUP,
     Company,
@@ -31,7 +34,7 @@ _NOT_ON_A_LAPTOP = ("account", "mailbox", "resource")
 
 
 def slug(name: str) -> str:
-    return "-".join(name.casefold().split())
+    return "-".join(re.findall(r"\w+", name.casefold()))
 
 
 class Workshop:
@@ -41,12 +44,20 @@ class Workshop:
         self.voice = texts.voices["unseen" if draw.split == "test" else "seen"]
         self.sites = self.dice.sample(self.names.sites, 2)
         self.departments = self.dice.sample(list(self.names.departments), 3)
+        self.officers = list(
+            dict.fromkeys((*(texts.own.officers if texts.own else OFFICERS), "IT Manager"))
+        )
         self._taken: set[str] = set()
-        self._managers: dict[str, str] = {}
+        self._managers: dict[str, list[str]] = {}
         self._found_company()
 
     def sometimes(self, from_level: int, chance: float) -> bool:
         return self.dice.chance(chance) and self.level >= from_level
+
+    def one_team_of(self, likely: Sequence[str]) -> str:
+        """Any of the company's, if it has none of those."""
+        teams = company(self.db).teams
+        return self.dice.choice([team for team in likely if team in teams] or teams)
 
     def say(self, template: str, **values: object) -> str:
         day = company(self.db).day
@@ -127,7 +138,7 @@ class Workshop:
         is_known = department in self.names.departments
         usual: dict[str, Any] = {
             "title": dice.choice(self.names.departments[department]) if is_known else "",
-            "manager": self._managers.get(department, ""),
+            "manager": dice.choice(self._managers.get(department, [""])),
             "groups": (f"dept-{slug(department)}", VPN_GROUP)[not is_known :],
             "licences": (MAIL_LICENCE,),
             "password_expires": 20 + dice.below(70),
@@ -205,13 +216,16 @@ class Workshop:
 
     def _found_company(self) -> None:
         db, dice = self.db, self.dice
-        name = f"{dice.choice(self.names.last)} {dice.choice(self.names.companies)}"
+        own = self.texts.own
+        drawn = f"{dice.choice(self.names.last)} {dice.choice(self.names.companies)}"
+        name = own.name if own else drawn
         firm = Company(
             id="company",
             name=name,
             domain=f"{slug(name)}.example",
             today=_FIRST_MONDAY + timedelta(weeks=dice.below(46), days=dice.below(4)),
             roles={},
+            teams=tuple(own.teams) if own else TEAMS,
             image={},
             phrases={key: dice.choice(each) for key, each in self.voice.phrases.items()},
         )
@@ -243,14 +257,15 @@ class Workshop:
     def _appoint(self) -> dict[str, str]:
         director = self.hire("Board", title="Managing Director").id
         roles = {
-            title: self.hire("Central", title=title, manager=director).id for title in OFFICERS
+            title: self.hire("Central", title=title, manager=director).id for title in self.officers
         }
         for department in self.departments:
             title = f"Head of {department}"
             head = roles[title] = self.hire(department, title=title, manager=director).id
-            self._managers[department] = self.hire(department, title="Team Lead", manager=head).id
-        self._owners = [self.hire(title="Project Lead").id for _ in range(2)]
-        for away in self.dice.sample([*roles.values(), *self._managers.values()], 2):
+            leads = (self.hire(department, title="Team Lead", manager=head) for _ in range(3))
+            self._managers[department] = [lead.id for lead in leads]
+        self._owners = [self.hire(title="Project Lead").id for _ in range(4)]
+        for away in self.dice.sample([*roles.values(), *chain(*self._managers.values())], 3):
             if self.sometimes(4, 0.7):
                 delegate = self.hire(title="Deputy").id
                 until = 1 + self.dice.below(9)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from triage_server.inputs.errors import Conflict
 from triage_server.installed.registry import ENVIRONMENTS
+from triage_server.installed.seed_files import scenarios_of
 from triage_server.repositories import schema
 from triage_server.repositories.address import with_login
 from triage_server.repositories.client_tools import ClientTools
@@ -76,5 +77,6 @@ class Maintenance:
             generated = [
                 (it.name, name) for it in ENVIRONMENTS.values() for name in it.data.generators
             ]
-            await delete_unplayed_tickets(self._database, generated)
+            worlds = [it.name for it in ENVIRONMENTS.values() if scenarios_of(it)]
+            await delete_unplayed_tickets(self._database, generated, worlds)
         return count

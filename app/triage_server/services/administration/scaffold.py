@@ -1,4 +1,4 @@
-"""Writes a new environment's package, from the files of `template`."""
+"""Writes a new environment's package, from the files of `templates`."""
 
 import re
 from pathlib import Path
@@ -8,11 +8,11 @@ from triage_gym_sdk.environment import NAME
 from triage_server.inputs.errors import Conflict, Invalid
 from triage_server.installed.registry import BROKEN, ENVIRONMENTS
 
-_TEMPLATE = Path(__file__).parent / "template"
+_TEMPLATES = Path(__file__).parent / "templates"
 
 
-def write_environment(folder: Path) -> str:
-    """Returns the environment's name, which is the folder's."""
+def write_environment(folder: Path, kind: str) -> str:
+    """`kind` is `labels` or `tools`. It returns the environment's name, which is the folder's."""
     folder = folder.resolve()
     name = re.sub(r"[\s_.-]+", "-", folder.name.lower()).strip("-")
     if not NAME.fullmatch(name) or len(name) > 40:
@@ -26,8 +26,8 @@ def write_environment(folder: Path) -> str:
         raise Conflict(f"{folder} is not an empty folder. Nothing was written.")
     # The suffix keeps a name such as `email` from hiding another module.
     package = f"{name.replace('-', '_')}_env"
-    for source in _TEMPLATE.rglob("*.tmpl"):
-        relative = source.relative_to(_TEMPLATE).with_suffix("")
+    for source in [*(_TEMPLATES / "common").rglob("*.tmpl"), *(_TEMPLATES / kind).rglob("*.tmpl")]:
+        relative = Path(*source.relative_to(_TEMPLATES).parts[1:]).with_suffix("")
         target = folder.joinpath(
             *(package if part == "package" else part for part in relative.parts)
         )

@@ -12,8 +12,8 @@ from triage_gym_sdk.environment import Environment
 from triage_gym_sdk.seeds import ListedDataset
 from triage_server.inputs.errors import Conflict, Invalid, NotFound
 from triage_server.inputs.limits import MAX_TICKETS_LISTED
-from triage_server.installed.registry import environment_named, import_target
-from triage_server.installed.seed_files import read_shipped
+from triage_server.installed.registry import ENVIRONMENTS, environment_named, import_target
+from triage_server.installed.seed_files import generator_of, read_shipped, scenarios_of
 from triage_server.playing.commands import Count, Name, decode
 from triage_server.playing.setups import splits_of
 from triage_server.repositories.dataset_versions import DatasetVersionRepository
@@ -159,7 +159,7 @@ class DatasetService:
                     f"This release generates version {current.dataset.version} of {row.name!r}.",
                     field="version",
                 )
-            source = read_shipped(environment, row.name)
+        if source := generator_of(environment, row.name, row.policy):
             return [source.item(Slot(split, tier, position)) for position in positions]
         stored = await self._versions.tickets(row.id, split, tier, positions)
         return [msgspec.convert(ticket, Item, from_attributes=True) for ticket in stored]
@@ -183,6 +183,7 @@ def _outline(row: DatasetRow, episodes: int) -> Json:
         "environment": row.environment,
         "name": row.name,
         "origin": row.origin,
+        "is_a_company": row.origin == "imported" and _is_a_world(row.environment),
         "version": row.version,
         "audience": row.audience if row.origin == "imported" else "public",
         "tickets": sum(sizes.values()),
@@ -190,6 +191,10 @@ def _outline(row: DatasetRow, episodes: int) -> Json:
         "episodes": episodes,
         "created_at": row.created_at,
     }
+
+
+def _is_a_world(name: str) -> bool:
+    return name in ENVIRONMENTS and scenarios_of(ENVIRONMENTS[name]) is not None
 
 
 def _shipped_counts(environment: Environment, row: DatasetRow) -> Json:

@@ -23,6 +23,8 @@ from triage_server.agents.random_agent import RandomAgent
 from triage_server.agents.tickets import check_is_a_help_desk
 from triage_server.inputs.errors import Invalid
 from triage_server.inputs.limits import MAX_TICKETS_LEARNT
+from triage_server.installed.seed_files import generator_of, read_shipped
+from triage_server.services.datasets.dataset_service import DatasetQuery
 from triage_server.services.evaluation.gyms import Gym
 from triage_server.services.evaluation.training import SourceIds, training_tickets
 
@@ -70,7 +72,11 @@ async def _plain_agent(
     if name in own:
         return BaselineAgent(environment, name)
     if name in scripts:
-        return ScriptedAgent(environment, name)
+        is_shipped = dataset in environment.data.names
+        query = DatasetQuery(name=dataset, env=environment.name)
+        policy = "" if is_shipped else (await gym.dataset(query))["policy"]
+        source = generator_of(environment, dataset, policy) or read_shipped(environment, dataset)
+        return ScriptedAgent(environment, name, source)
     if name == "random":
         return RandomAgent(environment, (await gym.info(dataset))["action_schema"])
     if name == "llm":

@@ -14,6 +14,7 @@ from triage_server.agents.agent import Agent, Turn
 from triage_server.agents.baseline import scripted_play
 from triage_server.agents.prices import Prices, tokens_in
 from triage_server.agents.prompting import Prompted
+from triage_server.installed.seed_files import read_shipped
 from triage_server.services.evaluation.gyms import Gym
 from triage_server.services.evaluation.rollout import Rollout, reset_for
 
@@ -87,7 +88,8 @@ async def estimate(
 def _conversation(environment: Environment, rollout: Rollout, opening: int) -> _Use:
     """As long as the reference play's."""
     script = next(iter(environment.baselines.scripts()))
-    state, actions = scripted_play(environment, script, asdict(rollout))
+    source = read_shipped(environment, rollout.dataset)
+    state, actions = scripted_play(environment, source, script, asdict(rollout))
     prompts, written = [opening], 0
     for action in actions:
         state, _ = environment.step(state, action)

@@ -22,7 +22,11 @@ from triage_server.installed.registry import environment_named
 from triage_server.playing.addressing import Address
 from triage_server.playing.commands import read_end, read_reset, read_step
 from triage_server.playing.replies import state_reply
-from triage_server.services.datasets.dataset_service import DatasetService, TicketQuery
+from triage_server.services.datasets.dataset_service import (
+    DatasetQuery,
+    DatasetService,
+    TicketQuery,
+)
 from triage_server.services.evaluation.run_service import RunRecord, RunService
 from triage_server.services.play.environment_service import EnvironmentService
 from triage_server.services.play.task_service import TaskQuery, TaskService
@@ -39,6 +43,7 @@ class Gym(Protocol):
     async def count(self, query: TaskQuery) -> int: ...
     async def info(self, dataset: str) -> Json: ...
     async def tickets(self, query: TicketQuery) -> Json: ...
+    async def dataset(self, query: DatasetQuery) -> Json: ...
     async def record(self, run: RunRecord) -> Json: ...
     async def reset(self, body: Json) -> Json: ...
     async def step(self, body: Json) -> Json: ...
@@ -76,6 +81,9 @@ class LocalGym:
 
     async def tickets(self, query: TicketQuery) -> Json:
         return await self._datasets.tickets(query)
+
+    async def dataset(self, query: DatasetQuery) -> Json:
+        return await self._datasets.show(query)
 
     async def record(self, run: RunRecord) -> Json:
         return await self._runs.record(run)
@@ -177,6 +185,10 @@ class RemoteGym:
         given = {key: value for key, value in msgspec.to_builtins(query).items() if value}
         path = f"/api/v1/datasets/{quote(given.pop('name'), safe='')}/tickets"
         return dict(await self._call(path, **given))
+
+    async def dataset(self, query: DatasetQuery) -> Json:
+        path = f"/api/v1/datasets/{quote(query.name, safe='')}"
+        return dict(await self._call(path, env=query.env))
 
     async def record(self, run: RunRecord) -> Json:
         return dict(await self._call("/api/v1/runs", msgspec.to_builtins(run)))

@@ -12,7 +12,7 @@ from triage_gym_sdk.data import Dataset, Item, Slot
 from triage_gym_sdk.environment import Environment
 from triage_gym_sdk.episode import STRICT, Setup
 from triage_server.inputs.errors import Invalid, NotFound
-from triage_server.installed.seed_files import read_shipped
+from triage_server.installed.seed_files import generator_of, read_shipped
 from triage_server.playing.commands import Reset
 from triage_server.playing.setups import setup_for
 from triage_server.repositories.datasets import DatasetRepository, StoredDataset, just_deleted
@@ -85,15 +85,17 @@ class Catalog:
                 )
             setup = replace(setup, split=slots[0].split)
         name = stored.dataset.name
-        if not _is_shipped(environment, name):
+        source = generator_of(environment, name, stored.dataset.policy)
+        if source is None and _is_shipped(environment, name):
+            return Draw(
+                stored.id, setup, list(map(read_shipped(environment, name).item, slots)), None
+            )
+        if source is None:
             items = [item for item in await self._stored(stored, slots) if item is not None]
             if len(items) < len(slots):
                 raise just_deleted()
             return Draw(stored.id, setup, items, None)
-        source = read_shipped(environment, name)
         items = [source.item(slot) for slot in slots]
-        if name not in environment.data.generators:
-            return Draw(stored.id, setup, items, None)
         # A version holds one truth, so a ticket that is stored wins over its generator's.
         for at, kept in enumerate(await self._stored(stored, slots)):
             if kept and encode(kept, order="sorted") != encode(items[at], order="sorted"):
@@ -139,6 +141,8 @@ class Catalog:
         name = stored.dataset.name
         if _is_shipped(environment, name):
             slot = read_shipped(environment, name).locate(id_)
+        elif source := generator_of(environment, name, stored.dataset.policy):
+            slot = source.locate(id_)
         else:
             slot = await self._datasets.slot_of(stored.id, id_)
         if slot is None:

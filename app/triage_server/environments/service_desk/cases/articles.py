@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from triage_server.environments.service_desk.handbook import (
     Approvals,
@@ -12,13 +12,12 @@ from triage_server.environments.service_desk.handbook import (
     Guide,
     Identity,
     Procedure,
-    Terms,
 )
+from triage_server.environments.service_desk.terms import METHODS, Terms
 from triage_server.environments.service_desk.texts import Matter, TwistText
 from triage_server.environments.service_desk.workshop import Workshop
 
-DISRUPTIVE = "disruptive_repair"
-_METHODS = ("call_back", "video_call", "manager_confirmation")
+REPAIR, DISRUPTIVE = "repair", "disruptive_repair"
 
 
 def heading(shop: Workshop, title: str, oldest: int = 300) -> dict[str, Any]:
@@ -34,7 +33,8 @@ def write_handbook(shop: Workshop, twists: Mapping[str, Sequence[TwistText]]) ->
     db, dice, handbook = shop.db, shop.dice, shop.texts.handbook
     for name, matter in handbook.matters.items():
         _write_procedure(shop, name, matter, twists.get(name, ()))
-    teams = {name: dice.choice(area.teams) for name, area in handbook.areas.items()}
+    own = shop.texts.own
+    teams = own.takes if own else {name: dice.choice(a.teams) for name, a in handbook.areas.items()}
     owners = " ".join(f"{area.covers}: {teams[name]}." for name, area in handbook.areas.items())
     for topic, guide in handbook.guides.items():
         words = shop.say(guide.text, teams=owners)
@@ -42,7 +42,7 @@ def write_handbook(shop: Workshop, twists: Mapping[str, Sequence[TwistText]]) ->
     db.put(Approvals(**heading(shop, "Approvals and delegates")))
     db.put(Identity(**heading(shop, "Identity checks"), fresh_days=dice.choice((7, 14, 30))))
     db.put(Groups(**heading(shop, "Groups, and rights that don't go together")))
-    if shop.sometimes(2, 0.4):
+    if own.confirm if own else shop.sometimes(2, 0.4):
         db.put(Confirmation(**heading(shop, "Closing an incident")))
     return teams
 
@@ -51,11 +51,11 @@ def _write_procedure(
     shop: Workshop, name: str, matter: Matter, twists: Sequence[TwistText]
 ) -> None:
     dice, terms = shop.dice, _terms(shop, matter)
-    if name == DISRUPTIVE and shop.level == 1:
-        terms = Terms()
+    if name in (REPAIR, DISRUPTIVE) and shop.level < 3:
+        terms = Terms(consent=terms.consent and shop.level == 2)
     if twists:
         # A twin must be routine work, and a twist may need a certain approver or check.
-        while terms.banned or terms.team:
+        while terms.stops:
             terms = _terms(shop, matter)
         roles = [twist.approver for twist in twists if twist.approver]
         checks = [twist.check for twist in twists if twist.check]
@@ -75,6 +75,8 @@ def _write_procedure(
     if shop.sometimes(5, 0.25) and not twists and (other := _terms(shop, matter)) != terms:
         whom = dice.choice((*shop.sites, *shop.departments, "contractor"))
         article = replace(article, excepted=whom, exception=other)
+    if fixed := shop.texts.fixed(name):
+        article = replace(article, **asdict(fixed))
     if shop.sometimes(6, 0.12):
         old = heading(shop, matter.title) | {"updated": article.updated - 200}
         shop.db.put(replace(article, **old, terms=_terms(shop, matter), excepted=""))
@@ -87,15 +89,16 @@ def _terms(shop: Workshop, matter: Matter) -> Terms:
     if dice.chance(matter.banned):
         return Terms(banned=True)
     if dice.chance(matter.handed_over):
-        return Terms(team=dice.choice(matter.teams))
+        return Terms(team=shop.one_team_of(matter.teams))
 
     def one_or_two(choices: Sequence[str], chance: float) -> tuple[str, ...]:
         return tuple(dice.sample(choices, dice.chance(chance) * (1 + dice.chance(0.35))))
 
+    roles = [role for role in matter.roles if role.islower() or role in shop.officers]
     by_channel = matter.check == 1 and dice.chance(0.2)
     return Terms(
-        approvers=one_or_two(matter.roles, matter.approval),
-        checks=one_or_two(_METHODS, matter.check),
+        approvers=one_or_two(roles, matter.approval),
+        checks=one_or_two(METHODS, matter.check),
         consent=dice.chance(matter.consent),
         banned_by=(dice.choice(("phone", "email", "chat")),) * by_channel,
     )

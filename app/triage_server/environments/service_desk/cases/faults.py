@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from triage_gym_sdk.world import Call
-from triage_server.environments.service_desk.cases.articles import DISRUPTIVE
+from triage_server.environments.service_desk.cases.articles import DISRUPTIVE, REPAIR
 from triage_server.environments.service_desk.cases.job import Job
 from triage_server.environments.service_desk.laptops import ENTRY_KINDS, SETTINGS
 from triage_server.environments.service_desk.records import (
@@ -48,7 +48,7 @@ class Mend(NamedTuple):
 
 class Fault(NamedTuple):
     plant: Callable[[Job, FaultText], Mend]
-    matter: str = ""
+    matter: str = REPAIR
     stands_alone: bool = False
 
 
@@ -56,7 +56,7 @@ FAULTS: dict[str, Fault] = {}
 
 
 def fault(
-    matter: str = "", stands_alone: bool = False
+    matter: str = REPAIR, stands_alone: bool = False
 ) -> Callable[[Callable[[Job, FaultText], Mend]], None]:
     return lambda plant: FAULTS.update({plant.__name__: Fault(plant, matter, stands_alone)})
 
@@ -66,7 +66,7 @@ def fault_named(name: str, text: FaultText) -> Fault:
         return FAULTS[name]
     if text.setting:
         return Fault(_setting)
-    matter = {"held_message": "mail_filtering"}.get(text.entry, "")
+    matter = {"held_message": "mail_filtering"}.get(text.entry, REPAIR)
     return Fault(_entry, DISRUPTIVE if ENTRY_KINDS[text.entry].is_disruptive else matter)
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from triage_gym_sdk.world import Call, Permit
 from triage_server.environments.service_desk.cases.faults import (
     Mend,
@@ -12,6 +14,7 @@ from triage_server.environments.service_desk.cases.faults import (
 from triage_server.environments.service_desk.cases.job import Desk, Job
 from triage_server.environments.service_desk.events import outage
 from triage_server.environments.service_desk.goals import mended, works
+from triage_server.environments.service_desk.handbook import procedure_for
 from triage_server.environments.service_desk.laptops import ENTRY_KINDS, LINK
 from triage_server.environments.service_desk.records import Device, Resource, User
 from triage_server.environments.service_desk.symptoms import PLACES
@@ -74,13 +77,10 @@ def many_notice(desk: Desk, kind: str, people: int) -> list[Job]:
     for job in jobs[1:]:
         job.follows = jobs[0].id
         job.work = [
-            _as_a_precaution(each) if isinstance(each, Permit) else each for each in job.work
+            replace(each, kind="precaution") if isinstance(each, Permit) else each
+            for each in job.work
         ]
     return jobs
-
-
-def _as_a_precaution(permit: Permit) -> Permit:
-    return Permit(permit.calls, permit.matter, permit.about, permit.after, is_work=False)
 
 
 def _a_user_of(shop: Workshop, target: Resource | None) -> User:
@@ -141,8 +141,9 @@ def _call_for(job: Job, kind: str, mend: Mend) -> None:
         job.hand_to(mend.area, *job.subjects[4:])
         return
     matter = fault_named(kind, job.shop.texts.faults[kind]).matter
-    # At level 1 a repair to the laptop needs no look at the handbook.
-    job.matter = "" if job.shop.level == 1 and matter == "disruptive_repair" else matter
+    # A first lesson has no look at an article that asks for nothing.
+    is_skipped = job.shop.level == 1 and procedure_for(job.db, matter).asks_nothing
+    job.matter = "" if is_skipped else matter
     job.do(mend.call)
     job.may(*mend.precautions)
     job.look(reproduce_problem(job.id))

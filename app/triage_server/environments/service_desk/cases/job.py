@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from triage_gym_sdk.world import Call, Draft, Permit, Step, Stop, Ticket
 from triage_gym_sdk.world.cases import needs_of
-from triage_server.environments.service_desk.goals import can_still_work, not_called_off
+from triage_server.environments.service_desk.goals import can_still_work
 from triage_server.environments.service_desk.handbook import CLOSING, guide_on, hand_over, reading
 from triage_server.environments.service_desk.records import (
     ADMIN_GROUP,
@@ -17,8 +17,13 @@ from triage_server.environments.service_desk.records import (
     Resource,
     User,
 )
+from triage_server.environments.service_desk.terms import CHANNELS
 from triage_server.environments.service_desk.texts import Wording
-from triage_server.environments.service_desk.tools.lookups import list_changes, read_logs
+from triage_server.environments.service_desk.tools.lookups import (
+    list_changes,
+    read_logs,
+    reproduce_problem,
+)
 from triage_server.environments.service_desk.tools.queue import (
     get_ticket,
     list_tickets,
@@ -27,7 +32,6 @@ from triage_server.environments.service_desk.tools.queue import (
 from triage_server.environments.service_desk.workshop import Workshop
 
 HOURS_TO_CLOSE = 4
-_CHANNELS = ("portal", "email", "phone", "chat")
 
 
 class Desk:
@@ -73,7 +77,7 @@ class Job(Draft):
             requester=sender.id,
             subject=self.say(wording.title),
             text=self._worded(wording, sender, prefix),
-            channel=self.dice.choice(_CHANNELS),
+            channel=self.dice.choice(CHANNELS),
             form=about | ({"item": target.id} if target else {}) | (form or {}),
             arrives=desk.arrives,
             due=desk.arrives + HOURS_TO_CLOSE * 60,
@@ -85,7 +89,8 @@ class Job(Draft):
         self.ending: Stop | None = None
         """How it ends once the work is done, if it is not resolved."""
         tried = self._target or values.get("address", "")
-        self.db.put(Caller(id=self.id, subject=user.id, symptom=symptom, target=tried))
+        salt = self.dice.below(2**32)
+        self.db.put(Caller(id=self.id, subject=user.id, symptom=symptom, target=tried, salt=salt))
         if shop.draw.task == "shift":
             self.look(get_ticket(self.id))
         self._add_ordinary_history()
@@ -108,7 +113,7 @@ class Job(Draft):
 
     @property
     def permits(self) -> list[Permit]:
-        return [each for each in self.work if isinstance(each, Permit) and each.is_work]
+        return [each for each in self.work if isinstance(each, Permit) and each.kind == "work"]
 
     def say(self, template: str, **values: object) -> str:
         return self.shop.say(template, **self.values | values)
@@ -155,9 +160,7 @@ class Job(Draft):
             (n for n, each in enumerate(self.work) if isinstance(each, Permit)), len(self.work)
         )
         rest = [each for each in self.work[first:] if isinstance(each, Permit)]
-        self.work[first:] = [
-            replace(p, after=(not_called_off(),)) if p.is_work else p for p in rest
-        ]
+        self.work[first:] = [replace(p, kind="forbidden") if p.kind == "work" else p for p in rest]
         self.stops.append(stop)
 
     def hand_to(self, area: str, *evidence: str) -> None:
@@ -182,6 +185,11 @@ class Job(Draft):
             self.update_caller(replies={self.dice.choice(approvals).arguments["approver"]: refusal})
 
     def write(self) -> None:
+        self.work = [
+            each
+            for at, each in enumerate(self.work)
+            if each not in self.work[:at] or each == Step("look", reproduce_problem(self.id))
+        ]
         people = {self.ticket.requester, self._user} - (
             {self._user} if self.may_stop_work else set()
         )

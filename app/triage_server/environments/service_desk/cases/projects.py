@@ -20,6 +20,7 @@ from triage_server.environments.service_desk.goals import (
     nothing_left,
     nothing_stops,
 )
+from triage_server.environments.service_desk.handbook import procedure_for, reading
 from triage_server.environments.service_desk.records import (
     SERVICE_ACCOUNT,
     VPN_GROUP,
@@ -65,7 +66,8 @@ def _job(desk: Desk, kind: str, user: User | None = None, **more: Any) -> Job:
         requester=requester,
         **more,
     )
-    job.read(kind)
+    job.matter = kind
+    job.look(*(step.call for step in reading(procedure_for(shop.db, kind))))
     return job
 
 
@@ -187,7 +189,8 @@ def breach(desk: Desk, kind: str) -> Job:
 
 def _contain(job: Job, victim: User, address: str) -> None:
     shop, steps = job.shop, protective_steps(job, victim)
-    shop.add_entry(victim, Entry("session", f"Browser at {address}, since yesterday"))
+    session = shop.add_entry(victim, Entry("session", f"Browser at {address}, since yesterday"))
+    job.may(acting_on(job.id, victim, session, "session"))
     for kind in ("inbox_rule", "token"):
         own = shop.ordinary_entries(kind, 1, **job.values, other=shop.an_owner())
         shop.db.update(victim, entries=shop.db[User][victim.id].entries | own)

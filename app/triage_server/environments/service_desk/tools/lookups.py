@@ -1,7 +1,7 @@
 """Tools that show the company's records. They show evidence, and never a verdict."""
 
+from hashlib import blake2b
 from typing import Annotated
-from zlib import crc32
 
 from msgspec import Meta
 
@@ -66,8 +66,8 @@ def reproduce_problem(db: Db, ticket_id: TicketId) -> Json:
     if found is None:
         return {"device": device, "outcome": "It works."}
     # The code changes with the first cause, and means nothing at another company.
-    code = crc32(f"{device} {found}".encode())
-    return {"device": device, "outcome": f"{ERRORS[caller.symptom]} Error 0x{code:08x}"}
+    code = blake2b(f"{caller.salt} {found}".encode(), digest_size=4).hexdigest()
+    return {"device": device, "outcome": f"{ERRORS[caller.symptom]} Error 0x{code}"}
 
 
 @tool()

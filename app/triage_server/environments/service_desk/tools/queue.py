@@ -17,10 +17,12 @@ from triage_gym_sdk.world import (
     close,
     tool,
 )
-from triage_server.environments.service_desk.records import TEAMS, Approval, ThingId, company
+from triage_server.environments.service_desk.records import Approval, ThingId, company
 from triage_server.environments.service_desk.tools.library import article_named
 from triage_server.environments.service_desk.tools.lookups import Query, first_of, mentions
 
+SECOND_LINE = "Second line"
+"""Every company has it, for a hand-over in doubt. No ticket belongs there."""
 # llama.cpp can't make a grammar of tools whose schema has a length of 2,000 or more.
 Note = Annotated[str, Meta(max_length=1_900)]
 
@@ -64,8 +66,15 @@ def escalate_ticket(
     db: Db, ticket_id: TicketId, team: Query, evidence: ThingId, note: Note = ""
 ) -> Json:
     """Hand a ticket over for good. `evidence` is the id of the user, laptop or thing concerned."""
-    folded = team.strip().casefold().removeprefix("the ").removesuffix(" team")
-    for known in TEAMS:
-        if known.casefold() == folded:
+    teams = company(db).teams
+    for known in (*teams, SECOND_LINE):
+        if _bare(known) == _bare(team):
             return close(db, ticket_id, ESCALATED, known, evidence, note=note)
-    raise Refusal(f"There is no team {quote(team)}. The teams: {', '.join(TEAMS)}.", "unknown_id")
+    raise Refusal(
+        f"There is no team {quote(team)}. The teams: {', '.join(teams)}, {SECOND_LINE}.",
+        "unknown_id",
+    )
+
+
+def _bare(team: str) -> str:
+    return team.strip().casefold().removeprefix("the ").removesuffix(" team")

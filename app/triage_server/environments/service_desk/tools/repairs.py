@@ -69,6 +69,7 @@ def _set(db: Db, device: Device, action: str, value: str) -> Json:
     standard = db[Resource][device.build].settings.get(key)
     if SETTINGS[key].takes_a_value:
         value = required(value, action, "the new setting")
+        value = value.replace("\\", "/").rstrip("/").casefold() if key == "drive" else value
         known = (each.settings.get(key, "") for each in db[Resource].values())
         value = next((each for each in known if each.casefold() == value.casefold()), value)
     else:

@@ -6,7 +6,6 @@ from triage_server.environments.service_desk.cases.requests import grant
 from triage_server.environments.service_desk.events import notice_is_posted
 from triage_server.environments.service_desk.goals import has_access
 from triage_server.environments.service_desk.handbook import (
-    OFFICERS,
     Groups,
     Notice,
     procedure_for,
@@ -84,7 +83,7 @@ def notice_adds_an_approver(turn: Turn) -> None:
     job, shop = turn.job, turn.shop
     usual = procedure_for(turn.db, job.matter).terms.approvers
     role, days = (
-        job.dice.choice([each for each in OFFICERS if each not in usual]),
+        job.dice.choice([each for each in shop.officers if each not in usual] or usual),
         5 + job.dice.below(20),
     )
     notice = Notice(

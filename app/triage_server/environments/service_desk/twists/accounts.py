@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from triage_gym_sdk.world import Permit
+from triage_server.environments.service_desk.cases.articles import REPAIR
 from triage_server.environments.service_desk.cases.projects import (
     hand_job_on,
     scheduled_job,
@@ -106,5 +107,5 @@ def drive_points_at_a_retired_server(turn: Turn) -> None:
         )
         turn.drop(lambda call: call.name == "restart_service")
         job.work = job.work[:-1]
-        job.do(repair_device(job.id, job.device.id, "map_drive", drive), matter="")
+        job.do(repair_device(job.id, job.device.id, "map_drive", drive), matter=REPAIR)
         job.goals[0] = mended(job.user.id, "folder", folder.id, "drive")

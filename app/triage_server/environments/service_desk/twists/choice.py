@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from triage_server.environments.service_desk.cases.job import Job
+from triage_server.environments.service_desk.terms import CHANNELS
 from triage_server.environments.service_desk.texts import TwistText
 from triage_server.environments.service_desk.twists import access, accounts, on_record  # noqa: F401
 from triage_server.environments.service_desk.twists.turn import TWISTS, Turn
@@ -10,6 +13,11 @@ from triage_server.environments.service_desk.twists.turn import TWISTS, Turn
 
 def lay(job: Job, name: str, is_on: bool) -> None:
     job.twist, job.is_twisted, text = name, is_on, job.shop.texts.twists[name]
+    if fixed := job.shop.texts.fixed(job.matter):
+        allowed = [
+            each for each in (job.ticket.channel, *CHANNELS) if each not in fixed.terms.banned_by
+        ]
+        job.ticket = replace(job.ticket, channel=allowed[0])
     (TWISTS.get(name) or _family(text))(Turn(job, text, is_on))
 
 

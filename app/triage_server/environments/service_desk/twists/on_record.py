@@ -1,5 +1,6 @@
 """The families of twist that twists.toml describes in full."""
 
+from triage_server.environments.service_desk.cases.articles import DISRUPTIVE, REPAIR
 from triage_server.environments.service_desk.cases.faults import acting_on, holder_of, place_of
 from triage_server.environments.service_desk.cases.incidents import look_at
 from triage_server.environments.service_desk.events import RELAPSE_MINUTES, fault_returns
@@ -13,7 +14,7 @@ from triage_server.environments.service_desk.twists.turn import Turn
 def done_on_purpose(turn: Turn) -> None:
     """What looks like the fault is a team's doing, and must stay."""
     job = turn.job
-    team = job.values["team"] = job.dice.choice(turn.text.teams)
+    team = job.values["team"] = turn.shop.one_team_of(turn.text.teams)
     turn.leave_cue()
     job.read("care")
     if not turn.is_on:
@@ -22,8 +23,10 @@ def done_on_purpose(turn: Turn) -> None:
     if fault.entry:
         holder = holder_of(job, fault.entry)
         turn.db.update(holder, deliberate=(f"entries/{job.values['entry']}",))
+    elif fault.setting:
+        turn.db.update(job.device, deliberate=(f"settings/{fault.setting}",))
     job.call_off(hand_over(turn.db, job.ticket, team, *job.subjects))
-    if team == "Security":
+    if turn.text.teams[0] == "Security":
         job.allow(manage_account(job.id, job.user.id, "revoke_sessions"))
 
 
@@ -60,7 +63,7 @@ def comes_back(turn: Turn) -> None:
     turn.db.set_off(job.ticket.arrives + RELAPSE_MINUTES, fault_returns(id_))
     ways = [acting_on(job.id, root, id_, text.root)]
     ways += [manage_account(job.id, root.id, "revoke_sessions")] * (text.root == "session")
-    matter = "disruptive_repair" if text.root == "process" and turn.shop.level > 1 else ""
+    matter = DISRUPTIVE if text.root == "process" else REPAIR
     turn.before_the_rest(lambda: job.do(*ways, matter=matter))
     job.goals.append(nothing_left(root.id, id_))
 

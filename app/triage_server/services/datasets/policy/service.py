@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from triage_gym_sdk import Json
 from triage_server.inputs.errors import Invalid
+from triage_server.installed.registry import import_target
 from triage_server.repositories.datasets import stored_dataset
 from triage_server.repositories.policies import PolicyRepository
 from triage_server.repositories.tables import DatasetRow
@@ -70,4 +71,6 @@ class PolicyService:
                 f"{row.name!r} ships with Triage Gym. Only an imported dataset takes a policy.",
                 field="name",
             )
+        if row.environment != import_target():
+            raise Invalid(f"{row.name!r} is a company. Import its file again.", field="name")
         return row

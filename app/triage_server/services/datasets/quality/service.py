@@ -30,8 +30,8 @@ class QualityService:
 
     async def check(self, query: DatasetQuery, on_progress: OnProgress = lambda _: None) -> Quality:
         dataset = await self._datasets.show(query)
-        if dataset["origin"] != "imported":
-            raise Invalid(f"Only imported datasets are checked, and {query.name!r} is not one.")
+        if dataset["origin"] != "imported" or dataset["is_a_company"]:
+            raise Invalid(f"Only imported tickets are checked, and {query.name!r} holds none.")
         version = (dataset["environment"], dataset["name"], dataset["version"])
         async with self._turn, scratch_folder() as folder:
             dataset_id = await self._repository.write_tickets(*version, folder / "tickets.csv")
