@@ -2,7 +2,9 @@
 
 from harness.model_server import calling
 from tests.service_desk.desk import runbook
-from triage_gym import Client
+from triage_gym import Client, LocalClient
+
+TOOLS = LocalClient("service-desk").schema()["tools"]
 
 
 def runbook_calls(server, **reset):

@@ -1,26 +1,28 @@
 import json
 import os
 import subprocess
+import sysconfig
 from pathlib import Path
 from statistics import fmean
 
 import pytest
 
-from harness.model_server import HARD_ANSWER, completion
+from harness.model_server import HARD_ANSWER, calling, completion
 from harness.snippets import snippet
 from harness.stack import variables
-from tests_integrations.desk import as_the_runbook, ends_of
+from tests_integrations.desk import TOOLS, as_the_runbook, ends_of
 from triage_server.inputs.limits import MAX_TEXT_LENGTH
 
 # It holds Inspect and the client, and none of the server.
 VENV = Path(__file__).parent.parent / ".venv" / "inspect"
+ONE_FIX = "-T env=service-desk -T task=fix -T difficulty=1 -T episodes=1"
 
 
 @pytest.fixture
 def evaluate(server, model, tmp_path):
     """Runs the docs' command, or that with other options, and gives Inspect's log."""
 
-    def run(options=None):
+    def run(options=None, **more):
         command = snippet("integrations.md", "inspect eval", server.url)
         if options:
             head, _, tail = command.partition("-T env")
@@ -29,7 +31,7 @@ def evaluate(server, model, tmp_path):
         done = subprocess.run(
             ["sh", "-c", command.replace("http://localhost:8000/v1", model.url)],
             cwd=tmp_path,
-            env=variables(PATH=path, LOCAL_API_KEY="none", INSPECT_LOG_FORMAT="json"),
+            env=variables(PATH=path, LOCAL_API_KEY="none", INSPECT_LOG_FORMAT="json", **more),
             capture_output=True,
             text=True,
         )
@@ -46,7 +48,7 @@ def test_it_plays_the_service_desk_with_its_tools(evaluate, server, model):
     model.usual = as_the_runbook(server, 5, "test")
     log, mean, unscored = evaluate()
     assert (mean, unscored, ends_of(server, "inspect")) == (1, 0, [("done", 1)] * 5)
-    assert {len(request["tools"]) for request in model.requests} == {31}
+    assert {len(request["tools"]) for request in model.requests} == {len(TOOLS)}
     last = log["samples"][0]["messages"][-1]
     assert last["tool_calls"][0]["function"] == "resolve_ticket"
 
@@ -85,11 +87,47 @@ def test_the_models_own_failures_enter_the_mean(evaluate, server, model, unique)
 
 def test_a_sample_that_reaches_a_limit_is_graded_as_it_stands(evaluate, server, model):
     model.usual = as_the_runbook(server, 1, "test")
-    desk = "-T env=service-desk -T task=fix -T difficulty=1 -T episodes=1"
-    assert evaluate(f"{desk} --message-limit 3")[1:] == (0, 0)
+    assert evaluate(f"{ONE_FIX} --message-limit 3")[1:] == (0, 0)
 
 
 @pytest.mark.parametrize(("reply", "unscored"), [((503, {"error": "Down."}), 1), (None, 0)])
 def test_a_time_limit_scores_a_slow_model_but_not_an_outage(evaluate, model, reply, unscored):
     model.usual = reply
     assert evaluate("-T task=EASY -T episodes=1 --time-limit 10")[2] == unscored
+
+
+def test_strict_tools_are_as_openai_wants_them_and_a_null_is_no_argument(evaluate, server, model):
+    runbook = as_the_runbook(server, 1, "test")
+
+    def strict(request):
+        shapes = {it["function"]["name"]: it["function"]["parameters"] for it in request["tools"]}
+        assert all(tool["function"]["strict"] for tool in request["tools"])
+        for name, shape in shapes.items():
+            if shape.get("additionalProperties") is not False or set(shape["required"]) != set(
+                shape["properties"]
+            ):
+                words = f"Invalid schema for function '{name}': 'required' is required to be "
+                return 400, {"error": {"message": words + "an array including every key."}}
+        call = runbook(request)[1]["choices"][0]["message"]["tool_calls"][0]["function"]
+        given = dict.fromkeys(shapes[call["name"]]["properties"]) | json.loads(call["arguments"])
+        return calling({"tool": call["name"], "arguments": given})
+
+    model.usual = strict
+    assert evaluate(ONE_FIX)[1:] == (1, 0)
+
+
+def test_a_model_that_makes_no_call_is_ended_as_stalled(evaluate, model):
+    (sample,) = evaluate(ONE_FIX)[0]["samples"]
+    ending = sample["scores"]["episode_score"]["metadata"]["end_reason"]
+    assert (ending, len(model.requests)) == ("stalled", 3)
+
+
+def test_it_plays_with_no_server(evaluate, server, model, tmp_path, unique):
+    """The server's package comes from this venv, after Inspect's own."""
+    (tmp_path / "site").mkdir()
+    adding = f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})"
+    (tmp_path / "site" / "sitecustomize.py").write_text(adding)
+    model.usual = as_the_runbook(server, 3, "test")
+    options = f"{ONE_FIX} -T episodes=3 -T url=local -T run={unique}"
+    assert evaluate(options, PYTHONPATH=str(tmp_path / "site"))[1:] == (1, 0)
+    assert ends_of(server, unique) == []

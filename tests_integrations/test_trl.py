@@ -12,7 +12,7 @@ from trl import GRPOConfig
 
 from harness.snippets import snippet
 from tests_integrations.desk import ends_of, runbook_calls
-from triage_gym import Client
+from triage_gym import Client, TriageGymWarning
 from triage_gym.integrations.trl import environment_factory
 
 ANSWER = '{"priority": "MEDIUM"}'
@@ -39,7 +39,7 @@ def scripted(model, tokenizer, turns, prompts):
 def train(server, tokenizer, tmp_path):
     """Runs the docs' example, and gives the mean reward that TRL logged."""
 
-    def run(adapter, turns, prompts=None, **options):
+    def run(adapter, turns, prompts=None, edit=str, **options):
         torch.manual_seed(0)
         torch.set_num_threads(1)
         shape = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
@@ -63,7 +63,7 @@ def train(server, tokenizer, tmp_path):
             **options,
         )
         code = snippet("integrations.md", adapter, server.url)
-        exec(code, {"model": model, "tokenizer": tokenizer, "config": config})
+        exec(edit(code), {"model": model, "tokenizer": tokenizer, "config": config})
         state = TrainerState.load_from_json(tmp_path / "checkpoint-1" / "trainer_state.json")
         return state.log_history[0]["reward"]
 
@@ -99,6 +99,23 @@ def test_a_whole_episode_of_the_service_desk(train, with_tools, server):
     assert "first-line technician" in prompts[0]
     recorded = server.sql("SELECT agent FROM analytics.runs WHERE run = 'grpo-desk'")
     assert recorded == [{"agent": "my-model"}]
+
+
+def test_with_no_server_a_rollout_that_runs_out_of_tokens_keeps_what_it_earned(
+    train, with_tools, server
+):
+    def locally(code):
+        code = code.replace("import Client", "import LocalClient")
+        return code.replace(f'Client("{server.url}", ', "LocalClient(")
+
+    with Client(server.url, "service-desk") as client:
+        (reset,) = client.tasks("fix", split="train", limit=1, difficulty=1)
+    *work, close = runbook_calls(server, **reset)[1]
+    turns = [as_text(call["tool"], call["arguments"]) for call in work]
+    turns.append("Let me think. " * 1000 + as_text(close["tool"], close["arguments"]))
+    with pytest.warns(TriageGymWarning, match="max_completion_length"):
+        reward = train("environment_rows", turns, edit=locally, max_completion_length=3000)
+    assert 0 < reward < 1
 
 
 def test_trl_reads_the_servers_own_schemas_from_a_pickled_factory(server):

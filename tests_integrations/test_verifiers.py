@@ -7,7 +7,7 @@ from harness.model_server import HARD_ANSWER, completion
 from harness.proxy import FaultyProxy
 from harness.snippets import snippet
 from harness.stack import variables
-from tests_integrations.desk import as_the_runbook, ends_of
+from tests_integrations.desk import TOOLS, as_the_runbook, ends_of
 
 
 @pytest.fixture
@@ -40,13 +40,23 @@ def test_the_taskset_plays_the_service_desk_with_its_tools(evaluate, server, mod
     traces = evaluate("triage-gym-taskset")
     assert [trace["rewards"]["episode_score"]["score"] for trace in traces] == [1, 1]
     assert ends_of(server, "vf-desk") == [("done", 1)] * 2
-    assert {len(request["tools"]) for request in model.requests} == {31}
+    assert {len(request["tools"]) for request in model.requests} == {len(TOOLS)}
 
 
-def test_a_model_that_stops_early_earns_nothing(evaluate, server, model, unique):
+def test_a_model_that_stops_early_is_ended_as_truncated(evaluate, server, model, unique):
     traces = evaluate("triage-gym-taskset", **{"vf-desk": unique})
     assert [trace["rewards"]["episode_score"]["score"] for trace in traces] == [0, 0]
     assert [trace["metrics"]["finished"] for trace in traces] == [0, 0]
+    ended = server.sql("SELECT end_reason, profile FROM analytics.episodes WHERE run = $1", unique)
+    assert ended == [{"end_reason": "truncated", "profile": "shaped"}] * 2
+
+
+def test_the_taskset_plays_with_no_server(evaluate, server, model, unique):
+    model.usual = as_the_runbook(server, 2, "test")
+    changes = {f"{server.url}/envs/service-desk": "local", "vf-desk": unique}
+    traces = evaluate("triage-gym-taskset", more='environment = "service-desk"', **changes)
+    assert [trace["rewards"]["episode_score"]["score"] for trace in traces] == [1, 1]
+    assert ends_of(server, unique) == []
 
 
 def test_an_outage_is_an_error_and_no_score(evaluate, server, model, unique):

@@ -12,14 +12,17 @@ from triage_gym.errors import (
     Unauthorized,
     Unavailable,
 )
+from triage_gym.local import AsyncLocalClient, LocalClient
 from triage_gym.results import Result
 
 __all__ = [
     "AsyncClient",
+    "AsyncLocalClient",
     "Client",
     "Conflict",
     "EmailTriageClient",
     "InvalidRequest",
+    "LocalClient",
     "NotFound",
     "Result",
     "TriageGymError",

@@ -60,14 +60,6 @@ def http_options(api_key: str | None, timeout: float) -> Json:
     return {"headers": headers, "timeout": httpx.Timeout(timeout, connect=connect)}
 
 
-def _keyed(body: Mapping[str, Any]) -> Json:
-    return {"request_id": uuid.uuid4().hex, **body}
-
-
-def _encode(body: Json) -> str:
-    return json.dumps(body, default=_plain)
-
-
 def _plain(value: Any) -> Any:
     """Trainers hand over NumPy's and PyTorch's numbers, and APIs' libraries Pydantic models."""
     if hasattr(value, "model_dump"):
@@ -75,6 +67,9 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     raise InvalidRequest(f"A {type(value).__name__} can't be sent as JSON.")
+
+
+encode = json.JSONEncoder(default=_plain).encode
 
 
 def _checked(url: str) -> str:
@@ -124,7 +119,7 @@ class Protocol:
         self.episode_id: str | None = None
 
     def reset(self, options: Json) -> Operation[Result]:
-        body = _keyed(self.defaults | {k: v for k, v in options.items() if v is not None})
+        body = self._keyed(self.defaults | {k: v for k, v in options.items() if v is not None})
         result = Result.from_reply((yield from self._call(f"{self._base}/reset", body)))
         self.episode_id = result.episode_id
         _pass_on_warnings([result])
@@ -132,13 +127,13 @@ class Protocol:
 
     def step(self, action: Json, episode_id: str | None) -> Operation[Result]:
         # In the envelope, where a field that is itself named `action` can't be mistaken for it.
-        body = _keyed({"action": action, "episode_id": self._episode(episode_id)})
+        body = self._keyed({"action": action, "episode_id": self._episode(episode_id)})
         if "request_id" in action:
-            del body["request_id"]
+            body.pop("request_id", None)
         return Result.from_reply((yield from self._call(f"{self._base}/step", body)))
 
     def end(self, reason: str, episode_id: str | None) -> Operation[Result]:
-        body = _keyed({"reason": reason, "episode_id": self._episode(episode_id)})
+        body = self._keyed({"reason": reason, "episode_id": self._episode(episode_id)})
         return Result.from_reply((yield from self._call(f"{self._base}/end", body)))
 
     def state(self, episode_id: str | None) -> Operation[Json]:
@@ -179,15 +174,18 @@ class Protocol:
 
     def fork(self, step: int | None, episode_id: str | None) -> Operation[Result]:
         url = f"{self._root}/api/v1/episodes/{quote(self._episode(episode_id), safe='')}/fork"
-        return Result.from_reply((yield from self._call(url, _keyed({"step": step}))))
+        return Result.from_reply((yield from self._call(url, self._keyed({"step": step}))))
 
     def reset_batch(self, resets: Resets, keep_errors: bool) -> Operation[Any]:
-        bodies = [_keyed({**self.defaults, **reset}) for reset in resets]
+        bodies = [self._keyed({**self.defaults, **reset}) for reset in resets]
         return self._batch("reset", bodies, keep_errors)
 
     def step_batch(self, steps: Steps, keep_errors: bool) -> Operation[Any]:
-        bodies = [_keyed({"episode_id": id_, "action": dict(action)}) for id_, action in steps]
+        bodies = [self._keyed({"episode_id": id_, "action": dict(action)}) for id_, action in steps]
         return self._batch("step", bodies, keep_errors)
+
+    def _keyed(self, body: Json) -> Json:
+        return {"request_id": uuid.uuid4().hex, **body}
 
     def _episode(self, episode_id: str | None) -> str:
         chosen = episode_id or self.episode_id
@@ -212,7 +210,7 @@ class Protocol:
         return results
 
     def _call(self, url: str, body: Json | None = None) -> Operation[Json]:
-        request = Request("GET", url) if body is None else Request("POST", url, _encode(body))
+        request = Request("GET", url) if body is None else Request("POST", url, encode(body))
         first_failure, wait = None, 0.1
         while True:
             answer = yield request
@@ -262,5 +260,5 @@ def _parts(bodies: list[Json]) -> Iterable[list[int]]:
                 yield part
                 part, size = [], 0
             part.append(at)
-            size += len(_encode(bodies[at]))
+            size += len(encode(bodies[at]))
         yield part

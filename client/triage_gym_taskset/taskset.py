@@ -8,14 +8,16 @@ import verifiers.v1 as vf
 from pydantic import Field
 from verifiers.v1.mcp import SharedToolsetConfig, Toolset
 
-from triage_gym import Client, TriageGymError
-from triage_gym.integrations.episodes import for_training, of_each_task
+from triage_gym import TriageGymError
+from triage_gym.integrations.episodes import client_for, for_training, of_each_task
 from triage_gym_taskset.toolset import EpisodeState, TriageGymToolset
 
 
 class TriageGymConfig(vf.TasksetConfig):
     url: str = "http://localhost:7860"
-    """One environment's base."""
+    """One environment's base, or `local` to play with no server."""
+    environment: str | None = None
+    """If `url` names none."""
     resets: dict[str, Any] = Field(default_factory=dict)
     """Options for every reset, such as task, split, difficulty or run."""
     episodes: int = Field(1000, gt=0)
@@ -26,6 +28,7 @@ class TriageGymConfig(vf.TasksetConfig):
 
 class EpisodeData(vf.TaskData):
     url: str
+    environment: str | None = None
     retry_for: float
     reset: dict[str, Any]
 
@@ -36,8 +39,9 @@ class EpisodeTask(vf.Task[EpisodeData, EpisodeState]):
         # verifiers keeps variables with such names from the tools' process.
         key = os.environ.get("TRIAGE_API_KEY")
         state.connection = {"url": data.url, "retry_for": data.retry_for, "api_key": key}
+        state.connection["env"], state.reset = data.environment, data.reset | {"tools": True}
         async with state.client() as client:
-            started = await client.reset(**data.reset, tools=True)
+            started = await client.reset(**state.reset)
         state.episode_id, state.tools = started.episode_id, started.tools
         trace.info["episode_id"] = started.episode_id
 
@@ -51,12 +55,14 @@ class EpisodeTask(vf.Task[EpisodeData, EpisodeState]):
 
     @vf.reward(weight=1.0)
     async def episode_score(self, trace: vf.Trace) -> float:
-        """Stopping early earns nothing, and an outage is an error, never a score."""
+        """An unfinished episode keeps what it earned. An outage is an error, never a score."""
         if trace.state.failure:
             raise TriageGymError(trace.state.failure)
         async with trace.state.client() as client:
-            episode = await client.state(trace.state.episode_id)
-        return float(episode["score"]) if episode["done"] else 0.0
+            episode = await client.state(episode_id := await trace.state.reach(client))
+            if not episode["done"]:
+                return (await client.end("truncated", episode_id=episode_id)).score
+        return float(episode["score"])
 
 
 class TriageGymTaskset(vf.Taskset[EpisodeTask, TriageGymConfig]):
@@ -66,7 +72,7 @@ class TriageGymTaskset(vf.Taskset[EpisodeTask, TriageGymConfig]):
 
     def load(self) -> Iterator[EpisodeTask]:
         config = self.config
-        with Client(config.url) as client:
+        with client_for(config.url, config.environment) as client:
             for reset in of_each_task(client, config.episodes, for_training(client, config.resets)):
                 # This episode only shows the prompt, so it stays out of the run.
                 system, user = client.reset(**reset | {"run": None, "tools": True}).messages
@@ -75,6 +81,7 @@ class TriageGymTaskset(vf.Taskset[EpisodeTask, TriageGymConfig]):
                     system_prompt=system["content"],
                     prompt=user["content"],
                     url=config.url,
+                    environment=config.environment,
                     retry_for=config.retry_for,
                     reset=reset,
                 )

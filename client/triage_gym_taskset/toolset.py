@@ -8,7 +8,8 @@ from mcp.types import CallToolResult, TextContent, Tool
 from pydantic import Field
 from verifiers.v1.mcp import SharedToolsetConfig, Toolset
 
-from triage_gym import AsyncClient, InvalidRequest, TriageGymError
+from triage_gym import AsyncClient, AsyncLocalClient, InvalidRequest, TriageGymError
+from triage_gym.integrations.episodes import LOCAL
 from triage_gym.integrations.tool_calls import OVER, message_for, told_after
 
 
@@ -16,14 +17,32 @@ class EpisodeState(vf.State):
     """Shared by a rollout's task and the tools. verifiers leaves it out of its traces."""
 
     connection: dict[str, Any] = Field(default_factory=dict)
+    reset: dict[str, Any] = Field(default_factory=dict)
+    said: list[dict[str, Any]] = Field(default_factory=list)
+    """With no server, each process plays these again to reach the episode."""
     episode_id: str = ""
     tools: list[dict[str, Any]] = Field(default_factory=list)
     done: bool = False
     failure: str = ""
 
+    @property
+    def is_local(self) -> bool:
+        return bool(self.connection["url"] == LOCAL)
+
     def client(self) -> AsyncClient:
+        if self.is_local:
+            return AsyncLocalClient(self.connection["env"] or "it-triage")
         # The server answered when the tasks were loaded, so silence now is a restart.
         return AsyncClient(connect_for=math.inf, **self.connection)
+
+    async def reach(self, client: AsyncClient) -> str:
+        """The id by which this client knows the episode."""
+        if not self.is_local:
+            return self.episode_id
+        started = await client.reset(**self.reset)
+        for message in self.said:
+            await client.step(message=message)
+        return started.episode_id
 
 
 class TriageGymToolset(Toolset[SharedToolsetConfig, EpisodeState]):
@@ -57,7 +76,9 @@ class TriageGymToolset(Toolset[SharedToolsetConfig, EpisodeState]):
             return OVER
         async with state.client() as client:
             message = message_for(name, arguments)
-            result = await client.step(message=message, episode_id=state.episode_id)
+            result = await client.step(message=message, episode_id=await state.reach(client))
+        if state.is_local:
+            state.said = [*state.said, message]
         state.done = result.done
         return told_after(result)
 

@@ -210,3 +210,45 @@ def test_an_unknown_default_model_says_how_to_name_one(ask_model, model):
     model.usual = (404, {"error": {"message": words, "code": "model_not_found"}})
     assert "Name one with --model" in ask_model(*ONE_FIX).stderr
     assert "Name one" not in ask_model(*ONE_FIX, "--model", "gpt-4o-mini").stderr
+
+
+ARGUMENTS = json.dumps(FIX["arguments"])
+AS_TAGS = "".join(f"<parameter={k}>\n{v}\n</parameter>\n" for k, v in FIX["arguments"].items())
+TAGGED = f"<tool_call>\n<function={FIX['tool']}>\n{AS_TAGS}</function>\n</tool_call>"
+AS_JSON = f'<tool_call>{{"name": "{FIX["tool"]}", "arguments": {ARGUMENTS}}}</tool_call>'
+ON_ANALYSIS = (
+    f"<|channel|>analysis to=functions.{FIX['tool']} <|constrain|>json<|message|>{ARGUMENTS}"
+)
+
+
+@pytest.mark.parametrize(
+    ("reply", "reading"),
+    [
+        (calling(FIX | {"tool": FIX["tool"] + "<|channel|>commentary"}), "repaired"),
+        (completion(None, reasoning=f"The spooler.\n{TAGGED}\n"), "repaired"),
+        (completion("", reasoning_content=f"{TAGGED} No, better:\n{AS_JSON}"), "repaired"),
+        (completion(f"<think>The spooler. {AS_JSON}</think>"), "repaired"),
+        (
+            completion(
+                f"<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant{ON_ANALYSIS}<|call|>"
+            ),
+            "repaired",
+        ),
+        (completion(ON_ANALYSIS), "repaired"),
+        (completion(None, reasoning=f"{TAGGED} But that may be wrong."), "unparsed"),
+        (completion(None, reasoning=ARGUMENTS), "unparsed"),
+        (completion("<|channel|>analysis<|message|>I should look."), "unparsed"),
+        (calling(FIX | {"tool": "assistant<|channel|>commentary"}), "unparsed"),
+        (completion(f"It said {ARGUMENTS}"), "unparsed"),
+        (completion(None, "length", reasoning=TAGGED), "cut_off"),
+    ],
+    ids=range(12),
+)
+def test_a_stray_call_is_read_where_its_meaning_is_certain_and_else_counted(
+    ask_model, model, reply, reading
+):
+    model.script = [reply, calling(CLOSE)]
+    ran = ask_model(*ONE_FIX, "--json")
+    assert {kind: n for kind, n in report(ran)["replies"].items() if n} == {reading: 1}
+    assert report(ran)["mean_score"] == (reading == "repaired")
+    assert ("--max-tokens" in ran.stderr) == (reading == "cut_off")

@@ -26,6 +26,10 @@ sys.path.insert(0, {str(wheel)!r})
 sys.modules.update(dict.fromkeys(["triage_server", "msgspec", "litestar", "sqlalchemy", "trl"]))
 import triage_gym.integrations.trl
 print(".whl" in triage_gym.__file__, triage_gym.Client({server.url!r}).reset().done)
+try:
+    triage_gym.LocalClient()
+except triage_gym.TriageGymError as error:
+    print("needs the triage-gym package" in error.message)
 """
     played = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert played.stdout == "True False\n", played.stderr
+    assert played.stdout == "True False\nTrue\n", played.stderr

@@ -9,7 +9,7 @@ import pytest
 
 from harness.model_server import HARD_ANSWER
 from harness.proxy import FaultyProxy
-from triage_gym import Client, Unavailable
+from triage_gym import Client, LocalClient, TriageGymWarning, Unavailable
 from triage_gym.integrations.trl import (
     TriageEnvironment,
     environment_factory,
@@ -54,14 +54,17 @@ def test_the_environment_pays_the_score_once_it_is_over(client, answer):
     prompt = environment.reset(task="EASY", seed=42, prompt=[{"role": "user", "content": ""}])
     assert prompt == bystander.reset(task="EASY", seed=42)
     assert environment.act(answer) == environment.act("again") == "The episode is over."
-    assert (environment.get_reward(), bystander.get_reward()) == (1, 0)
+    with pytest.warns(TriageGymWarning):
+        assert (environment.get_reward(), bystander.get_reward()) == (1, 0)
 
 
-def test_stopping_early_earns_nothing(client):
+def test_a_rollout_that_is_cut_short_is_truncated_and_keeps_what_it_earned(client):
     environment = TriageEnvironment(client)
     environment.reset(task="HARD", seed=42)
     environment.act(HARD_ANSWER)
-    assert client.state()["score"] > environment.get_reward() == 0
+    with pytest.warns(TriageGymWarning, match="max_completion_length"):
+        assert environment.get_reward() == environment.get_reward() == client.state()["score"] > 0
+    assert client.state()["end_reason"] == "truncated"
 
 
 def test_an_outage_is_never_a_score(server):
@@ -76,7 +79,9 @@ def test_an_outage_is_never_a_score(server):
             environment.get_reward()
 
 
-def test_the_adapters_work_in_another_process(client):
+@pytest.mark.parametrize("is_local", [False, True])
+def test_the_adapters_work_in_another_process(client, is_local):
+    client = LocalClient() if is_local else client
     code = """
 import pickle, sys
 factory, reward = pickle.load(sys.stdin.buffer)

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from triage_server.cli.output import json_option, print_json, print_result, print_table
+from triage_server.installed.descriptions import describe
 from triage_server.installed.registry import BROKEN, ENVIRONMENTS
 from triage_server.services.administration.scaffold import write_environment
-from triage_server.services.play.task_service import describe
 
 
 @click.command()

@@ -8,8 +8,10 @@ from triage_gym_sdk import Environment, Json
 from triage_server.controllers.context import AnyRequest
 from triage_server.controllers.dependencies import Injected, reads_body
 from triage_server.controllers.guards import players_only
+from triage_server.installed.descriptions import describe
 from triage_server.installed.registry import ENVIRONMENTS, environment_named
-from triage_server.services.play.task_service import TaskQuery, TaskService, describe
+from triage_server.playing.task_lists import TaskQuery
+from triage_server.services.play.task_service import TaskService
 
 
 class DescriptionController(Controller):

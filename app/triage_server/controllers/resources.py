@@ -10,12 +10,12 @@ from triage_gym_sdk import Json
 from triage_server.controllers.context import API, AnyRequest, checked_name, query_of, with_options
 from triage_server.controllers.dependencies import Injected, reads_body, reads_query
 from triage_server.controllers.guards import admin_only, players_only
+from triage_server.installed.descriptions import describe
 from triage_server.installed.registry import BROKEN, ENVIRONMENTS
 from triage_server.playing.commands import Fork, decode
 from triage_server.playing.replies import http_reply
 from triage_server.services.evaluation.run_service import RunRecord, RunService
 from triage_server.services.play.environment_service import EnvironmentService
-from triage_server.services.play.task_service import describe
 from triage_server.services.reports.queries import RunsQuery
 from triage_server.services.reports.runs import RunReports
 

@@ -38,6 +38,8 @@ _TAGGED_ARGUMENT_END = re.compile(r"</parameter>|</arg_value>")
 _PYTHON = re.compile(
     r"(?:\A|```tool_code|<\|python_(?:tag|start)\|>)\s*(\[?\w+\(.{0,8000}\)\]?)", re.S
 )
+_CALL_BEGINS = re.compile(r"<(?:\w+:)?tool_call>|(?:<\|channel\|>\w+)?\s*to=functions\.")
+_CALL_ENDS = ("tool_call>", "<|call|>")
 _NO_PROSE = re.compile(r"\s*+\S{0,100}\s*")
 _WRAPPERS = ("action", "tool", "name", "function", "tool_calls")
 _MOST_CALLS = 100
@@ -53,8 +55,12 @@ class Found(NamedTuple):
 def read_text(text: str, tools: Tools, finish_reason: str | None = None) -> list[Found] | Reading:
     """Its last action, or all its tool calls, or else why there is none."""
     answer = after_thinking(text)
-    if answer is None:
-        return "cut_off"
+    if not (answer or "").strip():
+        if finish_reason != "length" and (calls := calls_ending(text, tools)):
+            return calls
+        if answer is None:
+            return "unparsed" if finish_reason in ("stop", "tool_calls") else "cut_off"
+    assert answer is not None
     found, unclosed = spans(answer)
     if unclosed is not None and finish_reason == "stop":
         # The model itself ended here, so it only forgot to close.
@@ -77,6 +83,29 @@ def read_text(text: str, tools: Tools, finish_reason: str | None = None) -> list
         if is_cut or (_TAGGED_CALL.search(answer) and not _TAGGED_END.search(answer))
         else "unparsed"
     )
+
+
+def calls_ending(thinking: str, tools: Tools) -> list[Found]:
+    """The calls that thinking ends with. Any with more thought after it was only a draft."""
+    rest = _THINKING_ENDS.sub("", thinking[-4 * LONGEST_REPAIRED :]).rstrip()
+    calls: list[Found] = []
+    for begins in [*_CALL_BEGINS.finditer(rest)][: -_MOST_CALLS - 1 : -1]:
+        rest, written = rest[: begins.start()].rstrip(), rest[begins.start() :]
+        # Servers strip gpt-oss's closing token.
+        is_whole = written.endswith(_CALL_ENDS) or ("to=" in begins[0] and written.endswith("}"))
+        objects = [span for span in spans(written)[0] if span.is_valid]
+        found = is_whole and (_tagged_calls(written, tools) or _objects(written, objects, tools))
+        if not found or any(each.tool not in tools for each in found):
+            break
+        calls[:0] = [each._replace(is_repaired=True) for each in found]
+    return calls
+
+
+def tool_meant(name: str, tools: Tools) -> str:
+    """gpt-oss's channel marks leak into the names of its calls."""
+    bare = name.partition("<|")[0].strip().removeprefix("functions.")
+    guesses = (name, bare, re.sub(r"(commentary|analysis)?(json)?\Z", "", bare[:200]))
+    return next((guess for guess in guesses if guess in tools), name)
 
 
 def after_thinking(text: str) -> str | None:

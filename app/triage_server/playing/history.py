@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from triage_gym_sdk import Dataset, Environment, Json, Outcome, Progress, Setup, State, TicketState
 from triage_server.inputs.errors import Conflict
+from triage_server.playing.commands import End, Step
 from triage_server.playing.moment import EPISODE_WEIGHT, STEP_WEIGHT, Answered, Moment, Playable
 from triage_server.playing.observations import patched
 from triage_server.playing.records import StoredEpisode, StoredOutcome, StoredStep
@@ -46,12 +47,23 @@ class History(Struct, frozen=True):
     def messages(self, turn: Turn) -> list[Json]:
         return chat_messages(self.wording, turn.observation, with_tools=bool(self.stored.tools))
 
+    def first_applied(self, retry: Step | End, key: str | None) -> StoredStep | None:
+        """The step that this key has made, if any."""
+        first = next((step for step in self.stored.steps if key and step.request_key == key), None)
+        if first and first.request_digest != retry.digest():
+            raise key_reused()
+        return first
+
     def after_request(self, first: StoredStep) -> Moment[Progress]:
         """What the request that began with this step was answered with."""
         if first.action is None:
             return self.moments[-1]
         steps = next(made for step, made in requests_in(self) if step is first)
         return replace(self.moments[steps[-1].number], answered=steps)
+
+
+def key_reused() -> Conflict:
+    return Conflict("This idempotency key was already used with another body.", field="request_id")
 
 
 def setup_of(stored: StoredEpisode, dataset: Dataset) -> Setup:

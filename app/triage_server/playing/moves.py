@@ -3,6 +3,7 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from triage_gym_sdk import Json, Presentation
 from triage_gym_sdk.values import quote
@@ -12,8 +13,10 @@ from triage_server.model_replies.text import (
     Reading,
     Tools,
     after_thinking,
+    calls_ending,
     read_arguments,
     read_text,
+    tool_meant,
 )
 from triage_server.playing.commands import Step
 from triage_server.playing.wording import Wording
@@ -68,18 +71,30 @@ class _Reader:
     def of_message(self, message: Message) -> list[Move]:
         if message.refusal and not message.content:
             return [Move({}, "refused", _NO_CALL)]
+        is_silent = not message.content.strip() and self._ending not in ("length", "content_filter")
+        if is_silent and (calls := calls_ending(message.reasoning, self._tools)):
+            return list(map(self._of_found, calls))
         return self.of_text(message.content)
 
     def of_text(self, text: str) -> list[Move]:
         if self._ending == "content_filter":
             return [Move({}, "refused", _NO_CALL)]
         found = read_text(text, self._tools, self._ending)
-        said = (after_thinking(text) or "").strip() if self._may_speak else ""
+        if not isinstance(found, str) and self._is_no_action(found[0]):
+            found = "unparsed"
+        may_speak = self._may_speak and self._ending != "malformed_call"
+        said = (after_thinking(text) or "").strip() if may_speak else ""
         if found == "unparsed" and said and (speech := self._presentation.action_for_speech(said)):
             return [Move(speech)]
         if isinstance(found, str):
             return [Move({}, found, _ONLY_A_PART if found == "cut_off" else _NO_CALL)]
         return list(map(self._of_found, found))
+
+    def _is_no_action(self, found: Found) -> bool:
+        """In a conversation, a model may only be quoting a result."""
+        shown = self._presentation
+        known = (*shown.action.__struct_encode_fields__, *(shown.action_for_speech(".") or ()))
+        return shown.conversational and not found.tool and found.arguments.keys().isdisjoint(known)
 
     def _of_found(self, found: Found) -> Move:
         reading: Reading | None = "repaired" if found.is_repaired else None
@@ -96,7 +111,9 @@ class _Reader:
     def of_call(self, call: ToolCall, *, is_cut: bool) -> Move:
         arguments, is_repaired = read_arguments(call.arguments, may_repair=not is_cut)
         if arguments is not None:
-            return self._of_found(Found(call.name, arguments, is_repaired))
+            name = tool_meant(call.name, self._tools)
+            move = self._of_found(Found(name, arguments, is_repaired or name != call.name))
+            return replace(move, reading="unparsed") if "<|" in name else move
         # An environment that answers calls itself gets this one too, to count against its tool.
         action = (
             self._presentation.action_for(call.name, call.arguments)

@@ -1,8 +1,20 @@
 """Which episodes a tool plays."""
 
+from typing import Any
+
 from triage_gym.client import Client
 from triage_gym.errors import InvalidRequest
+from triage_gym.local import LocalClient
 from triage_gym.results import Json
+
+LOCAL = "local"
+"""In place of a URL: play in this process."""
+
+
+def client_for(url: str, env: str | None, **defaults: Any) -> Client:
+    if url == LOCAL:
+        return LocalClient(env or "it-triage", **defaults)
+    return Client(url, env, **defaults)
 
 
 def of_each_task(client: Client, limit: int, options: Json) -> list[Json]:

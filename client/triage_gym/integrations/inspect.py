@@ -1,6 +1,7 @@
 """A task for Inspect: `inspect eval triage_gym/triage -T env=service-desk --model ...`."""
 
 import math
+from functools import cache
 from itertools import takewhile
 from typing import Any
 
@@ -23,14 +24,16 @@ from inspect_ai.tool import ToolInfo
 from inspect_ai.util import LimitExceededError
 
 from triage_gym.async_client import AsyncClient
-from triage_gym.client import Client
 from triage_gym.errors import InvalidRequest
-from triage_gym.integrations.episodes import of_each_task
+from triage_gym.integrations.episodes import LOCAL, client_for, of_each_task
+from triage_gym.integrations.strict_tools import strictly, without_nulls
+from triage_gym.local import AsyncLocalClient
 from triage_gym.results import Json, Result
 
 # With these, Inspect may put the provider's error where the model's reply would be.
 _END_REASONS = {"model_length": "truncated", "content_filter": "refused"}
 _CUT_OFF = {"message": {"role": "assistant"}, "finish_reason": "length"}
+_IDLE, _MOST_IDLE_TURNS = {"cut_off", "unparsed", "refused"}, 3
 
 
 def _for_inspect(message: Json, called: dict[str, str]) -> ChatMessage:
@@ -47,7 +50,11 @@ def _as_step(output: ModelOutput) -> Json:
     said = output.message
     calls = [
         # Inspect keeps nothing of arguments that it could not parse.
-        {"id": it.id, "name": it.function, "arguments": "?" if it.parse_error else it.arguments}
+        {
+            "id": it.id,
+            "name": it.function,
+            "arguments": "?" if it.parse_error else without_nulls(it.arguments),
+        }
         for it in said.tool_calls or ()
     ]
     thoughts = (it for it in said.content if isinstance(it, ContentReasoning) and not it.redacted)
@@ -62,15 +69,21 @@ def _as_step(output: ModelOutput) -> Json:
 
 
 async def _send(client: AsyncClient, state: TaskState) -> Result:
+    episode_id = state.metadata["episode_id"]
     try:
-        return await client.step(_as_step(state.output))
+        return await client.step(_as_step(state.output), episode_id=episode_id)
     except InvalidRequest:
         # Past the server's limits, which is the model's own doing.
         state.output.message.content, state.output.message.tool_calls = "", None
-        return await client.step(_CUT_OFF)
+        return await client.step(_CUT_OFF, episode_id=episode_id)
+
+
+_local_client = cache(AsyncLocalClient)
 
 
 def _client(url: str, env: str) -> AsyncClient:
+    if url == LOCAL:
+        return _local_client(env)
     # The server answered when the task was built, so silence now is a restart.
     return AsyncClient(url, env, connect_for=math.inf)
 
@@ -79,24 +92,33 @@ async def _play(
     client: AsyncClient, state: TaskState, *, tools: bool, conversational: bool
 ) -> None:
     result = await client.reset(**state.metadata["reset"], prompt=True, tools=tools)
-    state.metadata["episode_id"] = result.episode_id
-    offered = [ToolInfo(**each["function"]) for each in result.tools if tools]
+    state.metadata["episode_id"] = episode_id = result.episode_id
+    functions, idle_turns = [each["function"] for each in result.tools if tools], 0
+    if getattr(get_model().api, "strict_tools", False):
+        functions = [each | {"parameters": strictly(each["parameters"])} for each in functions]
+    offered = [ToolInfo(**each) for each in functions]
     state.messages = [_for_inspect(each, {}) for each in result.messages]
     while True:
         state.output = await get_model().generate(state.messages, offered)
         if reason := _END_REASONS.get(state.output.stop_reason):
-            await client.end(reason)
+            await client.end(reason, episode_id=episode_id)
             return
         result, said = await _send(client, state), state.output.message
         if result.done:
             state.messages.append(said)
+            return
+        is_idle = conversational and "steps" not in result.info and _IDLE & result.info.keys()
+        idle_turns = idle_turns + 1 if is_idle else 0
+        if idle_turns == _MOST_IDLE_TURNS:
+            state.messages.append(said)
+            await client.end("stalled", episode_id=episode_id)
             return
         called = {call.id: call.function for call in said.tool_calls or ()}
         if conversational:
             state.messages += [said, *(_for_inspect(it, called) for it in result.messages)]
         else:
             # Each prompt stands alone, as it does in `triage-gym eval`.
-            prompt = (await client.state())["messages"]
+            prompt = (await client.state(episode_id))["messages"]
             state.messages = [_for_inspect(each, {}) for each in prompt]
 
 
@@ -161,7 +183,7 @@ def triage(
 ) -> inspect_ai.Task:
     # Inspect reads -T as YAML, so a name may arrive as a number or a date.
     task, dataset, run = (None if name is None else str(name) for name in (task, dataset, run))
-    with Client(url, env, dataset=dataset) as client:
+    with client_for(url, env, dataset=dataset) as client:
         conversational = client.metadata()["conversational"]
         options |= {"task": task, "profile": profile, "run": run}
         try:

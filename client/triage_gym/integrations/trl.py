@@ -1,12 +1,13 @@
 """Adapters for TRL's `GRPOTrainer` and `AsyncGRPOTrainer`. None imports TRL."""
 
 import json
+import warnings
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
 from triage_gym.client import Client
-from triage_gym.errors import Conflict, InvalidRequest, TriageGymError
+from triage_gym.errors import Conflict, InvalidRequest, TriageGymError, TriageGymWarning
 from triage_gym.integrations.episodes import for_training
 from triage_gym.integrations.signatures import describe
 from triage_gym.integrations.tool_calls import OVER, message_for, told_after
@@ -15,6 +16,11 @@ from triage_gym.results import Json, Result
 _RESET_COLUMNS = (
     *("task", "seed", "ticket_id", "dataset", "dataset_version"),
     *("split", "profile", "episode_length"),
+)
+_CUT_SHORT = (
+    "A rollout stopped before its episode's end, so it is graded as truncated. Either the model "
+    "called no tool, or it reached GRPOConfig's max_completion_length, which counts every call and "
+    "result of an episode. The default is too short for most."
 )
 
 
@@ -104,11 +110,14 @@ class _Episode:
         return self._last
 
     def get_reward(self) -> float:
-        """The score of a finished episode. Stopping early, after a good step, earns nothing."""
+        """The episode's score. One that is unfinished is ended, and keeps what it earned."""
         if self._failure:
             # TRL shows a tool's error to the model and goes on, which would make it a score of 0.
             raise self._failure
-        return self._last.score if self._last and self._last.done else 0.0
+        if self._last and not self._last.done:
+            warnings.warn(_CUT_SHORT, TriageGymWarning, stacklevel=1)
+            self._last = self._client.end("truncated", episode_id=self._last.episode_id)
+        return self._last.score if self._last else 0.0
 
 
 class _WithTools(_Episode):

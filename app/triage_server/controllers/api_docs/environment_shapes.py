@@ -3,8 +3,8 @@
 from triage_gym_sdk import BUILTIN, Environment, Json, schema_of
 from triage_server.controllers.api_docs.document import json_body, parameter
 from triage_server.inputs.limits import MAX_BATCH_SIZE
+from triage_server.installed.descriptions import describe
 from triage_server.playing.commands import End, ResetBody
-from triage_server.services.play.task_service import describe
 
 _TEXT = {"type": "string"}
 _SESSION, _KEY = parameter("X-Session-Id", "header"), parameter("Idempotency-Key", "header")

@@ -14,6 +14,7 @@ from triage_server.controllers.console.visitor import admitted_player, own_form,
 from triage_server.controllers.context import AnyRequest, Reply, services_of
 from triage_server.controllers.dependencies import Injected
 from triage_server.inputs.errors import Conflict, Invalid, NotFound, TriageError
+from triage_server.installed.descriptions import describe
 from triage_server.installed.registry import environment_named
 from triage_server.playing.addressing import Address
 from triage_server.playing.commands import Reset, Step, StepControls, read_reset
@@ -22,7 +23,6 @@ from triage_server.playing.moment import Moment
 from triage_server.playing.wording import chat_messages
 from triage_server.services.play.environment_service import EnvironmentService
 from triage_server.services.play.episode_loader import EpisodeLoader
-from triage_server.services.play.task_service import describe
 from triage_server.web.rendering import as_fields, url
 
 

@@ -16,6 +16,7 @@ from triage_server.agents.agent import Agent
 from triage_server.agents.prices import Prices
 from triage_server.inputs.errors import Invalid, TriageError
 from triage_server.model_replies.text import READINGS
+from triage_server.playing.task_lists import FIRST_SEED, TaskQuery
 from triage_server.runtime.version import VERSION
 from triage_server.services.evaluation.gyms import Gym
 from triage_server.services.evaluation.rollout import Outcome, Rollout
@@ -27,7 +28,6 @@ from triage_server.services.evaluation.run_service import (
     Versions,
     validation_run_of,
 )
-from triage_server.services.play.task_service import FIRST_SEED, TaskQuery
 from triage_server.services.reports.statistics import clustered_mean, pass_power, score_bounds
 
 EVERY_SPLIT = "all"

@@ -16,12 +16,13 @@ from msgspec import Struct
 
 from triage_gym_sdk.data import Json
 from triage_gym_sdk.environment import Environment
-from triage_server.inputs.errors import Conflict, Invalid, TriageError, Unavailable
+from triage_server.inputs.errors import Conflict, Invalid, TooLarge, TriageError, Unavailable
 from triage_server.inputs.safe_json import read_json
 from triage_server.installed.registry import environment_named
 from triage_server.playing.addressing import Address
 from triage_server.playing.commands import read_end, read_reset, read_step
 from triage_server.playing.replies import state_reply
+from triage_server.playing.task_lists import TaskQuery
 from triage_server.services.datasets.dataset_service import (
     DatasetQuery,
     DatasetService,
@@ -29,7 +30,7 @@ from triage_server.services.datasets.dataset_service import (
 )
 from triage_server.services.evaluation.run_service import RunRecord, RunService
 from triage_server.services.play.environment_service import EnvironmentService
-from triage_server.services.play.task_service import TaskQuery, TaskService
+from triage_server.services.play.task_service import TaskService
 from triage_server.services.reports.queries import DecisionQuery
 
 # About a minute in all, which outlasts a server's restart.
@@ -222,7 +223,9 @@ class RemoteGym:
                 is_problem = "problem+json" in reply.headers.get("content-type", "")
                 trouble = reply.json()["detail"] if is_problem else f"HTTP {reply.status_code}"
                 if reply.status_code not in (502, 503, 504):
-                    raise {409: Conflict, 422: Invalid}.get(reply.status_code, TriageError)(trouble)
+                    raise {409: Conflict, 413: TooLarge, 422: Invalid}.get(
+                        reply.status_code, TriageError
+                    )(trouble)
             # Another call that failed there may have moved on already.
             if self._roots[0] == root:
                 self._roots.rotate(-1)

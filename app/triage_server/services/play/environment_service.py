@@ -12,10 +12,10 @@ from triage_server.installed.registry import environment_named
 from triage_server.playing.addressing import Address, looks_like_episode_id, new_episode_id
 from triage_server.playing.checking import check_items
 from triage_server.playing.commands import Command, End, Fork, Reset, Step, digest, player_of
-from triage_server.playing.history import History, resumed
+from triage_server.playing.history import History, key_reused, resumed
 from triage_server.playing.moment import EPISODE_WEIGHT, Moment, Playable
 from triage_server.playing.observations import observed
-from triage_server.playing.records import NewStep, StoredStep
+from triage_server.playing.records import NewStep
 from triage_server.playing.replies import Form, socket_reply
 from triage_server.playing.stepping import Judged, NeedsVerdicts, advance
 from triage_server.repositories.episode_reader import EpisodeReader
@@ -94,7 +94,7 @@ class EnvironmentService:
         for _ in range(_MOST_RACES_LOST):
             if moment is None or key in moment.requests:
                 history = await self._history(environment, episode_id)
-                if first := _first_applied(history, step, key):
+                if first := history.first_applied(step, key):
                     return _played(form, environment, history.after_request(first), step)
                 moment = resumed(environment, history)
             moment, row, size = await self._advance(environment, moment, step, key)
@@ -253,7 +253,7 @@ class EnvironmentService:
             return None
         stored = await self._loader.stored(episode_id)
         if stored.request_digest != body:
-            raise _key_reused()
+            raise key_reused()
         return (await self._loader.history(stored)).moments[stored.forked_at_step or 0]
 
 
@@ -284,21 +284,9 @@ def _row_of(
     )
 
 
-def _first_applied(history: History, retry: Step | End, key: str | None) -> StoredStep | None:
-    """The step that this key has made, if any."""
-    first = next((step for step in history.stored.steps if key and step.request_key == key), None)
-    if first and first.request_digest != retry.digest():
-        raise _key_reused()
-    return first
-
-
 def _not_open(run: str | None) -> NoReturn:
     raise Conflict(
         f"Run {run!r} is not open to this caller. To add to a finished run, use the machine that "
         "played it or the admin token. Or choose a new name.",
         field="run",
     )
-
-
-def _key_reused() -> Conflict:
-    return Conflict("This idempotency key was already used with another body.", field="request_id")
