@@ -1,15 +1,13 @@
 """Logistic regression on the vectors of a sentence model. It needs the extra `embedding`."""
 
-import warnings
 from collections.abc import Sequence
-from typing import Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from triage_server.agents.text_classifier import Features
+from triage_server.agents.text_classifier import Arrays, Features, LinearClassifier
 from triage_server.inputs.errors import Invalid, Unavailable
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -34,31 +32,30 @@ class SentenceVectors:
         except Exception as error:
             raise Unavailable(f"The sentence model {model} could not be loaded: {error}") from None
 
-    def of(self, texts: Sequence[str]) -> Features:
+        self.arrays: Arrays = {}
+
+    def learn(self, texts: Sequence[str]) -> Features:
         cut = [text[:_CHARACTERS_READ] for text in texts]
         return self._model.encode(cut, normalize_embeddings=True, show_progress_bar=False)
 
-    learn = of
+    def of(self, texts: Sequence[str]) -> Features:
+        """One at a time: in a batch, a text's last digits depend on its neighbours."""
+        return np.vstack([self.learn([text]) for text in texts])
+
+    def restore(self, arrays: Arrays) -> None:
+        """The sentence model learns nothing."""
 
 
-class LogisticClassifier:
-    labels: list[str]
-
-    def fit(self, features: Features, labels: Sequence[str]) -> Self:
-        self.labels = sorted(set(labels))
-        numbers = {label: number for number, label in enumerate(self.labels)}
-        self._model = None
-        if len(self.labels) > 1:
-            # Vectors of length 1 need little regularising.
-            model = LogisticRegression(C=30, max_iter=300)
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", ConvergenceWarning)
-                warnings.filterwarnings("ignore", "The number of unique classes")
-                self._model = model.fit(features, [numbers[label] for label in labels])
-        return self
+class LogisticClassifier(LinearClassifier):
+    _of_two = 0.5
 
     def margins(self, features: Features) -> NDArray[np.float64]:
-        if self._model is None:
-            return np.zeros((len(features), 1))
-        margins: NDArray[np.float64] = self._model.decision_function(features)
-        return np.column_stack([-margins, margins]) / 2 if margins.ndim == 1 else margins
+        """Row by row, for the same reason."""
+        return np.vstack([LinearClassifier.margins(self, row[None]) for row in features])
+
+    def _columns(self, features: Features) -> NDArray[Any]:
+        return np.arange(features.shape[1])
+
+    def _estimator(self) -> Any:
+        # Vectors of length 1 need little regularising.
+        return LogisticRegression(C=30, max_iter=300)

@@ -3,50 +3,95 @@
 scikit-learn takes a second to load, so import this module where it is used, not at the top.
 """
 
-import math
-from collections.abc import Callable, Sequence
+import io
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Protocol, Self
+from typing import Self
+from zipfile import BadZipFile
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from triage_gym_sdk import Item, Json
+from triage_server.agents import embedding
 from triage_server.agents.agent import Move, Turn
+from triage_server.agents.embedding import SentenceVectors
 from triage_server.agents.nearest import NearestAgent
-from triage_server.agents.text_classifier import Features
+from triage_server.agents.text_classifier import (
+    Features,
+    LinearClassifier,
+    TextFeatures,
+    arrays_under,
+    joined_arrays,
+)
 from triage_server.agents.tickets import CONFIDENCE, asked, labels_asked, text_of, text_shown
+from triage_server.inputs.errors import Conflict
+from triage_server.inputs.limits import MAX_TICKETS_LEARNT
 
 _HELD_OUT_EVERY = 10
 _MOST_FOR_THE_TRIAL = 20_000
 _FEWEST_HELD_OUT = 20
+_TEXT = "text"
+
+Encoder = TextFeatures | SentenceVectors
+Labelled = tuple[dict[str, str], float]
+"""A label for each field, and the chance that all are right."""
 
 
-class Encoder(Protocol):
-    def learn(self, texts: Sequence[str]) -> Features: ...
-    def of(self, texts: Sequence[str]) -> Features: ...
+class Learnt:
+    """A classifier of texts. It is `linear`, or with a sentence model `embedding`."""
+
+    def __init__(self, sentence_model: str | None) -> None:
+        self.most_learnt = embedding.MOST_LEARNT if sentence_model else MAX_TICKETS_LEARNT
+        self._new = embedding.LogisticClassifier if sentence_model else LinearClassifier
+        self._encoder: Encoder = (
+            SentenceVectors(sentence_model) if sentence_model else TextFeatures(characters=True)
+        )
+        self._fields: dict[str, LinearClassifier] = {}
+
+    def fit(self, training: Sequence[Item]) -> Self:
+        features = self._encoder.learn([text_of(item) for item in training])
+        for field in sorted({field for item in training for field in item.labels}):
+            rows = [row for row, item in enumerate(training) if field in item.labels]
+            labels = [training[row].labels[field] for row in rows]
+            sharpness = _sharpness(self._new, features[rows], labels)
+            self._fields[field] = classifier = self._new().fit(features[rows], labels)
+            classifier.arrays["sharpness"] = np.array(sharpness)
+        return self
+
+    def label(self, texts: Sequence[str], fields: Iterable[str]) -> list[Labelled]:
+        features, sure = self._encoder.of(texts), np.ones(len(texts))
+        labels: list[dict[str, str]] = [{} for _ in texts]
+        for field in filter(self._fields.__contains__, fields):
+            classifier = self._fields[field]
+            chances = softmax(classifier.arrays["sharpness"] * classifier.margins(features), axis=1)
+            sure *= chances.max(axis=1)
+            for given, best in zip(labels, chances.argmax(axis=1), strict=True):
+                given[field] = classifier.labels[best]
+        return [(it, round(chance, 8)) for it, chance in zip(labels, sure.tolist(), strict=True)]
+
+    def to_bytes(self) -> bytes:
+        """NumPy's archive, of numbers and strings alone."""
+        parts = {f: it.arrays | {"labels": np.array(it.labels)} for f, it in self._fields.items()}
+        file = io.BytesIO()
+        np.savez(file, allow_pickle=False, **joined_arrays(parts | {_TEXT: self._encoder.arrays}))
+        return file.getvalue()
+
+    def restore(self, stored: bytes) -> Self:
+        try:
+            arrays = dict(np.load(io.BytesIO(stored), allow_pickle=False))
+            self._encoder.restore(arrays_under(_TEXT, arrays))
+            for field in {name.partition(".")[0] for name in arrays} - {_TEXT}:
+                self._fields[field] = classifier = self._new()
+                classifier.arrays = arrays_under(field, arrays)
+                classifier.labels = classifier.arrays["labels"].tolist()
+        except (ValueError, KeyError, TypeError, EOFError, BadZipFile):
+            raise Conflict("The run's stored model is damaged. Run its eval again.") from None
+        return self
 
 
-class Classifier(Protocol):
-    labels: list[str]
-
-    def fit(self, features: Features, labels: Sequence[str]) -> Self: ...
-    def margins(self, features: Features) -> NDArray[np.float64]: ...
-
-
-class _Field:
-    def __init__(self, new: Callable[[], Classifier], features: Features, labels: list[str]):
-        self._sharpness = _sharpness(new, features, labels)
-        self._classifier = new().fit(features, labels)
-
-    def answer(self, features: Features) -> tuple[str, float]:
-        chances = softmax(self._sharpness * self._classifier.margins(features)[0])
-        return self._classifier.labels[int(chances.argmax())], float(chances.max())
-
-
-def _sharpness(new: Callable[[], Classifier], features: Features, labels: list[str]) -> float:
+def _sharpness(new: type[LinearClassifier], features: Features, labels: list[str]) -> float:
     """What turns margins into probabilities, fitted on tickets that a trial model has not seen."""
     rows = range(min(len(labels), _MOST_FOR_THE_TRIAL))
     seen = [row for row in rows if row % _HELD_OUT_EVERY]
@@ -67,22 +112,9 @@ def _sharpness(new: Callable[[], Classifier], features: Features, labels: list[s
 class LearntAgent:
     reads_prompts = calls_tools = False
 
-    def __init__(
-        self,
-        name: str,
-        training: Sequence[Item],
-        encoder: Encoder,
-        new_classifier: Callable[[], Classifier],
-        settings: Json,
-    ) -> None:
+    def __init__(self, name: str, training: Sequence[Item], model: Learnt, settings: Json) -> None:
         self.name, self.settings = name, settings
-        self._training, self._encoder = training, encoder
-        features = encoder.learn([text_of(item) for item in training])
-        self._fields = {}
-        for field in {field for item in training for field in item.labels}:
-            rows = [row for row, item in enumerate(training) if field in item.labels]
-            labels = [training[row].labels[field] for row in rows]
-            self._fields[field] = _Field(new_classifier, features[rows], labels)
+        self._training, self.model = training, model.fit(training)
 
     @cached_property
     def _nearest(self) -> NearestAgent:
@@ -91,11 +123,9 @@ class LearntAgent:
 
     async def act(self, turn: Turn) -> Move:
         seen = turn.observation
-        features, labels = self._encoder.of([text_shown(seen)]), labels_asked(seen)
-        answers = {f: self._fields[f].answer(features) for f in labels if f in self._fields}
-        action: Json = {field: label for field, (label, _) in answers.items()}
-        if len(asked(seen)) > len(labels):
-            action = self._nearest.answer(seen, action)
-        if answers:
-            action[CONFIDENCE] = round(math.prod(chance for _, chance in answers.values()), 8)
-        return Move(action=action)
+        fields = labels_asked(seen)
+        ((labels, confidence),) = self.model.label([text_shown(seen)], fields)
+        action: Json = dict(labels)
+        if len(asked(seen)) > len(fields):
+            action = self._nearest.answer(seen, labels)
+        return Move(action=action | ({CONFIDENCE: confidence} if labels else {}))

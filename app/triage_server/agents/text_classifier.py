@@ -20,11 +20,22 @@ _READ_AS_CHARACTERS = 150
 
 Features = Any
 """A sparse matrix, with a row for each text."""
+Arrays = dict[str, NDArray[Any]]
+"""All that was learnt, as plain numbers."""
 
 # Hashing needs no vocabulary, which for pairs of words would take most of the memory.
 _HASHED = {"n_features": 2**21, "alternate_sign": False, "norm": None, "dtype": np.float32}
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 _WORD = r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W\u3040-\u30ff\u4e00-\u9fff]{2,}"
+
+
+def joined_arrays(parts: dict[str, Arrays]) -> Arrays:
+    return {f"{part}.{name}": it for part, arrays in parts.items() for name, it in arrays.items()}
+
+
+def arrays_under(part: str, arrays: Arrays) -> Arrays:
+    prefix = f"{part}."
+    return {name[len(prefix) :]: it for name, it in arrays.items() if name.startswith(prefix)}
 
 
 class _Grams:
@@ -52,6 +63,13 @@ class _Grams:
         known = (counts.data[is_known], places[is_known], starts)
         return self._weigher.transform(sparse.csr_matrix(known, (len(texts), len(self._columns))))
 
+    @property
+    def arrays(self) -> Arrays:
+        return {"columns": self._columns, "idf": self._weigher.idf_}
+
+    def restore(self, arrays: Arrays) -> None:
+        self._columns, self._weigher.idf_ = arrays["columns"], arrays["idf"]
+
     def _counts(self, texts: Sequence[str]) -> Features:
         return self._hasher.transform(text[: self._characters_read] for text in texts)
 
@@ -70,34 +88,54 @@ class TextFeatures:
     def of(self, texts: Sequence[str]) -> Features:
         return sparse.hstack([grams.of(texts) for grams in self._grams], "csr")
 
+    @property
+    def arrays(self) -> Arrays:
+        return joined_arrays({str(at): grams.arrays for at, grams in enumerate(self._grams)})
+
+    def restore(self, arrays: Arrays) -> None:
+        for at, grams in enumerate(self._grams):
+            grams.restore(arrays_under(str(at), arrays))
+
 
 class LinearClassifier:
-    """Of one field. Several can share a `TextFeatures`."""
+    """Of one field. Several can share the features."""
 
-    labels: list[str]
+    _of_two = 1.0
+    """Of two labels only one has a margin. Each gets this share of it."""
 
     def __init__(self, *, most_weights: int = 10_000_000) -> None:
         """There is a weight for each label and feature. Past the limit, rare features go."""
         self._most_weights = most_weights
+        self.labels: list[str] = []
+        self.arrays: Arrays = {}
 
     def fit(self, features: Features, labels: Sequence[str]) -> Self:
         self.labels = sorted(set(labels))
-        columns, holders = np.unique(features.indices, return_counts=True)
-        commonest = np.argsort(-holders, kind="stable")[: self._most_weights // len(self.labels)]
-        self._columns = np.sort(columns[commonest])
-        self._svm = None
-        if len(self.labels) > 1 and len(self._columns):
+        columns = self._columns(features)
+        weights, intercepts = np.zeros((len(self.labels), len(columns))), np.zeros(len(self.labels))
+        if len(self.labels) > 1 and len(columns):
             numbers = {label: number for number, label in enumerate(self.labels)}
-            svm = LinearSVC(C=0.5, dual=True, tol=0.1, max_iter=50, random_state=0)
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)
                 warnings.filterwarnings("ignore", "The number of unique classes")
-                self._svm = svm.fit(features[:, self._columns], [numbers[each] for each in labels])
+                fitted = self._estimator().fit(features[:, columns], [numbers[it] for it in labels])
+            weights, intercepts = fitted.coef_, fitted.intercept_
+            if len(self.labels) == 2:
+                sides = self._of_two * np.array([-1, 1])
+                weights, intercepts = sides[:, None] * weights, sides * intercepts
+        weights = np.ascontiguousarray(weights.T, np.float32)
+        self.arrays = {"columns": columns, "weights": weights, "intercepts": intercepts}
         return self
 
     def margins(self, features: Features) -> NDArray[np.float64]:
         """A row for each text and a column for each of `labels`. The highest is the answer."""
-        if self._svm is None:
-            return np.zeros((features.shape[0], len(self.labels)))
-        margins: NDArray[np.float64] = self._svm.decision_function(features[:, self._columns])
-        return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+        products = features[:, self.arrays["columns"]] @ self.arrays["weights"]
+        return np.asarray(products + self.arrays["intercepts"], np.float64)
+
+    def _columns(self, features: Features) -> NDArray[Any]:
+        columns, holders = np.unique(features.indices, return_counts=True)
+        commonest = np.argsort(-holders, kind="stable")[: self._most_weights // len(self.labels)]
+        return np.sort(columns[commonest])
+
+    def _estimator(self) -> Any:
+        return LinearSVC(C=0.5, dual=True, tol=0.1, max_iter=50, random_state=0)

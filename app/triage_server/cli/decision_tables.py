@@ -6,20 +6,33 @@ import click
 
 from triage_gym_sdk import Json
 from triage_server.agents.prices import money
-from triage_server.cli.options import a_number
-from triage_server.cli.output import interval, print_table
-from triage_server.services.reports.queries import TARGET_ACCURACY
+from triage_server.cli.options import a_number, together
+from triage_server.cli.output import interval, print_table, printable
+from triage_server.services.reports.queries import TARGET_ACCURACY, DecisionQuery, read_query
 
 _WEAKEST = 10
 _CURVE_AT = (0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
 
-target_option = click.option(
-    "--target-accuracy",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    callback=a_number,
-    default=TARGET_ACCURACY,
-    show_default=True,
-    help="How often the tickets that it handles alone must be right.",
+target_option = together(
+    click.option(
+        "--target-accuracy",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        callback=a_number,
+        help=f"How often what it handles alone must be right.  [default: {TARGET_ACCURACY}]",
+    ),
+    click.option(
+        "--label-target",
+        "label_targets",
+        multiple=True,
+        metavar="FIELD=LABEL:SHARE",
+        help="This share of the label's tickets must be right or handed over. Repeatable.",
+    ),
+    click.option(
+        "--hand-over",
+        multiple=True,
+        metavar="FIELD=LABEL",
+        help="Always hand over a ticket that it gives this label. Repeatable.",
+    ),
 )
 slice_option = click.option(
     "--slice",
@@ -31,6 +44,20 @@ slice_option = click.option(
 labels_option = click.option(
     "--all-labels", is_flag=True, help=f"List every label, and not the weakest {_WEAKEST}."
 )
+
+
+def chosen_targets(run: str, flags: Json) -> DecisionQuery | None:
+    """None if no flag gives one."""
+    given = {name: "\n".join(flags[name]) for name in ("label_targets", "hand_over")}
+    given["target_accuracy"] = flags["target_accuracy"]
+    return read_query(given | {"run": run}, DecisionQuery) if any(given.values()) else None
+
+
+def print_footing(group: Json) -> None:
+    if footing := group["rows"][0]["rests_on"]:
+        click.echo(footing["split"])
+        for finding in footing["findings"]:
+            click.echo(f"- {printable(finding)}")
 
 
 def print_decision(tasks: Sequence[Json], slices: Sequence[str], *, all_labels: bool) -> None:
@@ -59,6 +86,8 @@ def print_decision(tasks: Sequence[Json], slices: Sequence[str], *, all_labels: 
     for name, task in zip(names, tasks, strict=True):
         if alone := task["alone"]:
             click.echo(f"{name}: {alone['sentence']}\n  {alone['basis']}")
+        for each in task["by_label"]:
+            click.echo(f"  {each['sentence']}")
         if (cost := task["cost"])["total"] is not None:
             click.echo(
                 f"{name}: a thousand tickets cost {money(cost['per_thousand'])}, and these "
@@ -151,3 +180,7 @@ def print_side_by_side(group: Json, target: float) -> None:
         )
     last = (f"alone at {100 * target:g}%", "right alone", "cost of 1,000")
     print_table(("run", "tickets", "score", *ranked_by, *headers, *last), rows)
+    for row in group["rows"] if group["rows"][1:] else ():
+        for each in row["by_label"]:
+            click.echo(f"{row['run']}: {each['sentence']}")
+    print_footing(group)

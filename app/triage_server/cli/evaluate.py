@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -16,6 +17,7 @@ from triage_server.agents.model_api import choose_endpoint
 from triage_server.cli.agent_options import agent_options, chosen_agent, given_predictions
 from triage_server.cli.contest_log import play_logged
 from triage_server.cli.decision_tables import (
+    chosen_targets,
     labels_option,
     print_decision,
     slice_option,
@@ -27,6 +29,7 @@ from triage_server.cli.eval_tables import (
     print_replies,
     print_report,
 )
+from triage_server.cli.keeping import Keep, check_targets, keep_on, kept_promise
 from triage_server.cli.local_image import running_image
 from triage_server.cli.options import a_number
 from triage_server.cli.output import json_option, print_json, progress_bar
@@ -46,6 +49,7 @@ from triage_server.services.evaluation.gates import METRICS, shortfalls
 from triage_server.services.evaluation.gyms import Gym, Replicas, find_replicas, open_gyms
 from triage_server.services.evaluation.rollout import Outcome, Rollout, play
 from triage_server.services.play.task_service import FIRST_SEED
+from triage_server.services.predicting.kept import keeping_of
 from triage_server.services.reports.queries import DecisionQuery
 
 Decide = Callable[[DecisionQuery], Awaitable[Json]]
@@ -115,7 +119,8 @@ def evaluate(environment: str | None, urls: tuple[str, ...], as_json: bool, **op
         chosen = environment_named(environment or read_settings().env)
 
         def here(services: Services) -> Awaitable[Json]:
-            return command.run(repeat(services.baselines.gym(chosen)), services.decisions.of_run)
+            gyms = repeat(services.baselines.gym(chosen))
+            return command.run(gyms, services.decisions.of_run, services.promises.keep)
 
         report = with_services(here)
     if options["dry_run"]:
@@ -134,6 +139,8 @@ def evaluate(environment: str | None, urls: tuple[str, ...], as_json: bool, **op
         tasks = report["decision"] or ()
         print_work(tasks)
         print_decision(tasks, options["slices"], all_labels=options["all_labels"])
+        if promise := report["promise"]:
+            click.echo(f"The run keeps its agent for `triage-gym predict`. {promise.sentence}")
     if options["input_price"] is not None and not any(t["prompt_tokens"] for t in report["tasks"]):
         click.echo("No tokens were reported, so the cost is unknown.", err=True)
     if (least := options["fail_under"]) is not None and (
@@ -173,7 +180,7 @@ class _Command:
 
         async def run() -> Json:
             async with open_gyms(replicas) as gyms:
-                return await self.run(gyms, next(gyms).decision)
+                return await self.run(gyms, next(gyms).decision, partial(keep_on, replicas))
 
         with ExitStack() as stack:
             if (address := self._options["ray_address"]) and not self._options["dry_run"]:
@@ -191,12 +198,14 @@ class _Command:
             predictions = await given_predictions(self._options, gym, self._plan.dataset)
             self._choice = replace(self._choice, predictions=predictions)
 
-    async def run(self, gyms: Iterator[Gym], decide: Decide) -> Json:
+    async def run(self, gyms: Iterator[Gym], decide: Decide, keep: Keep) -> Json:
         gym, options, plan = next(gyms), self._options, self._plan
         play_here = play_logged if options["log"] else play
         await self._read_predictions(gym)
         await self._check_something_is_held_out(gym)
         calibrates = await self._calibrates(gym)
+        dataset = plan.dataset or gym.environment.data.default
+        await check_targets(chosen_targets("-", options), gym, dataset)
         async with open_agent(self._choice, gym, plan.dataset) as agent:
             main = Evaluation(gym, agent, plan, evaluation_key(read_settings()))
             evaluations = [main, *([main.on_validation()] if calibrates else ())]
@@ -219,7 +228,14 @@ class _Command:
                 )
                 raise
         more = {"estimate": expected and msgspec.to_builtins(replace(expected, first_messages=[]))}
-        return reports[0] | more | {"decision": await self._decision(decide, main.run)}
+        targets, promise = chosen_targets(main.run, options), None
+        decision = await self._decision(decide, targets or DecisionQuery(run=main.run))
+        is_imported = (
+            gym.environment.data.takes_imports and dataset not in gym.environment.data.names
+        )
+        if is_imported and (keeping := keeping_of(main.run, self._choice, agent, targets)):
+            promise = await kept_promise(keep, keeping)
+        return reports[0] | more | {"decision": decision, "promise": promise}
 
     async def _check_something_is_held_out(self, gym: Gym) -> None:
         name, dataset = self._choice.name, self._plan.dataset or gym.environment.data.default
@@ -264,10 +280,9 @@ class _Command:
 
         return await evaluation.play(player)
 
-    async def _decision(self, decide: Decide, run: str) -> list[Json] | None:
+    async def _decision(self, decide: Decide, query: DecisionQuery) -> list[Json] | None:
         """It holds ground truth, so a server gives it only to the admin."""
         try:
-            query = DecisionQuery(run=run, target_accuracy=self._options["target_accuracy"])
             return list((await decide(query))["tasks"])
         except TriageError as error:
             click.echo(

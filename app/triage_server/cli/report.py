@@ -1,10 +1,12 @@
 """`triage-gym report`"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from triage_server.cli.decision_tables import (
+    chosen_targets,
     labels_option,
     print_decision,
     print_side_by_side,
@@ -31,16 +33,16 @@ def report(
     runs: tuple[str, ...],
     output: Path | None,
     with_text: bool,
-    target_accuracy: float,
     slices: tuple[str, ...],
     all_labels: bool,
     as_json: bool,
+    **targets: Any,
 ) -> None:
     """Set runs side by side: how right each is, how much it handles alone, and its cost."""
     if output and output.suffix.lower() not in (".html", ".htm", ""):
         raise click.UsageError("A report is a web page, so name it FILE.html.")
     query, *_ = [
-        read_query({"run": run, "target_accuracy": target_accuracy}, DecisionQuery) for run in runs
+        chosen_targets(run, targets) or read_query({"run": run}, DecisionQuery) for run in runs
     ]
     found = with_services(lambda it: it.decisions.of_runs(runs, query, with_text=with_text))
     for warning in (warning for run in found["runs"] for warning in run["warnings"]):
@@ -55,7 +57,7 @@ def report(
         print_json(found)
         return
     for group in found["groups"]:
-        print_side_by_side(group, target_accuracy)
+        print_side_by_side(group, query.target_accuracy)
         if worked := [(row["run"], row["work"]) for row in group["rows"] if row["work"]]:
             print_outcomes("run", worked)
             click.echo()

@@ -32,7 +32,7 @@ Injected: TypeAlias = NamedDependency[SkipValidation[T]]
 
 _SERVICES = (
     *("settings", "access", "maintenance", "console_sessions", "play", "loader", "tasks"),
-    *("datasets", "imports", "quality", "policies", "runs", "baselines"),
+    *("datasets", "imports", "quality", "policies", "runs", "baselines", "promises", "predictions"),
     *("run_reports", "episode_reports", "comparisons", "decisions", "exports"),
 )
 

@@ -10,6 +10,7 @@ from triage_server.controllers.descriptions import DescriptionController, TaskAp
 from triage_server.controllers.mcp_http import McpController
 from triage_server.controllers.operations import OperationsController
 from triage_server.controllers.play import PlayController
+from triage_server.controllers.predictions import PredictionController
 from triage_server.controllers.reports import ReportController
 from triage_server.controllers.resources import ResourceController
 from triage_server.controllers.sockets import SocketController
@@ -24,4 +25,5 @@ def environment_routes(base: str) -> Router:
 
 def server_routes() -> list[ControllerRouterHandler]:
     own = [Router(base, route_handlers=_AT_EVERY_BASE) for base in OWN_BASES]
-    return [*own, ResourceController, ReportController, DatasetController, OperationsController]
+    stored = (ReportController, DatasetController, PredictionController)
+    return [*own, ResourceController, *stored, OperationsController]

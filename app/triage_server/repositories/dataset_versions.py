@@ -12,7 +12,7 @@ from triage_server.repositories.deletion import (
     delete_episodes,
     delete_in_pages,
 )
-from triage_server.repositories.tables import DatasetRow, EpisodeRow, TicketRow
+from triage_server.repositories.tables import DatasetRow, EpisodeRow, KeptAgentRow, TicketRow
 
 
 class DatasetVersionRepository:
@@ -69,6 +69,13 @@ class DatasetVersionRepository:
                         raise Conflict(
                             f"Dataset {name!r} is used by {count:,} episodes. To delete them with "
                             "it, pass --with-episodes.",
+                            field="with_episodes",
+                        )
+                    kept = select(KeptAgentRow.run).where(KeptAgentRow.dataset_id.in_(dataset_ids))
+                    if run := await session.scalar(kept.limit(1)):
+                        raise Conflict(
+                            f"Dataset {name!r} is used by the agent that run {run!r} keeps. To "
+                            "delete that and its predictions with it, pass --with-episodes.",
                             field="with_episodes",
                         )
                     return 0

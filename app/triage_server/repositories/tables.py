@@ -244,6 +244,38 @@ class VerdictRow(Base):
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
 
+class KeptAgentRow(Base):
+    """A run's agent as it was measured. It outlives the run's episodes, which a prune may take."""
+
+    __tablename__ = "kept_agents"
+
+    run: Mapped[str] = mapped_column(primary_key=True)
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"))
+    agent: Mapped[Json]
+    shown: Mapped[Json]
+    promise: Mapped[Json]
+    weights: Mapped[bytes | None]
+    kept_at: Mapped[datetime]
+
+
+class PredictionRow(Base):
+    """It holds none of the ticket's text."""
+
+    __tablename__ = "predictions"
+
+    id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True)
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    confidence: Mapped[float | None]
+    threshold: Mapped[float | None]
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"))
+    run: Mapped[str]
+    source: Mapped[str]
+    ticket_id: Mapped[str]
+    labels: Mapped[dict[str, str]]
+    reason: Mapped[str | None]
+    """Why it was handed over, if it was."""
+
+
 class SecretRow(Base):
     """Generated secrets live here so that every replica has the same ones."""
 

@@ -47,6 +47,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     admin_token: str | None = None
     api_key: str | None = None
+    predict_key: str | None = None
     published_on: str | None = None
     """In a container: the host's address that its port is published on."""
     allowed_hosts: str = ""

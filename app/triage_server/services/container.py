@@ -13,6 +13,7 @@ from triage_server.repositories.datasets import DatasetRepository
 from triage_server.repositories.episode_reader import EpisodeReader
 from triage_server.repositories.episode_writer import EpisodeWriter
 from triage_server.repositories.episodes import EpisodeRepository
+from triage_server.repositories.kept_agents import KeptAgentRepository
 from triage_server.repositories.policies import PolicyRepository
 from triage_server.repositories.quality import QualityRepository
 from triage_server.repositories.reports.answers import AnswerRepository
@@ -45,6 +46,9 @@ from triage_server.services.play.episode_loader import EpisodeLoader
 from triage_server.services.play.judging import Judging
 from triage_server.services.play.task_service import TaskService
 from triage_server.services.play.wordings import Wordings
+from triage_server.services.predicting.checking import Checks
+from triage_server.services.predicting.promises import Promises
+from triage_server.services.predicting.service import PredictionService
 from triage_server.services.reports.comparisons import Comparisons
 from triage_server.services.reports.deciding.service import Decisions
 from triage_server.services.reports.episodes import EpisodeReports
@@ -95,6 +99,9 @@ class Services:
         self.episode_reports = EpisodeReports(search, loader)
         self.comparisons = Comparisons(ComparisonRepository(reports), self.run_reports)
         self.decisions = Decisions(self.run_reports, totals, answers)
+        kept = KeptAgentRepository(database)
+        self.promises, self.checks = Promises(kept, self.decisions), Checks(kept)
+        self.predictions = PredictionService(kept, self.promises, self.baselines.gym)
         self.exports = ExportService(search, self.run_reports, loader)
         self.console_sessions = ConsoleSessions(settings, ConsoleSessionRepository(database))
 
@@ -107,6 +114,7 @@ class Services:
 
     async def close(self) -> None:
         await self.judging.close()
+        await self.predictions.close()
         await self._writer.finish()
         await self._database.close()
 

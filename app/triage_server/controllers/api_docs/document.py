@@ -16,7 +16,7 @@ from litestar.routes import HTTPRoute
 from triage_gym_sdk import Json, schema_of
 from triage_server.controllers.api_docs.meanings import EXAMPLES, MEANINGS, OWN_MEANINGS
 from triage_server.controllers.dependencies import dependencies
-from triage_server.controllers.guards import admin_only
+from triage_server.controllers.guards import admin_only, webhooks_only
 from triage_server.controllers.problems import MEDIA_TYPE, Problem
 from triage_server.controllers.routes import environment_routes, server_routes
 
@@ -54,8 +54,8 @@ def _complete(operation: Json, handler: HTTPRouteHandler) -> None:
     """Adds what the handler's guards and `reads_query` or `reads_body` declare."""
     operation["summary"] = operation.pop("description")
     operation["responses"] = {"200": operation["responses"]["200"], "default": _REFUSED}
-    is_admins = admin_only in handler.resolve_guards()
-    operation["security"] = [{"bearer": []}] if is_admins else [{}, {"bearer": []}]
+    needs_a_key = not {admin_only, webhooks_only}.isdisjoint(handler.resolve_guards())
+    operation["security"] = [{"bearer": []}] if needs_a_key else [{}, {"bearer": []}]
     parameters = operation.setdefault("parameters", [])
     if query := handler.opt.get("query"):
         shape, in_path = schema_of(query), {each["name"] for each in parameters}

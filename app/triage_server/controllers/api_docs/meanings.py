@@ -40,13 +40,21 @@ MEANINGS = {
     "hold_out": "With split=train or test_from: the percentage of train that becomes validation.",
     "target_accuracy": "How often the tickets that an agent handles alone must be right.",
     "newest": "Count only this many of each task's newest episodes.",
-    "split_by": "Without split. By hash unless told.",
+    "split_by": "Without split. By date, if tickets have dates.",
     "test_from": "Test on tickets from this day on.",
     "priority_order": "Comma-separated, lowest first.",
     "date_order": "For dates such as 01/02/2025.",
     "encoding": "UTF-8 unless told.",
     "sheet": "The workbook's sheet.",
-    "redact": "Mask email addresses and phone numbers.",
+    "redact": "Mask email addresses, phone numbers and passwords.",
+    "delimiter": "One character, or tab. The likeliest unless told.",
+    "append": "Add to the dataset's tickets. One that comes again replaces itself.",
+    "leave_out": "COLUMN=VALUE. A row that has it is not imported. Repeatable.",
+    "merge_rare": "Categories and teams with fewer tickets than this become Other.",
+    "several": "What becomes of a ticket that has several labels in one field.",
+    "label_targets": "FIELD=LABEL:SHARE, one a line: this share of the label's tickets must be "
+    "right or handed over.",
+    "hand_over": "FIELD=LABEL, one a line: a ticket that is given it goes to a person.",
 }
 
 # By the handler's name and the parameter's, where a name means something else than elsewhere.
@@ -58,6 +66,7 @@ OWN_MEANINGS = {
 EXAMPLES = {
     ("upload", "name"): "my-desk",
     ("upload", "dry_run"): True,
+    ("predict", "run"): "linear",
     ("show", "name"): BUILTIN,
     ("tickets", "name"): BUILTIN,
     ("policy", "name"): "my-desk",

@@ -5,6 +5,7 @@ from sqlalchemy import text
 
 from triage_gym_sdk import Json
 from triage_server.inputs.limits import MAX_TICKETS_LEARNT
+from triage_server.repositories.datasets import just_deleted
 from triage_server.repositories.reports.reader import ReportReader
 from triage_server.repositories.reports.runs import CLUSTER, NEWEST, TICKET_SCORES
 
@@ -35,6 +36,11 @@ WHERE agent = :agent AND status = 'finished' AND plan ->> 'split' = 'validation'
   AND plan ->> 'dataset' = :dataset
 ORDER BY name = :preferred DESC, created_at DESC LIMIT 200
 """)
+_DATASET = text("""
+SELECT name, version, origin, labels, sizes, recipe, details -> 'quality' -> 'findings' AS findings
+FROM datasets WHERE id = :id
+""")
+_PROMISE = text("SELECT promise ->> 'sentence' AS sentence FROM kept_agents WHERE run = :run")
 _TEXTS = text("""
 SELECT id, left(CASE WHEN title IN ('', body) THEN body ELSE title || ': ' || body END, 400) AS text
 FROM tickets WHERE dataset_id = :dataset_id AND id = ANY(:ids)
@@ -70,6 +76,15 @@ class AnswerRepository:
     async def majority(self, dataset_id: int) -> dict[str, str]:
         rows = await self._reader.rows(_MAJORITY, {"id": dataset_id})
         return {row["field"]: row["label"] for row in rows}
+
+    async def dataset(self, dataset_id: int) -> Json:
+        if not (rows := await self._reader.rows(_DATASET, {"id": dataset_id})):
+            raise just_deleted()
+        return rows[0]
+
+    async def promise(self, run: str) -> str | None:
+        rows = await self._reader.rows(_PROMISE, {"run": run})
+        return rows[0]["sentence"] if rows else None
 
     async def runs_on_validation(self, agent: str, dataset: str, preferred: str) -> list[Json]:
         values = {"agent": agent, "dataset": dataset, "preferred": preferred}

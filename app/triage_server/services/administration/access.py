@@ -39,7 +39,7 @@ def _matches(presented: str | None, secret: str | None) -> bool:
 class Access:
     def __init__(self, settings: Settings) -> None:
         self._admin_token = settings.admin_token
-        self._api_key = settings.api_key
+        self._api_key, self._predict_key = settings.api_key, settings.predict_key
 
     def is_admin(self, token: str | None) -> bool:
         return _matches(token, self._admin_token)
@@ -54,6 +54,14 @@ class Access:
             raise Unauthorized(
                 f"{purpose} needs the admin token, as 'Authorization: Bearer <token>'. "
                 "`triage-gym token` prints it."
+            )
+
+    def require_webhook(self, token: str | None) -> None:
+        """Not a player: a kept agent may spend a model's key, and knows the training labels."""
+        if not (_matches(token, self._predict_key) or self.is_admin(token)):
+            raise Unauthorized(
+                "A prediction needs TRIAGE_PREDICT_KEY or the admin token, as 'Authorization: "
+                "Bearer <key>'."
             )
 
     def require_player(self, token: str | None) -> None:

@@ -27,6 +27,7 @@ from triage_server.installed.seed_files import generator_of, read_shipped
 from triage_server.services.datasets.dataset_service import DatasetQuery
 from triage_server.services.evaluation.gyms import Gym
 from triage_server.services.evaluation.training import SourceIds, training_tickets
+from triage_server.services.sharing import in_a_thread
 
 logger = logging.getLogger(__name__)
 
@@ -101,26 +102,21 @@ async def _plain_agent(
 
 async def _trained(choice: AgentChoice, gym: Gym, dataset: str) -> Agent:
     if choice.name == "nearest":
-        return NearestAgent((await training_tickets(gym, dataset, NearestAgent.most_learnt)).items)
+        training = await training_tickets(gym, dataset, NearestAgent.most_learnt)
+        return await in_a_thread(NearestAgent, training.items)
     if choice.name == "majority":
         training = await training_tickets(gym, dataset, MAX_TICKETS_LEARNT)
         return MajorityAgent(training.items, training.record)
 
-    from triage_server.agents import embedding
-    from triage_server.agents.learnt import LearntAgent
-    from triage_server.agents.text_classifier import LinearClassifier, TextFeatures
+    from triage_server.agents.embedding import DEFAULT_MODEL
+    from triage_server.agents.learnt import Learnt, LearntAgent
 
-    is_linear = choice.name == "linear"
-    model = choice.model.model or embedding.DEFAULT_MODEL
-    encoder = TextFeatures(characters=True) if is_linear else embedding.SentenceVectors(model)
-    most = MAX_TICKETS_LEARNT if is_linear else embedding.MOST_LEARNT
-    training = await training_tickets(gym, dataset, most)
+    named = {"model": choice.model.model or DEFAULT_MODEL} if choice.name == "embedding" else {}
+    model = Learnt(named.get("model"))
+    training = await training_tickets(gym, dataset, model.most_learnt)
     logger.info("Training on %s tickets.", f"{len(training.items):,}")
-    settings = training.record | {"scikit-learn": version("scikit-learn")}
-    if is_linear:
-        return LearntAgent("linear", training.items, encoder, LinearClassifier, settings)
-    settings["model"] = model
-    return LearntAgent("embedding", training.items, encoder, embedding.LogisticClassifier, settings)
+    settings = training.record | {"scikit-learn": version("scikit-learn")} | named
+    return LearntAgent(choice.name, training.items, model, settings)
 
 
 async def _prompted(agent: Agent, choice: AgentChoice, gym: Gym, dataset: str) -> Agent:
@@ -136,6 +132,6 @@ async def _prompted(agent: Agent, choice: AgentChoice, gym: Gym, dataset: str) -
     if choice.examples:
         check_is_a_help_desk(gym.environment, "An agent with examples")
         training = await training_tickets(gym, dataset, NearestAgent.most_learnt)
-        examples = Examples(training.items, choice.examples)
+        examples = await in_a_thread(Examples, training.items, choice.examples)
         settings |= {"examples": choice.examples, **training.record}
     return Prompted(agent, gym.environment, prompt, examples, settings)

@@ -38,6 +38,10 @@ class ReportQuery(TaskFilter, frozen=True, kw_only=True):
 class DecisionQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     run: Name
     target_accuracy: Annotated[float, Meta(gt=0, lt=1)] = TARGET_ACCURACY
+    label_targets: str = ""
+    """FIELD=LABEL:SHARE, one a line."""
+    hand_over: str = ""
+    """FIELD=LABEL, one a line."""
     newest: Annotated[int, Meta(ge=1, lt=2**31)] | None = None
     """Count only this many of each task's newest episodes."""
 

@@ -50,7 +50,7 @@ def meaning_of_names(options: ImportOptions) -> Meaning:
         for field, terms in vendor.columns.items():
             for name in column_names(terms):
                 known.setdefault(name, set()).add(field)
-    for field, column in _requested(options.map).items():
+    for field, column in fields_named(options.map).items():
         if folded(column):
             known[folded(column)] = {field}
     return lambda column: meanings(column).keys() | known.get(folded(column), set())
@@ -59,7 +59,7 @@ def meaning_of_names(options: ImportOptions) -> Meaning:
 def choose_mapping(
     header: Sequence[str], sample: Sequence[Sequence[str]], options: ImportOptions
 ) -> Mapping:
-    columns = Columns(header, sample, _requested(options.map))
+    columns = Columns(header, sample, fields_named(options.map))
     vendor, chosen = recognise(columns.places), columns.chosen
     fields = _take_known_names(columns, vendor)
 
@@ -112,7 +112,7 @@ def columns_of_new_tickets(
     header: Sequence[str], sample: Sequence[Sequence[str]], pairs: Sequence[str]
 ) -> Places:
     """What an agent may be shown of tickets that need have no labels. Nothing is guessed."""
-    columns = Columns(header, sample, _requested(pairs))
+    columns = Columns(header, sample, fields_named(pairs))
     fields = _take_known_names(columns, recognise(columns.places))
     chosen = columns.chosen | columns.by_plain_names([it for it in fields if it not in HIDDEN])
     if chosen.keys().isdisjoint(TEXT):
@@ -123,7 +123,7 @@ def columns_of_new_tickets(
 def _route_by_department(columns: Columns, options: ImportOptions) -> None:
     """In a file with no other answer, the department is where the ticket went."""
     chosen = columns.chosen
-    if chosen.keys().isdisjoint(ANSWERS) and "user_department" not in _requested(options.map):
+    if chosen.keys().isdisjoint(ANSWERS) and "user_department" not in fields_named(options.map):
         department = chosen.pop("user_department", None)
         chosen |= columns.by_plain_names(["assigned_team"])
         if department and chosen.get("assigned_team") != department:
@@ -134,7 +134,7 @@ def as_flags(mapping: dict[str, str]) -> str:
     return " ".join(f"--map {shlex.quote(f'{field}={name}')}" for field, name in mapping.items())
 
 
-def _requested(pairs: Sequence[str]) -> dict[str, str]:
+def fields_named(pairs: Sequence[str]) -> dict[str, str]:
     requested: dict[str, str] = {}
     for pair in pairs:
         name, equals, column = (part.strip() for part in pair.partition("="))

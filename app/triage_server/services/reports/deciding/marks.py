@@ -8,7 +8,7 @@ from msgspec import Struct
 from triage_gym_sdk import Json
 from triage_server.repositories.reports.answers import Answer
 
-_Z = 1.959964
+Z = 1.959964
 
 
 class Mark(Struct, frozen=True, gc=False):
@@ -17,6 +17,8 @@ class Mark(Struct, frozen=True, gc=False):
     """Every label that was asked for is."""
     is_majority: bool
     """Whether the commonest labels would have been right."""
+    is_held_back: bool = False
+    """It was given a label that always goes to a person."""
 
 
 def marked(
@@ -39,8 +41,10 @@ def accuracy_of(marks: Sequence[Mark]) -> Json:
     """With Wilson's 95% interval, in which the tickets of one text count as one."""
     if not marks:
         return {"accuracy": None, "low": None, "high": None}
-    share = sum(mark.is_right for mark in marks) / len(marks)
-    count = distinct(marks)
-    middle = (share * count + _Z**2 / 2) / (count + _Z**2)
-    margin = _Z * math.sqrt(count * share * (1 - share) + _Z**2 / 4) / (count + _Z**2)
+    return with_interval(sum(mark.is_right for mark in marks) / len(marks), distinct(marks))
+
+
+def with_interval(share: float, count: int) -> Json:
+    middle = (share * count + Z**2 / 2) / (count + Z**2)
+    margin = Z * math.sqrt(count * share * (1 - share) + Z**2 / 4) / (count + Z**2)
     return {"accuracy": share, "low": max(middle - margin, 0), "high": min(middle + margin, 1)}

@@ -6,13 +6,15 @@ from contextlib import suppress
 import msgspec
 from msgspec.structs import replace
 
-from triage_gym_sdk import Json
+from triage_gym_sdk import Json, LabelSet
 from triage_server.agents.prices import Prices
 from triage_server.repositories.reports.answers import Answer, AnswerRepository
 from triage_server.repositories.reports.runs import RunReportRepository
 from triage_server.services.evaluation.run_service import NOTED, PRICES, validation_run_of
 from triage_server.services.reports.deciding.figures import figures_of
+from triage_server.services.reports.deciding.footing import footing_of
 from triage_server.services.reports.deciding.side_by_side import side_by_side
+from triage_server.services.reports.deciding.targets import read_targets
 from triage_server.services.reports.queries import TASK_KEYS, DecisionQuery
 from triage_server.services.reports.runs import RunReports
 from triage_server.services.reports.standing import doubts_about
@@ -39,6 +41,8 @@ class Decisions:
         answers = [await self._answers.answers(task) for task in tasks]
         for task, answered in zip(tasks, answers, strict=True):
             work = await self._runs.work(task)
+            dataset = await self._answers.dataset(task["dataset_id"])
+            labels = msgspec.convert(dataset["labels"], dict[str, LabelSet])
             figures = await in_a_thread(
                 figures_of,
                 task,
@@ -46,7 +50,8 @@ class Decisions:
                 [replace(answer, given={}, truth={}) for answer in answered] if work else answered,
                 await self._on_validation(run, task, tasks, query),
                 await self._runs.majority(task["dataset_id"]),
-                query.target_accuracy,
+                read_targets(query, labels),
+                labels,
             )
             if with_text:
                 ids = [mistake["ticket_id"] for mistake in figures["mistakes"]]
@@ -68,11 +73,13 @@ class Decisions:
                 }
                 | {key: score[key] for key in ("score", "low", "high", "repeated_texts")}
                 | figures
+                | {"rests_on": footing_of(dataset)}
                 | {"work": work, "failed_checks": await self._runs.failed_checks(task)}
                 | {"cost": _cost(await self._totals.usage(task), figures["tickets"], plan)}
             )
         return {key: run[key] for key in ("run", "agent", "status", "created_at")} | {
             "plan": plan,
+            "promise": await self._answers.promise(query.run),
             "warnings": doubts_about(run, rows),
             "tasks": results,
         }, answers
@@ -86,6 +93,8 @@ class Decisions:
         groups, reasons = await in_a_thread(side_by_side, runs)
         return {
             "target_accuracy": query.target_accuracy,
+            "label_targets": query.label_targets,
+            "hand_over": query.hand_over,
             "runs": [{key: it for key, it in run.items() if key != "tasks"} for run, _ in runs],
             "not_comparable": reasons,
             "groups": groups,

@@ -26,7 +26,7 @@ def _flat(value: object) -> object:
     return _encoder.encode(value).decode() if isinstance(value, dict) else value
 
 
-def _inert(value: object) -> object:
+def inert(value: object) -> object:
     """A spreadsheet shows text that follows an apostrophe, and never runs it."""
     is_risky = isinstance(value, str) and (
         value.startswith(("\t", "\r", "\n")) or value.lstrip().startswith(_FORMULA_STARTS)
@@ -43,7 +43,7 @@ def _csv_rows(rows: list[list[object]]) -> bytes:
 async def csv_file(batches: Batches) -> AsyncIterator[bytes]:
     yield _csv_rows([list(STEP_COLUMNS)])
     async for batch in batches:
-        yield _csv_rows([[_inert(_flat(row[name])) for name in STEP_COLUMNS] for row in batch])
+        yield _csv_rows([[inert(_flat(row[name])) for name in STEP_COLUMNS] for row in batch])
 
 
 def _drained(sink: io.BytesIO) -> bytes:
