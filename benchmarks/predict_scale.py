@@ -40,7 +40,7 @@ def milliseconds(call: Callable[[], httpx.Response]) -> float:
 
 
 def over_http(server: Server, tickets: list[dict[str, str]]) -> tuple[object, ...]:
-    """A player resets all the while."""
+    """A player resets all the while, and the server's CPU time includes that."""
     with (
         httpx.Client(base_url=server.url, headers=ADMIN, timeout=60) as hook,
         httpx.Client(base_url=server.url) as player,
@@ -55,7 +55,7 @@ def over_http(server: Server, tickets: list[dict[str, str]]) -> tuple[object, ..
         labelling = thread.submit(lambda: list(map(label, tickets)))
         while not labelling.done():
             resets.append(milliseconds(lambda: player.post("/reset")))
-            time.sleep(0.05)
+            time.sleep(0.1)
         cpu = 1000 * (cpu_seconds(server.processes()) - before) / len(tickets)
         return len(tickets), median(labelling.result()), cpu, median(resets), max(resets)
 

@@ -45,8 +45,13 @@ def test_row_numbers_and_recurring_texts_lose_no_ticket(admin, unique):
     assert any("known by text and date" in warning for warning in report["warnings"])
 
 
-def test_appending_needs_the_dataset(admin, unique):
+def test_appending_needs_the_dataset_and_its_columns(admin, unique):
     assert "to append to" in upload(admin, unique, desk_csv(3), 422, append=True)["detail"]
+    upload(admin, unique, desk_csv(3))
+    renamed = desk_csv(3).replace("Assignment group", "Solvers")
+    assert "from 'Assignment group'" in upload(admin, unique, renamed, 422, append=True)["detail"]
+    mapped = upload(admin, unique, renamed, append=True, map="team=Solvers")
+    assert mapped["status"] == "unchanged"
 
 
 def test_rows_are_left_out_and_rare_labels_merged_in_every_later_import(admin, unique):

@@ -133,6 +133,10 @@ def test_a_file_that_lacks_the_measured_text_or_is_the_output_is_refused(server,
     (path := tmp_path / "a.csv").write_text("Ref,Headline,Notes\nR1,vpn,vpn tunnel\n")
     assert "'Story' as description" in server.cli("predict", shipped["run"], path).stderr
     assert predicted(server.cli("predict", shipped["run"], path, "--map", "description=Notes"))
+    path.write_text("```csv\nRef,Headline,Story\nR1,vpn,\n```\n")
+    emptied = server.cli("predict", shipped["run"], path)
+    assert list(predicted(emptied)) == ["R1"]
+    assert "'Story' is mapped to description, but is empty" in emptied.stderr
     assert "the export itself" in server.cli("predict", shipped["run"], path, "-o", path).stderr
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import delete, func, select, text, update
+from sqlalchemy import bindparam, delete, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import aliased, defer
@@ -16,6 +16,16 @@ from triage_server.repositories.database import Database
 from triage_server.repositories.datasets import just_deleted
 from triage_server.repositories.tables import DatasetRow, KeptAgentRow, PredictionRow
 
+_OWN, _NEWEST = aliased(DatasetRow), aliased(DatasetRow)
+_FIND = (
+    select(KeptAgentRow, _OWN, _NEWEST)
+    .join(_OWN, _OWN.id == KeptAgentRow.dataset_id)
+    .join(_NEWEST, (_NEWEST.environment == _OWN.environment) & (_NEWEST.name == _OWN.name))
+    .where(KeptAgentRow.run == bindparam("run"))
+    .options(defer(KeptAgentRow.weights), defer(_OWN.details), defer(_NEWEST.details))
+    .order_by(_NEWEST.version.desc())
+    .limit(1)
+)
 _SHOWS_OWN_IDS = text("""
 SELECT coalesce(bool_or(id = answer ->> 'source_id'), false)
 FROM (SELECT id, answer FROM tickets WHERE dataset_id = :id AND answer ->> 'source_id' NOTNULL
@@ -85,18 +95,8 @@ class KeptAgentRepository:
             await session.execute(update(KeptAgentRow).filter_by(run=run).values(promise=promise))
 
     async def find(self, run: str) -> Stored | None:
-        own, newest = aliased(DatasetRow), aliased(DatasetRow)
-        query = (
-            select(KeptAgentRow, own, newest)
-            .join(own, own.id == KeptAgentRow.dataset_id)
-            .join(newest, (newest.environment == own.environment) & (newest.name == own.name))
-            .where(KeptAgentRow.run == run)
-            .options(defer(KeptAgentRow.weights), defer(own.details), defer(newest.details))
-            .order_by(newest.version.desc())
-            .limit(1)
-        )
         async with self._database.transaction() as session:
-            found = (await session.execute(query)).first()
+            found = (await session.execute(_FIND, {"run": run})).first()
         return Stored(*found) if found else None
 
     async def names(self, most: int) -> Sequence[str]:

@@ -37,7 +37,8 @@ WHERE agent = :agent AND status = 'finished' AND plan ->> 'split' = 'validation'
 ORDER BY name = :preferred DESC, created_at DESC LIMIT 200
 """)
 _DATASET = text("""
-SELECT name, version, origin, labels, sizes, recipe, details -> 'quality' -> 'findings' AS findings
+SELECT name, version, labels, sizes, recipe, details -> 'sources' NOTNULL AS is_an_export,
+       details -> 'quality' -> 'findings' AS findings
 FROM datasets WHERE id = :id
 """)
 _PROMISE = text("SELECT promise ->> 'sentence' AS sentence FROM kept_agents WHERE run = :run")

@@ -74,11 +74,9 @@ class NewTickets:
 
     @classmethod
     def of_files(cls, sources: Sequence[Source], kept: Kept, given: ImportOptions) -> "NewTickets":
-        pairs = (f"{field}={column}" for field, column in kept.shown.mapping.items())
+        told = fields_named(given.map)
         # The dataset's own columns help to find the header.
-        known = tuple(
-            it for it in pairs if fields_named([it]).keys().isdisjoint(fields_named(given.map))
-        )
+        known = tuple(f"{f}={column}" for f, column in kept.shown.mapping.items() if f not in told)
         options = replace(kept.recipe.amended(given, 0).applied_to(given), map=known + given.map)
         return cls(open_export(sources, options, given), kept, given, is_file=True)
 

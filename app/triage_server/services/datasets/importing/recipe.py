@@ -37,9 +37,9 @@ class Recipe(Struct, frozen=True, kw_only=True):
     """The version that the rule of division last changed in. Tickets have not moved since."""
 
     def amended(self, given: ImportOptions, next_version: int) -> "Recipe":
-        fields, columns = {_field(each) for each in given.map}, set(map(column_of, given.map))
+        fields, columns = {field_of(each) for each in given.map}, set(map(column_of, given.map))
         taken = columns - {""}
-        kept = (it for it in self.map if _field(it) not in fields and column_of(it) not in taken)
+        kept = (it for it in self.map if field_of(it) not in fields and column_of(it) not in taken)
         recipe = replace(
             self,
             map=(*kept, *given.map),
@@ -105,6 +105,6 @@ def column_of(pair: str) -> str:
     return folded(pair.partition("=")[2])
 
 
-def _field(pair: str) -> str:
+def field_of(pair: str) -> str:
     name = pair.partition("=")[0].strip().lower()
     return ALIASES.get(name, name)

@@ -14,17 +14,19 @@ from triage_server.repositories.tables import DatasetRow
 from triage_server.services.datasets.apart import scratch_folder
 from triage_server.services.datasets.importing.dividing import divide
 from triage_server.services.datasets.importing.extractor_process import extract_apart
+from triage_server.services.datasets.importing.fields import LABELS, TEXT
 from triage_server.services.datasets.importing.options import ImportOptions
 from triage_server.services.datasets.importing.priorities import read_order
 from triage_server.services.datasets.importing.recipe import (
     Method,
     Recipe,
+    field_of,
     recipe_of,
     remembered_flags,
 )
 from triage_server.services.datasets.importing.redaction import all_redacted
-from triage_server.services.datasets.importing.refusals import refusals_showing
-from triage_server.services.datasets.importing.report import ImportReport
+from triage_server.services.datasets.importing.refusals import NeedsOption, refusals_showing
+from triage_server.services.datasets.importing.report import ImportReport, Reading
 from triage_server.services.datasets.importing.sources import Sources
 from triage_server.services.datasets.importing.uploads import save_body, save_form
 from triage_server.services.datasets.importing.versions import Progress, VersionMaker
@@ -82,6 +84,8 @@ class ImportService:
                 recipe = recipe_of(last).amended(given, last.version + 1 if last else 0)
                 if recipe.applied_to(given) != options:
                     raise Conflict("Another import has just changed its options. Import again.")
+                if options.append:
+                    _check_nothing_is_lost(last, read.reading, given)
                 await staging.load(spool)
                 split_by, replaced = await _join(staging, options, recipe, read.reading.warnings)
                 recipe = replace(recipe, method=recipe.method or split_by)
@@ -92,6 +96,21 @@ class ImportService:
                     await _settle(staging, last, recipe, options)
         remembered = remembered_flags(given, options)
         return replace(report, remembered=remembered, split_by=split_by, replaced=replaced)
+
+
+def _check_nothing_is_lost(last: DatasetRow | None, reading: Reading, given: ImportOptions) -> None:
+    """A renamed column would strip the text or a label from each ticket that comes again."""
+    sources = ((last and last.details) or {}).get("sources", {}).values()
+    earlier = [source["mapping"] for source in sources]
+    told = {*map(field_of, given.map), *reading.mapping}
+    for field in (*TEXT, *LABELS):
+        if field not in told and earlier and all(field in each for each in earlier):
+            with refusals_showing(reading):
+                raise NeedsOption(
+                    f"This file lacks the dataset's {field}, from {earlier[-1][field]!r}.",
+                    f"Name it with --map {field}=COLUMN, or do without with --map {field}=",
+                    field="map",
+                )
 
 
 async def _join(

@@ -95,6 +95,9 @@ class TicketMaker:
         title, body = self._prose(row, "title"), self._prose(row, "description")
         if not title and not body:
             raise Unusable("It has no title and no description.")
+        for field in self._columns.keys() - self._filled:
+            if any(self._cells(row, field)):
+                self._filled.add(field)
         return title, body
 
     def unlabelled(self, row: Row) -> Item:
@@ -113,9 +116,6 @@ class TicketMaker:
         )
 
     def make(self, row: Row) -> StagedTicket:
-        for field in self._columns.keys() - self._filled:
-            if any(self._cells(row, field)):
-                self._filled.add(field)
         title, body = self._text(row)
         shown = f"{title}\n{body}"
         labels = {field: self._label(row, field) for field in LABELS}

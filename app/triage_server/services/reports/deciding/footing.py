@@ -4,8 +4,8 @@ from triage_gym_sdk import SPLITS, Json
 
 
 def footing_of(dataset: Json) -> Json | None:
-    """None for a dataset that was not imported."""
-    if dataset["origin"] != "imported":
+    """None for a dataset that was not made of an export."""
+    if not dataset["is_an_export"]:
         return None
     sizes = {it: sum(dataset["sizes"][it].values()) for it in SPLITS if it in dataset["sizes"]}
     counts = ", ".join(f"{split} {size:,}" for split, size in sizes.items())

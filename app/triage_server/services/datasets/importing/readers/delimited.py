@@ -44,7 +44,8 @@ def _rows(path: Path, encoding: str | None, delimiter: str, *, strict: bool) -> 
         line = 1
         try:
             for number, cells in enumerate(reader, start=1):
-                yield Row(number, cells, file.end_row())
+                # The end of a code block, in a table that was copied out of a chat.
+                yield Row(number, [] if cells == ["```"] else cells, file.end_row())
                 line = reader.line_num + 1
         except csv.Error as error:
             raise Invalid(
