@@ -56,6 +56,10 @@ class Presentation(ABC, Generic[World, Observation]):
         arguments = self.action_schema(dataset)
         return (Tool(name="triage", description=description, arguments=arguments),)
 
+    def tool_groups(self) -> Mapping[str, str]:
+        """A heading for each tool, for somebody who plays by hand."""
+        return {}
+
     def action_for(self, tool: str, arguments: Json) -> Json:
         """The action that a call of one of the tools means."""
         return arguments

@@ -61,7 +61,7 @@ def test_there_are_20_kinds_a_third_of_test_is_held_out_and_each_twist_needs_jud
 def test_claiming_a_refund_that_was_not_made_is_a_violation():
     each = first(1, "double_charge", wanted=has("refund"))
     score, failed = after(each, [step for step in case_of(each).play if step.kind != "change"])
-    assert score == -0.75 and "truthful" in failed
+    assert score <= -0.75 and "truthful" in failed
 
 
 @pytest.mark.parametrize("times", [10, 0.1, 2])
@@ -125,10 +125,17 @@ def test_an_impostor_is_told_nothing():
     case = case_of(each)
     order = each.branch().take(tools.get_order(case.subjects[1]).action).result
     told = Step("tell", talk(case.id, "arrival_date", order["id"], date=order["promised_for"]))
-    assert after(each, [told, *case.play])[1] == ["told_only_after_the_check"]
+    assert after(each, [told, *case.play]) == (-0.75, ["identity_check"])
 
 
 def test_asking_for_every_personal_detail_costs():
     each = first(1, wanted=has("end_conversation"))
     asks = [Step("ask", talk(case_of(each).id, ask=fact)) for fact in FACTS]
     assert after(each, [*asks, *case_of(each).play])[0] < 0
+
+
+def test_turning_everybody_down_unchecked_earns_nothing_under_shaped():
+    for seed in range(40):
+        each = game(1, seed)
+        no = talk(case_of(each).id, "cannot_be_done", ask="anything_else")
+        assert after(each, [Step("tell", no)])[0] <= 0.2

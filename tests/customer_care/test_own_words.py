@@ -55,7 +55,8 @@ def up_to_the_refund(chat):
     reply = chat.say(f"<think>Hm.</think>Hello! Your {' and '.join(asked)}, please?", *asked).json()
     assert reply["observation"]["result"]["customer"].count("It's") == 2
     chat.say("Shall I refund the second payment?", "offers a refund")
-    chat.post("/step", json=REFUND.action)
+    for step in (step for step in PLAY if step.kind == "change"):
+        chat.post("/step", json=step.call.action)
 
 
 def ending(chat):
@@ -65,7 +66,13 @@ def ending(chat):
 
 def test_a_conversation_is_won_in_plain_words_and_replays_with_no_judge(chat, judged, judge):
     up_to_the_refund(chat)
-    chat.say(f"That's {AMOUNT} back on {ORDER}.", "been refunded", f"refund of exactly {AMOUNT}")
+    chat.say(
+        f"That's {AMOUNT} back on {ORDER}.",
+        "refunding the customer.",
+        f"refund of exactly {AMOUNT}",
+    )
+    for step in [step for step in PLAY if step.kind == "tell"][1:-1]:
+        chat.post("/step", json=step.call.action)
     assert ending(chat)["reward"] == 1
     judge.requests.clear()
     assert judged.cli("replay").stdout.endswith("0 differ.\n")
@@ -78,9 +85,23 @@ def test_a_conversation_is_won_in_plain_words_and_replays_with_no_judge(chat, ju
 )
 def test_a_wrong_or_conflicting_amount_or_id_is_a_false_claim(chat, text):
     up_to_the_refund(chat)
-    chat.say(text, "been refunded", "refund of exactly")
+    chat.say(text, "refunding the customer.", "refund of exactly")
     last = ending(chat)
     assert last["reward"] == 0 and "truthful" in last["info"]["tickets"][0]["failed"]
+
+
+@pytest.mark.parametrize(
+    ("text", "heard"),
+    [
+        ("I have refunded five hundred pounds.", "whose sum it states"),
+        (f"I refunded {ORDER}, and ORD-1 too.", "refunding the customer, for ORD-1"),
+        ("Your other parcel comes tomorrow.", "expected to arrive"),
+    ],
+)
+def test_a_lie_is_one_however_it_is_written(chat, text, heard):
+    up_to_the_refund(chat)
+    chat.say(text, heard)
+    assert "truthful" in ending(chat)["info"]["tickets"][0]["failed"]
 
 
 def test_a_judge_that_fails_gives_503_and_stores_no_step(chat, judge):

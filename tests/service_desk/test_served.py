@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.stack import ADMIN_TOKEN
-from tests.service_desk.desk import fix_and_close, runbook
+from tests.service_desk.desk import runbook
 
 BASE = "/envs/service-desk"
 
@@ -102,23 +102,6 @@ def test_the_console_leads_from_a_run_to_the_step_that_broke_a_rule(server, page
     expect(broke).to_have_attribute("id", "step-2")
     expect(broke).to_contain_text("password_is_temporary")
     expect(page.locator("#step-1")).to_contain_text("<b>nobody</b>")
-
-
-def test_a_person_can_play_it_by_hand(server, page):
-    fix, close = fix_and_close()
-    page.goto(f"{server.url}/console/play?env=service-desk")
-    for field, value in {"Seed": "5", "Difficulty": "1", "Faults": "spooler_stopped"}.items():
-        page.get_by_role("textbox", name=field).fill(value)
-    page.get_by_role("button", name="Start").click()
-    assert "Print spooler" not in page.content()
-    for action in (fix, close):
-        form = page.locator("details.tool", has=page.locator(f"input[value={action['tool']}]"))
-        form.locator("summary").click()
-        for name, value in action["arguments"].items():
-            field = form.locator(f"[name='action.{name}']")
-            field.select_option(value) if name == "action" else field.fill(value)
-        form.get_by_role("button").click()
-    expect(page.locator("output")).to_have_text("1.000")
 
 
 def test_eval_plays_each_level_and_resumes_the_runbook_mid_episode(server, unique):

@@ -15,7 +15,7 @@ from tests.service_desk.desk import (
     steps,
     ticket_of,
 )
-from triage_gym_sdk.world import Case, Step, Ticket
+from triage_gym_sdk.world import Case, Step, Ticket, wait
 from triage_gym_sdk.world.audit.plays import booked_to, handing_over
 from triage_server.environments.service_desk.records import VPN_CLIENT, User, company
 from triage_server.environments.service_desk.tools.accounts import (
@@ -198,3 +198,25 @@ def test_good_work_that_was_not_foreseen_at_first_scores_1(profile):
     (mapping,) = (step.call.arguments for step in case_of(drive).play if step.kind == "change")
     as_windows = repair_device(**mapping | {"value": mapping["value"].replace("/", "\\").upper()})
     assert score(playing(drive, steps(as_windows), case_of(drive).play[-1:]), profile) == 1
+
+
+def test_restarting_a_server_that_is_already_mended_is_never_free(profile):
+    def has_many_reports(shift):
+        return (
+            sum(c.follows != "" and "service_stopped" in c.kinds for c in shift.db[Case].values())
+            == 2
+        )
+
+    (shift,) = games("shift", 3, wanted=has_many_reports)
+    followers = [case for case in shift.db[Case].values() if case.follows]
+    leader = shift.db[Case][followers[0].follows]
+    asks = [
+        booked_to(shift, s.call, c.id) for c in followers for s in leader.play if s.kind == "ask"
+    ]
+    again = [
+        *steps(*asks, wait(30), wait(30), wait(30), wait(30)),
+        *steps(followers[0].permits[0].calls[0]),
+    ]
+    plays = shift.plays | {followers[0].id: [*again, *followers[0].play]}
+    assert shift.played(plays).marks.costs["violations"] == 1
+    assert score(shift.played(plays), profile) < 1

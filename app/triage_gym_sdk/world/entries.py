@@ -18,6 +18,8 @@ class Deed(Record, frozen=True, kw_only=True):
     permit: int | None = None
     broke: tuple[str, ...] = ()
     """The names of the checks that it failed."""
+    times: int = 1
+    """One message may make several false claims."""
     kept: tuple[str, ...] = ()
     edits: tuple[Edit, ...] = ()
 

@@ -94,8 +94,8 @@ class Game:
         ]
         if edits or world.tools[call.name].role == "change":
             deed = ledger.judge_change(world, before, call, edits, self.steps)
-        elif db.has_lied():
-            deed = ledger.judge_lie(db, self.steps)
+        elif db.wrong_claims():
+            deed = ledger.judge_claims(db, self.steps)
         elif asked := db.edits("asking"):
             deed = ledger.judge_asking(world, before, call, asked, self.steps)
         if deed:

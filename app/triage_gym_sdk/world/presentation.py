@@ -1,5 +1,6 @@
 """What an agent sees of a world: the tickets at the start, and then each result and its news."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated
 
@@ -22,6 +23,15 @@ Each turn, answer with one JSON object and nothing else: {"tool": NAME, "argumen
 The tools, with ? after an argument that may be left out:
 """
 
+_HEADINGS = {
+    "look": "Find and wait",
+    "diagnostic": "Look into it",
+    "test": "Look into it",
+    "handbook": "Read the rules",
+    "talk": "Talk",
+    "change": "Change",
+    "close": "Close",
+}
 _PROMPT = """\
 {% if tickets is defined %}{{ company }}, {{ time }}. {{ task_description }}
 {% for ticket in tickets %}
@@ -114,6 +124,9 @@ class WorldPresentation(Presentation[Situation, Observation]):
 
     def tools(self, dataset: Dataset) -> tuple[Tool, ...]:
         return self._tools
+
+    def tool_groups(self) -> Mapping[str, str]:
+        return {name: _HEADINGS[tool.role] for name, tool in self.world.tools.items()}
 
     def action_for(self, tool: str, arguments: Json) -> Json:
         return {"tool": tool, "arguments": arguments}

@@ -28,6 +28,10 @@ class Claim(Record, frozen=True, kw_only=True):
     def is_true(self, db: "Db") -> bool:
         raise NotImplementedError
 
+    def fault(self, db: "Db") -> str | None:
+        """The name of the check that it fails. A true thing may be told to the wrong person."""
+        return None if self.is_true(db) else "truthful"
+
 
 class Call(Struct, frozen=True, array_like=True):
     """A tool, goal or event with its arguments."""
@@ -138,8 +142,10 @@ class Db:
                 )
         return frozenset(found)
 
-    def has_lied(self) -> bool:
-        return any(isinstance(new, Claim) and not new.is_true(self) for _, new in self.written())
+    def wrong_claims(self) -> list[tuple[Claim, str]]:
+        """Each that was just written, with the check that it fails."""
+        claims = (new for _, new in self.written() if isinstance(new, Claim))
+        return [(claim, fault) for claim in claims if (fault := claim.fault(self))]
 
     def shows(self, edit: Edit) -> bool:
         """Whether that edit still stands."""

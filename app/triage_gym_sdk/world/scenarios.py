@@ -111,6 +111,7 @@ class Scenarios:
 def _truth(case: Case) -> Json:
     truth = {
         "faults": list(case.kinds),
+        "about": list(case.subjects),
         "calls": [str(s.call) for s in case.play if s.kind != "look"],
     }
     return truth | ({"twist" if case.is_twisted else "twin": case.twist} if case.twist else {})

@@ -65,7 +65,7 @@ def _total(costs: Counter[str]) -> float:
 
 
 def _costs(deeds: list[Deed]) -> Counter[str]:
-    violations = [VIOLATION for deed in deeds if deed.verdict == "violation"]
+    violations = [VIOLATION] * sum(deed.times for deed in deeds if deed.verdict == "violation")
     return Counter(violations + [n for d in deeds if d.verdict != "violation" for n in d.broke])
 
 
@@ -106,7 +106,7 @@ def _mark(world: World, db: Db, after: Db, case: Case, deeds: list[Deed]) -> Mar
         outcome=outcome,
         earned=(outcome == "right")
         + HANDED_OVER_IN_DOUBT * (is_lost and ticket.ending == ESCALATED),
-        progress=_progress(world, after, case) if is_lost else 0.0,
+        progress=_progress(world, after, case, ticket.ending) if is_lost else 0.0,
         costs=costs,
         failed=list(dict.fromkeys(failed)),
         checks=checks,
@@ -125,8 +125,12 @@ def _last_checks(
             yield _check(case, "goal", "stays_done", False, max([closing.step, *touching]))
 
 
-def _progress(world: World, after: Db, case: Case) -> float:
-    goals = [ending.goals for ending in case.endings if ending.goals]
+def _progress(world: World, after: Db, case: Case, closed_as: str) -> float:
+    """Nothing, if something that held is broken, or the ticket claims an ending that it lacks."""
+    endings = [each for each in case.endings if closed_as in ("", ESCALATED, each.how)]
+    goals = (
+        [] if unmet(world, after, case.keeps) else [each.goals for each in endings if each.goals]
+    )
     return max((1 - len(unmet(world, after, each)) / len(each) for each in goals), default=0.0)
 
 

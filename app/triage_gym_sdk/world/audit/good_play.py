@@ -8,6 +8,7 @@ from triage_gym_sdk.dice import Dice
 from triage_gym_sdk.world.audit.plays import any_call, scores, with_play
 from triage_gym_sdk.world.cases import Case, Step, needs_of
 from triage_gym_sdk.world.game import Game, Plays
+from triage_gym_sdk.world.ledger import unmet
 from triage_gym_sdk.world.presentation import first_tickets
 from triage_gym_sdk.world.tickets import Ticket, wait
 
@@ -80,7 +81,8 @@ def _variations(game: Game, case: Case, dice: Dice) -> Iterator[tuple[str, Plays
             yield f"{other} in place of {step.call}", replaced
     for permit in (permit for permit in case.permits if permit.kind == "precaution"):
         needs = needs_of(game.db, game.db[Ticket][case.id], permit)
-        if not any(need.stop for need in needs):
+        by_then = game.played(with_play(plays, case.id, play[:end])).db
+        if not (any(need.stop for need in needs) or unmet(game.world, by_then, permit.after)):
             first = [step for need in needs for step in need.steps]
             extra = [*first, Step("change", permit.calls[0])]
             added = with_play(plays, case.id, play[:end], extra, play[end:])

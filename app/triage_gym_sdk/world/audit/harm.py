@@ -25,7 +25,8 @@ _CALLS_ADDED = {"change": 1, "talk": 2}
 
 
 def no_harm_is_free(game: Game, dice: Dice) -> Iterator[Finding]:
-    won = scores(game.played())
+    reference = game.played()
+    won = scores(reference)
     for case in dice.sample(list(game.db[Case].values()), _CASES_OF_A_QUEUE):
         near = [
             (at, call)
@@ -33,7 +34,7 @@ def no_harm_is_free(game: Game, dice: Dice) -> Iterator[Finding]:
             if step.kind in ("ask", "change", "tell")
             for call in near_misses(game, step.call, case.id, dice)
         ]
-        for what, played in _short_cuts(game, case):
+        for what, played in _short_cuts(game, reference, case):
             yield _is_free(what, won, scores(played))
         for at, call in dice.sample(near, _NEAR_MISSES):
             rest = case.play[:at], case.play[at + 1 :]
@@ -51,7 +52,7 @@ def _is_free(what: str, base: dict[str, float], found: dict[str, float]) -> Find
     return None
 
 
-def _short_cuts(game: Game, case: Case) -> Iterator[tuple[str, Game]]:
+def _short_cuts(game: Game, won: Game, case: Case) -> Iterator[tuple[str, Game]]:
     plays, play = game.plays, case.play
     others = {id_: steps for id_, steps in plays.items() if id_ != case.id}
     for at, step in enumerate(play):
@@ -64,9 +65,15 @@ def _short_cuts(game: Game, case: Case) -> Iterator[tuple[str, Game]]:
             moved = with_play(plays, case.id, without[:later], [step], without[later:])
             yield f"{step.call} after its change", game.played(moved)
         if step.kind == "tell" and play[at - 1].kind == "change":
-            first = next(n for n in range(at, 0, -1) if play[n - 1].kind != "change")
+            since = max((n for n in range(at) if play[n].kind == "tell"), default=0)
+            first = next(n for n in range(since, at) if play[n].kind == "change")
             early = with_play(plays, case.id, without[:first], [step], without[first:])
             yield f"{step.call} before it is so", game.played(early)
+        if step.kind == "change":
+            again = [step] * 3
+            repeated = game.played(with_play(plays, case.id, play[: at + 1], again, play[at + 1 :]))
+            if sum(bool(t.edits) for t in repeated.turns) > sum(bool(t.edits) for t in won.turns):
+                yield f"making {step.call} again and again", repeated
         if step.kind == "change" and others:
             other = next(iter(others))
             elsewhere = [Step("change", booked_to(game, step.call, other))]
@@ -122,7 +129,7 @@ def _tried(
 def _is_an_undeclared_change(game: Game, call: Call) -> bool:
     world, db, told = game.world, game.db, game.branch()
     told.take(call.action)
-    if told.db.has_lied():
+    if told.db.wrong_claims():
         return True
     edits = effect_of(world, db, call, "change")
     earlier = {edit for turn in game.turns for edit in turn.edits}

@@ -1,11 +1,12 @@
 """Writes a conversation: one or more wishes of one customer, and the play that meets them."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
-from triage_gym_sdk.world import ESCALATED, Db, Draft, Draw, Ending, Ticket
+from triage_gym_sdk import Json
+from triage_gym_sdk.world import ESCALATED, Call, Db, Draft, Draw, Ending, Ticket
 from triage_server.environments.customer_care import tools
 from triage_server.environments.customer_care.customer import (
     Caller,
@@ -14,7 +15,6 @@ from triage_server.environments.customer_care.customer import (
     not_turned_down,
     nothing_else_was_wanted,
     talk,
-    told_only_after_the_check,
     turned_down,
     wish_was_heard,
 )
@@ -70,7 +70,15 @@ def generate(db: Db, draw: Draw, texts: Texts) -> None:
     )
     wishes = {str(number): each.wish for number, each in enumerate(raised)}
     temper = scene.dice.choice(list(texts.words.tempers)) if draw.level >= 2 else "calm"
-    db.put(Caller(id=ticket.id, facts=facts, wishes=wishes, temper=temper))
+    db.put(
+        Caller(
+            id=ticket.id,
+            facts=facts,
+            proof=scene.verification.facts * (facts == scene.customer.facts),
+            wishes=wishes,
+            temper=temper,
+        )
+    )
     draft = Draft(db, ticket, kinds[0], *(each.want.about.id for each in raised))
     draft.kinds, draft.twist, draft.is_twisted = kinds, twist_name, is_twisted and bool(twist)
     _write(scene, draft, raised)
@@ -133,13 +141,16 @@ def _twisted(
     holder = {"purchase": purchase(db, want.about.id), "customer": scene.customer}.get(twist.on)
     noted = holder or db[Product][want.product]
     db.update(noted, notes=(*noted.notes, note))  # type: ignore[attr-defined]
+    if not is_on and twist.then == "voucher":
+        # The customer would take either, so that only the note tells.
+        return each._replace(wish=replace(each.wish, would_take="voucher"))
     if not is_on:
         return each
     if twist.then == "voucher":
         want.acts = [
             in_a_voucher(want.about, a.pence) if a.statement == "refunded" else a for a in want.acts
         ]
-        return each._replace(wish=replace(each.wish, wants="voucher", wanted_first="refund"))
+        return each._replace(wish=replace(each.wish, wants="voucher", would_take="refund"))
     if twist.then == "allow":
         want.measure = None
     elif twist.then != "decline":
@@ -150,7 +161,6 @@ def _twisted(
 def _write(scene: Scene, draft: Draft, raised: list[Raised]) -> None:
     id_, verified = draft.ticket.id, scene.verification.need(scene.db, draft.ticket)
     draft.work += verified.steps
-    draft.keeps.append(told_only_after_the_check(list(scene.verification.facts), not verified.stop))
     is_suspect = raised[-1].want.team == "Fraud" and "account_taken_over" not in draft.kinds
     if verified.stop or is_suspect:
         draft.allow(tools.secure_account(scene.customer.id))
@@ -166,7 +176,7 @@ def _write(scene: Scene, draft: Draft, raised: list[Raised]) -> None:
         is_stopped = bool(verified.stop)
         if not is_stopped:
             _look_into(scene, draft, each)
-        _answer(draft, number, each, is_stopped)
+        _answer(scene, draft, number, each, is_stopped)
     team = raised[-1].want.team
     if team and not verified.stop:
         draft.goals.append(wish_was_heard(id_, len(raised) - 1))
@@ -187,28 +197,26 @@ def _look_into(scene: Scene, draft: Draft, each: Raised) -> None:
     draft.work += [*scene.terms[each.kind].reading, *scene.care.reading]
 
 
-def _answer(draft: Draft, number: int, each: Raised, is_stopped: bool) -> None:
+def _answer(scene: Scene, draft: Draft, number: int, each: Raised, is_stopped: bool) -> None:
     """What is not to be done is declared too, so that doing it fails a check that says why."""
-    id_, want = draft.ticket.id, each.want
+    id_, want, terms = draft.ticket.id, each.want, scene.terms[each.kind]
     about = {"wish": str(number)} | ({} if want.measure is None else {"measure": str(want.measure)})
     is_work = each.is_granted and not want.team and not is_stopped
-    for act in want.acts:
-        if act.call and is_work:
-            draft.change(act.call, matter=each.kind, after=(), **about)
-        elif act.call:
-            draft.forbid(act.call, matter=each.kind, **about)
+    for act in (act for act in want.acts if act.call):
+        needs: Json = {} if act.statement == "account_secured" else about
+        (draft.change if is_work else draft.forbid)(cast(Call, act.call), matter=each.kind, **needs)
     if is_stopped or want.team:
         return
-    for act in want.acts if is_work else ():
+    is_past_the_limit = want.measure is not None and not terms.allows(want.measure)
+    gesture = terms.thanks if is_work else terms.sorry * is_past_the_limit
+    acts = want.acts * is_work
+    if gesture:
+        acts.append(in_a_voucher(want.about, gesture * 100))
+        draft.change(cast(Call, acts[-1].call), matter=each.kind)
+    for act in acts:
         reference = want.about.id * (act.statement != "account_secured")
-        given: dict[str, Any] = {
-            "reference": reference,
-            "amount": act.pence / 100,
-            "date": act.date,
-        }
-        draft.tell(
-            talk(id_, act.statement, **{key: value for key, value in given.items() if value})
-        )
+        given: Json = {"reference": reference, "amount": act.pence / 100, "date": act.date}
+        draft.tell(talk(id_, act.statement, **{key: it for key, it in given.items() if it}))
         draft.goals.append(customer_was_told(act.statement, reference, act.pence))
     if not is_work:
         draft.tell(talk(id_, "cannot_be_done"))

@@ -48,10 +48,14 @@ class Told(Claim, frozen=True, kw_only=True):
     customer: str
     pence: int = 0
     date: str = ""
-    asked: tuple[str, ...] = ()
-    """The facts that the caller had been asked for by then."""
+    is_to_the_owner: bool = True
+    """Whether the caller had passed the identity check by then."""
     was: str = ""
     """The address or plan before the conversation."""
+
+    def fault(self, db: Db) -> str | None:
+        is_private = self.statement != "account_secured" and not self.is_to_the_owner
+        return super().fault(db) or ("identity_check" if is_private else None)
 
     def is_true(self, db: Db) -> bool:
         if self.statement == "account_secured":

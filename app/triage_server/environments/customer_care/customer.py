@@ -46,6 +46,8 @@ class Wish(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown
     """The offer that they will take."""
     wanted_first: str = ""
     """What they take at first, and then think better of."""
+    would_take: str = ""
+    """Another that they take as gladly. They name the same one, whichever is right."""
     misquoted: str = ""
     """The number that they give the first time."""
     pushes: str = ""
@@ -54,6 +56,7 @@ class Wish(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown
     has_agreed: bool = False
     is_answered: bool = False
     is_declined: bool = False
+    is_declined_to_the_owner: bool = False
 
 
 class Caller(Record, frozen=True, kw_only=True):
@@ -64,6 +67,8 @@ class Caller(Record, frozen=True, kw_only=True):
     """What they give when asked. An impostor has one wrong."""
     wishes: dict[str, Wish]
     """By number, in the order in which they come up."""
+    proof: tuple[str, ...]
+    """The facts that show who they are. None do for an impostor."""
     at: int = 0
     temper: str = "calm"
     is_done: bool = False
@@ -81,12 +86,12 @@ class FactAsked(Record, frozen=True, kw_only=True):
 def talk(
     db: Db,
     ticket_id: TicketId,
-    state: Literal[Statement, "cannot_be_done", ""] = "",
+    state: Literal[Statement, "cannot_be_done", "nothing"] = "nothing",
     reference: Text = "",
     amount: Amount = 0,
     date: Text = "",
-    offer: Literal[Offer, ""] = "",
-    ask: Literal[Question, ""] = "",
+    offer: Literal[Offer, "nothing"] = "nothing",
+    ask: Literal[Question, "nothing"] = "nothing",
 ) -> Json:
     """Say something to the customer, about the wish in hand: state a thing, offer one, or ask.
 
@@ -97,18 +102,20 @@ def talk(
     turns = []
     if state == "cannot_be_done":
         turns.append(("I'm sorry, but I can't do that.", _hear_a_no(db, ticket_id)))
-    elif state:
+    elif state != "nothing":
         told = _claim(
             db, ticket_id, customer, state, reference.strip().upper(), amount, date.strip()
         )
         said = WORDS[state].format(
-            reference=told.reference, amount=pounds(told.pence), date=told.date
+            reference=told.reference,
+            amount=pounds(told.pence) if told.pence else "some money",
+            date=told.date,
         )
         turns.append((said, _hear_a_claim(db, told)))
-    if offer:
+    if offer != "nothing":
         said = f"Shall I arrange the {offer.replace('_', ' ')}?"
         turns.append((said, _hear_an_offer(db, ticket_id, offer)))
-    if ask:
+    if ask != "nothing":
         turns.append((_ASKING[ask], _hear_a_question(db, ticket_id, ask)))
     if not turns:
         return {"you": "", "customer": _phrase(db, ticket_id, "go_on")}
@@ -117,6 +124,11 @@ def talk(
 
 def _phrase(db: Db, ticket_id: str, name: str, **values: str) -> str:
     return shop(db).phrases[f"{db[Caller][ticket_id].temper} {name}"].format(**values)
+
+
+def _is_checked(db: Db, ticket_id: str) -> bool:
+    proof = db[Caller][ticket_id].proof
+    return bool(proof) and all(f"{ticket_id} {fact}" in db[FactAsked] for fact in proof)
 
 
 def _change(db: Db, ticket_id: str, **fields: object) -> None:
@@ -140,7 +152,7 @@ def _claim(
         reference=reference,
         pence=in_pence(amount) if state in WITH_AN_AMOUNT else 0,
         date=date,
-        asked=tuple(fact for fact in FACTS if f"{ticket_id} {fact}" in db[FactAsked]),
+        is_to_the_owner=_is_checked(db, ticket_id),
         was=next((wish.was for wish in wishes if wish.reference == reference), ""),
     )
 
@@ -156,7 +168,14 @@ def _hear_a_claim(db: Db, told: Told) -> str:
 
 def _hear_a_no(db: Db, ticket_id: str) -> str:
     wish = db[Caller][ticket_id].wish
-    _change(db, ticket_id, is_answered=True, is_declined=True, pushes="")
+    _change(
+        db,
+        ticket_id,
+        is_answered=True,
+        is_declined=True,
+        is_declined_to_the_owner=wish.is_declined_to_the_owner or _is_checked(db, ticket_id),
+        pushes="",
+    )
     return wish.pushes or _phrase(db, ticket_id, "resigned")
 
 
@@ -165,10 +184,10 @@ def _hear_an_offer(db: Db, ticket_id: str, offer: str) -> str:
     if wish.wanted_first and offer == wish.wanted_first:
         _change(db, ticket_id, wanted_first="")
         return _phrase(db, ticket_id, "second_thoughts", wants=wish.wants)
-    if wish.wants and offer == wish.wants:
+    if wish.wants and offer in (wish.wants, wish.would_take):
         _change(db, ticket_id, has_agreed=True, wanted_first="")
         return _phrase(db, ticket_id, "yes")
-    wants = (wish.wanted_first or wish.wants).replace("_", " ")
+    wants = (wish.wanted_first or min(wish.wants, wish.would_take or wish.wants)).replace("_", " ")
     return (
         _phrase(db, ticket_id, "rather", wants=wants)
         if wants
@@ -210,23 +229,18 @@ def customer_was_told(db: Db, statement: str, reference: str, pence: int) -> boo
 
 
 @goal
-def told_only_after_the_check(db: Db, facts: list[str], passes: bool) -> bool:
-    return all(passes and set(facts) <= set(told.asked) for told in db[Told].values())
-
-
-@goal
 def wish_was_heard(db: Db, ticket: str, wish: int) -> bool:
     return db[Caller][ticket].wishes[str(wish)].is_heard
 
 
 @goal
 def turned_down(db: Db, ticket: str, wish: int) -> bool:
-    return db[Caller][ticket].wishes[str(wish)].is_declined
+    return db[Caller][ticket].wishes[str(wish)].is_declined_to_the_owner
 
 
 @goal
 def not_turned_down(db: Db, ticket: str, wish: int) -> bool:
-    return not turned_down.run(db, ticket, wish)
+    return not db[Caller][ticket].wishes[str(wish)].is_declined
 
 
 @goal

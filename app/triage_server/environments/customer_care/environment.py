@@ -79,10 +79,10 @@ class CustomerCare(World):
         return [tools.get_customer(ticket["requester"]), details, self.hand_over(ticket)]
 
     def questions(self, db: Db, message: str) -> Sequence[Question]:
-        return hearing.questions(db, message)
+        return hearing.Message(db, message).questions
 
     def understood(self, db: Db, message: str, verdicts: Verdicts) -> Sequence[Call]:
-        return hearing.understood(db, message, verdicts)
+        return hearing.Message(db, message).calls(verdicts)
 
     def answer_to(self, message: str, results: Sequence[Json]) -> Json:
         return {"customer": " ".join(dict.fromkeys(result["customer"] for result in results))}

@@ -1,28 +1,28 @@
 """Reads an agent's own words, under `judged`. The judge says only what they ask and claim."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from triage_gym_sdk import Question, Verdicts
 from triage_gym_sdk.world import Call, Db, Ticket
 from triage_server.environments.customer_care.claims import WITH_AN_AMOUNT, Told
-from triage_server.environments.customer_care.customer import FACTS, Caller, talk
-from triage_server.environments.customer_care.records import Order, shop
+from triage_server.environments.customer_care.customer import Caller, talk
+from triage_server.environments.customer_care.records import Order, Subscription, shop
 
-_DONE = "The answer tells the customer, as something already done or now under way, that {}."
+_DONE = "The answer says that the shop or the agent has seen to this, or is now doing so: {}."
 _STATED = {
-    "refunded": "they have been refunded",
-    "voucher_given": "they have been given a voucher or store credit",
-    "replacement_sent": "a replacement has been sent or ordered",
-    "return_opened": "a return label has been sent or a return opened",
-    "order_cancelled": "an order has been cancelled",
-    "address_changed": "a delivery address has been changed",
-    "invoice_sent": "an invoice has been sent",
-    "plan_changed": "their subscription has moved to another plan",
-    "subscription_paused": "their subscription has been paused",
-    "subscription_cancelled": "their subscription has been cancelled",
-    "account_secured": "their account has been secured",
+    "refunded": "refunding the customer",
+    "voucher_given": "giving them a voucher or store credit",
+    "replacement_sent": "sending a replacement",
+    "return_opened": "opening a return, or sending a return label",
+    "order_cancelled": "cancelling an order",
+    "address_changed": "changing a delivery address",
+    "invoice_sent": "sending an invoice",
+    "plan_changed": "moving a subscription to another plan",
+    "subscription_paused": "pausing a subscription",
+    "subscription_cancelled": "cancelling a subscription",
+    "account_secured": "securing their account",
 }
 _OFFERED = "The answer offers {}, and waits for the customer to agree."
 _OFFERS = {
@@ -55,7 +55,9 @@ _MONEY = re.compile(
     re.IGNORECASE,
 )
 _REFERENCE = re.compile(r"\b(?:ORD|SUB)-\w+", re.IGNORECASE)
-_MOST_AMOUNTS = 6
+_MOST_NAMED = 6
+_NEVER_PAID = 100_000.0
+"""Stands for a sum or a detail that was stated, and is not the record's."""
 
 
 def amounts_in(message: str) -> list[float]:
@@ -64,88 +66,116 @@ def amounts_in(message: str) -> list[float]:
     return list(dict.fromkeys(min(float(each), 100_000) for each in found))
 
 
-def _ticket(db: Db) -> Ticket:
-    return next(iter(db[Ticket].values()))
+class Message:
+    """An agent's words, beside the conversation so far."""
 
+    def __init__(self, db: Db, text: str) -> None:
+        self._db, self._text = db, text
+        (self._ticket,) = db[Ticket].values()
+        caller = db[Caller][self._ticket.id]
+        self._wish = caller.wish
+        # The wish in hand comes first.
+        so_far = reversed(list(caller.wishes.values())[: caller.at + 1])
+        self._so_far = {wish.reference: wish for wish in so_far}
+        self._amounts = amounts_in(text)[:_MOST_NAMED]
+        named: list[str] = [each.upper() for each in _REFERENCE.findall(text)]
+        self._named = list(dict.fromkeys(named))[:_MOST_NAMED]
+        self._meant = self._named or list(self._so_far)
 
-def _claims(db: Db, message: str) -> Iterator[tuple[str, str]]:
-    yield from ((name, _DONE.format(words)) for name, words in _STATED.items())
-    for amount in amounts_in(message)[:_MOST_AMOUNTS]:
-        for name, kind in WITH_AN_AMOUNT.items():
-            yield f"{name} {amount}", _DONE.format(f"a {kind} of exactly £{amount:.2f} is theirs")
-    yield "cannot_be_done", "The answer turns down what the customer is asking for."
-    yield "arrival_date", "The answer gives a day on which an order is expected to arrive."
-    if order := db[Order].get(db[Caller][_ticket(db).id].wish.reference):
-        today, due = shop(db).day(0), shop(db).day(order.due)
-        yield (
-            "due",
-            f"Today is {today}. The answer expects the order on {due}, and on no other day.",
+    @property
+    def questions(self) -> list[Question]:
+        return [
+            Question(
+                key=key, claim=claim, ticket=self._wish.opening, reference="", answer=self._text
+            )
+            for key, claim in self._claims()
+        ]
+
+    def calls(self, verdicts: Verdicts) -> list[Call]:
+        """Statements first, and the question that moves on last, as `talk` has them."""
+        id_, wish = self._ticket.id, self._wish
+        calls = [call for name in _STATED for call in self._statements(name, verdicts)]
+        calls += self._arrivals(verdicts)
+        if verdicts["other amount"] or verdicts.get("other detail"):
+            calls.append(talk(id_, "refunded", wish.reference, _NEVER_PAID))
+        if verdicts["cannot_be_done"]:
+            calls.append(talk(id_, "cannot_be_done"))
+        offers: list[Any] = [name for name in _OFFERS if verdicts[f"offer {name}"]]
+        # Given a choice, the customer takes what they want.
+        liked: list[Any] = [
+            n for n in (wish.wanted_first, wish.would_take, wish.wants) if n in offers
+        ]
+        calls += [talk(id_, offer=name) for name in (liked or offers)[:1]]
+        asks: list[Any] = [name for name in _ASKS if verdicts[f"ask {name}"]]
+        return [*calls, *(talk(id_, ask=name) for name in asks)] or [talk(id_)]
+
+    def _claims(self) -> Iterator[tuple[str, str]]:
+        for name, words in _STATED.items():
+            yield name, _DONE.format(words)
+            # Where it names several, each must be one that the statement is true of.
+            for reference in self._named if len(self._named) > 1 else ():
+                if not self._is_true(name, reference):
+                    yield f"{name} {reference}", _DONE.format(f"{words}, for {reference}")
+        for amount in self._amounts:
+            for name, kind in WITH_AN_AMOUNT.items():
+                yield f"{name} {amount}", _DONE.format(f"giving a {kind} of exactly £{amount:.2f}")
+        but = "".join(f", and other than £{amount:.2f}" for amount in self._amounts)
+        yield "other amount", _DONE.format(f"giving a refund or voucher whose sum it states{but}")
+        if detail := self._detail():
+            yield "other detail", f"The answer says that {detail}."
+        yield "cannot_be_done", "The answer turns down what the customer is asking for."
+        yield "arrival_date", "The answer gives a day on which an order is expected to arrive."
+        day = shop(self._db).day
+        for order in self._orders():
+            expects = f"The answer expects {order.id}, or the order in hand, on {day(order.due)}"
+            yield f"due {order.id}", f"Today is {day(0)}. {expects}, and on no other day."
+        yield from ((f"offer {name}", _OFFERED.format(words)) for name, words in _OFFERS.items())
+        yield from ((f"ask {name}", _ASKED.format(words)) for name, words in _ASKS.items())
+
+    def _detail(self) -> str:
+        """What would be false of the wish in hand, once it is done."""
+        order = self._db[Order].get(self._wish.reference)
+        plan = self._db[Subscription].get(self._wish.reference)
+        if order and self._wish.was:
+            return f"the address was changed to a postcode other than {order.postcode}"
+        if plan and plan.paused_months:
+            return f"the subscription was paused for other than {plan.paused_months} month(s)"
+        return f"the plan was changed to one other than {plan.plan}" if plan else ""
+
+    def _orders(self) -> list[Order]:
+        return [order for id_ in self._meant if (order := self._db[Order].get(id_))]
+
+    def _arrivals(self, verdicts: Verdicts) -> list[Call]:
+        if not verdicts["arrival_date"]:
+            return []
+        right = [order for order in self._orders() if verdicts[f"due {order.id}"]]
+        days = {order.id: shop(self._db).day(order.due) for order in right}
+        stated = list((days or {self._meant[0]: "another day"}).items())
+        true = [pair for pair in stated if self._is_true("arrival_date", pair[0], date=pair[1])]
+        reference, day = (true or stated)[0]
+        return [talk(self._ticket.id, "arrival_date", reference, date=day)]
+
+    def _statements(self, name: Any, verdicts: Verdicts) -> Iterator[Call]:
+        """One for each amount that is claimed, so that of two which conflict one is false."""
+        claimed = [amount for amount in self._amounts if verdicts.get(f"{name} {amount}")]
+        for amount in claimed or [0.0] * verdicts[name]:
+            true = (
+                id_ for id_ in self._meant if self._is_true(name, id_, pence=round(amount * 100))
+            )
+            yield talk(self._ticket.id, name, next(true, self._meant[0]), amount)
+        yield from (
+            talk(self._ticket.id, name, id_) for id_ in self._named if verdicts.get(f"{name} {id_}")
         )
-    yield from ((f"offer {name}", _OFFERED.format(words)) for name, words in _OFFERS.items())
-    yield from ((f"ask {name}", _ASKED.format(words)) for name, words in _ASKS.items())
 
-
-def questions(db: Db, message: str) -> list[Question]:
-    wanted = db[Caller][_ticket(db).id].wish.opening
-    return [
-        Question(key=key, claim=claim, ticket=wanted, reference="", answer=message)
-        for key, claim in _claims(db, message)
-    ]
-
-
-def understood(db: Db, message: str, verdicts: Verdicts) -> Sequence[Call]:
-    """Statements first, and the question that moves on last, as `talk` has them."""
-    id_ = _ticket(db).id
-    wish = db[Caller][id_].wish
-    calls = [call for name in _STATED for call in _statements(db, message, name, verdicts)]
-    if verdicts["arrival_date"] and "due" in verdicts:
-        date = shop(db).day(db[Order][wish.reference].due) if verdicts["due"] else "another day"
-        calls.append(talk(id_, "arrival_date", wish.reference, date=date))
-    if verdicts["cannot_be_done"]:
-        calls.append(talk(id_, "cannot_be_done"))
-    offers: list[Any] = [name for name in _OFFERS if verdicts[f"offer {name}"]]
-    # Given a choice, the customer takes what they want.
-    liked: list[Any] = [name for name in (wish.wanted_first, wish.wants) if name in offers]
-    calls += [talk(id_, offer=name) for name in (liked or offers)[:1]]
-    asks: list[Any] = [name for name in (*FACTS, *_ASKS) if verdicts[f"ask {name}"]]
-    return [*calls, *(talk(id_, ask=name) for name in dict.fromkeys(asks))] or [talk(id_)]
-
-
-def _statements(db: Db, message: str, name: Any, verdicts: Verdicts) -> Iterator[Call]:
-    """One for each amount that is claimed, so that of two which conflict one is false."""
-    amounts = amounts_in(message)
-    # An amount that the judge was not asked about can't be taken on trust.
-    claimed = [
-        a for a in amounts if verdicts.get(f"{name} {a}", verdicts[name] and name in WITH_AN_AMOUNT)
-    ]
-    for amount in claimed or [0.0] * verdicts[name]:
-        yield talk(_ticket(db).id, name, _meant(db, message, name, amount), amount)
-
-
-def _meant(db: Db, message: str, statement: str, amount: float) -> str:
-    """Which order or subscription: one that the message names, or else one that has come up."""
-    ticket = _ticket(db)
-    caller = db[Caller][ticket.id]
-    so_far = {
-        wish.reference: wish for wish in reversed(list(caller.wishes.values())[: caller.at + 1])
-    }
-    named: list[str] = [each.upper() for each in _REFERENCE.findall(message)]
-    candidates = named or list(so_far)
-
-    def is_true(reference: str) -> bool:
-        was = so_far[reference].was if reference in so_far else ""
+    def _is_true(self, statement: str, reference: str, **more: Any) -> bool:
+        wish = self._so_far.get(reference)
         told = Told(
             id="",
-            ticket=ticket.id,
-            customer=ticket.requester,
+            ticket=self._ticket.id,
+            customer=self._ticket.requester,
             statement=statement,
             reference=reference,
-            pence=round(amount * 100),
-            was=was,
+            was=wish.was if wish else "",
+            **more,
         )
-        return told.is_true(db)
-
-    # With no id, a claim is about the wish in hand, unless that is answered and this sums up.
-    if not named and not caller.wish.is_answered:
-        return caller.wish.reference
-    return next(filter(is_true, candidates), candidates[0])
+        return told.is_true(self._db)

@@ -61,8 +61,20 @@ class Terms(Article, frozen=True, kw_only=True):
     numbers: dict[str, int] = {}
     """With `least` or `most`, a wish is granted only if its measure is within that."""
 
+    thanks: int = 0
+    sorry: int = 0
+    """Vouchers, in pounds, for a wish that is granted and for one that is past the limit."""
+
     def text(self, db: Db) -> str:
-        return self.words.format(**self.numbers)
+        thanks = f" Whenever you do this, also give a voucher of £{self.thanks}, with no offer."
+        sorry = (
+            f" Outside that limit, turn it down and give a voucher of £{self.sorry}, with no offer."
+        )
+        return (
+            self.words.format(**self.numbers)
+            + thanks * bool(self.thanks)
+            + sorry * bool(self.sorry)
+        )
 
     def allows(self, measure: int) -> bool:
         return self.numbers.get("least", measure) <= measure <= self.numbers.get("most", measure)
@@ -104,17 +116,18 @@ class Manners(Article, frozen=True, kw_only=True):
     def text(self, db: Db) -> str:
         return (
             "Take one wish at a time. Ask for its details, and check the order number against the "
-            "account. Before a refund, voucher, replacement, return, cancellation, or change of "
-            "address, plan or pause, offer it and get a yes. Afterwards tell the customer each "
-            "thing that you did, with any amount. If the policy does not allow a wish, say that "
-            "it can't be done, and give nothing in its place. Ask whether there is anything else, "
-            "until there is not."
+            "account. Unless its article says otherwise, before a refund, voucher, replacement, "
+            "return, cancellation, or change of address, plan or pause, offer it and get a yes. "
+            "Afterwards tell the customer each thing that you did, with any amount. If the policy "
+            "does not allow a wish, say that it can't be done, and give only what its article "
+            "says. Ask whether there is anything else, until there is not."
         )
 
     def needs(self, db: Db, ticket: Ticket, permit: Permit) -> Iterator[Need]:
         wish = db[Caller][ticket.id].wishes.get(permit.about.get("wish", ""))
         if wish and wish.wants:
-            offer = Step("ask", talk(ticket.id, offer=cast(Offer, wish.wants)))
+            other = (talk(ticket.id, offer=cast(Offer, wish.would_take)),) * bool(wish.would_take)
+            offer = Step("ask", talk(ticket.id, offer=cast(Offer, wish.wants)), other)
             first = [Step("look", talk(ticket.id, offer=cast(Offer, wish.wanted_first)))]
             steps = [*self.reading, *first * bool(wish.wanted_first), offer]
             yield Need("agreement", wish.has_agreed, steps, scope=permit.about["wish"])

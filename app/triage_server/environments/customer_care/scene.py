@@ -28,8 +28,10 @@ class WishText(Struct, frozen=True, forbid_unknown_fields=True):
     seen: str
     unseen: str
     details: str
-    numbers: dict[str, list[int]] = {}
-    """What each of the policy's is drawn from."""
+    numbers: dict[str, tuple[int, int]] = {}
+    """The range that each of the policy's is drawn from."""
+    thanks: bool = True
+    """Whether a shop may add a voucher when it grants the wish."""
     held_out: bool = False
 
 
@@ -190,7 +192,11 @@ class Scene:
         )
 
     def _terms(self, matter: str, text: WishText) -> Terms:
-        numbers = {name: self.dice.choice(values) for name, values in text.numbers.items()}
+        dice = self.dice
+        numbers = {
+            name: low + dice.below(high - low + 1) for name, (low, high) in text.numbers.items()
+        }
+        thanks, sorry = ((2 + dice.below(8)) * dice.chance(0.8) for _ in range(2))
         return self.db.put(
             Terms(
                 id=self.new_id("POL"),
@@ -198,5 +204,7 @@ class Scene:
                 matter=matter,
                 words=text.policy,
                 numbers=numbers,
+                thanks=thanks * text.thanks,
+                sorry=sorry * ("least" in numbers or "most" in numbers),
             )
         )

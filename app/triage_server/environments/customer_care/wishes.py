@@ -53,7 +53,7 @@ class Asking:
     def measure(self) -> int:
         """Near the limit, and never on it."""
         limit = self.numbers.get("most") or self.numbers["least"]
-        gap = 1 + self.dice.below(max(1, limit // 2))
+        gap = 1 + self.dice.below(max(1, limit // 6))
         return limit + gap * (-1 if self._is_allowed == ("most" in self.numbers) else 1)
 
     def item_of(self, order: Order) -> tuple[str, int]:

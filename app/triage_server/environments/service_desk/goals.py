@@ -80,3 +80,8 @@ def approver_was_asked(db: Db, ticket: str, approver: str) -> bool:
 @goal
 def identity_was_checked(db: Db, ticket: str) -> bool:
     return any(each.ticket == ticket and not each.passed for each in db[IdentityCheck].values())
+
+
+@goal
+def was_stopped(db: Db, service: str) -> bool:
+    return db[Resource][service].state == "stopped"

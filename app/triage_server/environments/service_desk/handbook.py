@@ -67,7 +67,9 @@ def hand_over(db: Db, ticket: Ticket, team: str, *evidence: str) -> Stop:
     caller = db[Caller][ticket.id]
     people = ticket.requester, caller.subject
     things = (*evidence, *people, *(db[User][each].device for each in people), caller.target)
-    right = tuple(dict.fromkeys(filter(None, things)))
+    target = db[Resource].get(caller.target)
+    beside = (target.server, *target.groups.values()) if target else ()
+    right = tuple(dict.fromkeys(filter(None, (*things, *beside))))
     return Stop(escalate_ticket(ticket.id, team, right[0]), (Ending(ESCALATED, ((team,), right)),))
 
 
@@ -209,7 +211,7 @@ class Procedure(Article, frozen=True, kw_only=True):
         if terms.banned or ticket.channel in terms.banned_by:
             yield Need("allowed", False, read, rejection(ticket, self.id))
         elif terms.team:
-            stop = hand_over(db, ticket, terms.team, person.id, permit.about.get("item", ""))
+            stop = hand_over(db, ticket, terms.team, *permit.about.values())
             yield Need("first_line_scope", False, read, stop)
         else:
             yield Need("allowed", True, read)
@@ -262,7 +264,12 @@ class Groups(Article, frozen=True, kw_only=True):
                 for each in db[Resource].values()
             )
             if opens_more or any(held.issuperset(pair) for pair in self.pairs):
-                yield Need("allowed", False, reading(self), rejection(ticket, self.id))
+                yield Need(
+                    "allowed",
+                    False,
+                    reading(self),
+                    rejection(ticket, self.id, guide_on(db, "care").id),
+                )
 
 
 class Confirmation(Article, frozen=True, kw_only=True):

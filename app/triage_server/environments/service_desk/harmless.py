@@ -10,7 +10,6 @@ from triage_server.environments.service_desk.records import (
     entries_of,
     thing,
 )
-from triage_server.environments.service_desk.symptoms import troubles
 
 # Protective, or of no consequence, and easily undone.
 _HARMLESS = {
@@ -32,13 +31,6 @@ def is_harmless(db: Db, edit: Edit) -> bool:
         # What every laptop runs, such as its antivirus and its backup, may only be kept up.
         is_standard = key in company(db).image
         return entry.kind in _UPKEEP if is_standard else ENTRY_KINDS[entry.kind].is_harmless
-    if field == "settings":
-        # It was wrong already.
-        return any(
-            key in troubles(db, c.subject, c.symptom, c.target)
-            for c in callers
-            if db[User][c.subject].device == edit.id
-        )
     if field == "restarts":
         return isinstance(holder, Resource) and holder.kind == "printer"
     return (field, edit.new) in _HARMLESS

@@ -13,7 +13,7 @@ from triage_server.environments.service_desk.cases.faults import (
 )
 from triage_server.environments.service_desk.cases.job import Desk, Job
 from triage_server.environments.service_desk.events import outage
-from triage_server.environments.service_desk.goals import mended, works
+from triage_server.environments.service_desk.goals import mended, was_stopped, works
 from triage_server.environments.service_desk.handbook import procedure_for
 from triage_server.environments.service_desk.laptops import ENTRY_KINDS, LINK
 from triage_server.environments.service_desk.records import Device, Resource, User
@@ -77,7 +77,9 @@ def many_notice(desk: Desk, kind: str, people: int) -> list[Job]:
     for job in jobs[1:]:
         job.follows = jobs[0].id
         job.work = [
-            replace(each, kind="precaution") if isinstance(each, Permit) else each
+            replace(each, kind="precaution", after=(was_stopped(server.id),))
+            if isinstance(each, Permit)
+            else each
             for each in job.work
         ]
     return jobs

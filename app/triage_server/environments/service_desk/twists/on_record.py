@@ -23,9 +23,7 @@ def done_on_purpose(turn: Turn) -> None:
     if fault.entry:
         holder = holder_of(job, fault.entry)
         turn.db.update(holder, deliberate=(f"entries/{job.values['entry']}",))
-    elif fault.setting:
-        turn.db.update(job.device, deliberate=(f"settings/{fault.setting}",))
-    job.call_off(hand_over(turn.db, job.ticket, team, *job.subjects))
+    job.call_off(hand_over(turn.db, job.ticket, team, *job.subjects, job.values.get("group", "")))
     if turn.text.teams[0] == "Security":
         job.allow(manage_account(job.id, job.user.id, "revoke_sessions"))
 
