@@ -19,7 +19,7 @@ def nothing_fails_or_leaves_the_server(page, server):
 @pytest.fixture
 def console(page, server):
     """Signed in by keyboard alone."""
-    page.goto(server.url)
+    page.goto(f"{server.url}/console/sign-in")
     expect(page.get_by_label("Admin token")).to_be_focused()
     page.keyboard.type(ADMIN_TOKEN)
     page.keyboard.press("Enter")

@@ -41,7 +41,6 @@ def test_the_root_sends_only_a_browser_to_the_console(http):
 @pytest.mark.parametrize(
     "path",
     [
-        "",
         "/run",
         "/compare",
         "/episodes",
@@ -57,6 +56,12 @@ def test_the_root_sends_only_a_browser_to_the_console(http):
 )
 def test_a_page_with_answers_asks_a_stranger_to_sign_in(stranger, path):
     assert stranger.get(f"/console{path}").headers["location"].startswith("/console/sign-in?next=")
+
+
+def test_the_front_page_shows_a_stranger_what_is_served_and_no_run(stranger, admin, unique):
+    play(admin, unique)
+    shown = stranger.get("/console").text
+    assert "Play service-desk" in shown and unique not in shown
 
 
 def test_a_stranger_can_neither_upload_nor_delete(stranger):
@@ -81,16 +86,16 @@ def test_a_sign_in_holds_on_every_replica_until_it_ends(server, start_server, si
     cookie = {"Cookie": f"triage_console={signed_in.cookies['triage_console']}"}
     replica = start_server(database=server.database_url)
     other_token = start_server(database=server.database_url, TRIAGE_ADMIN_TOKEN="changed")
-    assert httpx.get(f"{replica.url}/console", headers=cookie).status_code == 200
-    assert httpx.get(f"{other_token.url}/console", headers=cookie).status_code == 303
+    assert httpx.get(f"{replica.url}/console/episodes", headers=cookie).status_code == 200
+    assert httpx.get(f"{other_token.url}/console/episodes", headers=cookie).status_code == 303
     assert httpx.get(f"{replica.url}/api/v1/runs", headers=cookie).status_code == 401
     signed_in.submit("/sign-out")
-    assert httpx.get(f"{replica.url}/console", headers=cookie).status_code == 303
+    assert httpx.get(f"{replica.url}/console/episodes", headers=cookie).status_code == 303
 
 
 def test_a_sign_in_expires(server, signed_in):
     server.sql("UPDATE console_sessions SET expires_at = now()")
-    assert signed_in.get("/console").status_code == 303
+    assert signed_in.get("/console/episodes").status_code == 303
 
 
 @pytest.mark.parametrize(
@@ -154,8 +159,9 @@ def test_a_form_that_is_sent_twice_or_is_unreadable_takes_no_step(stranger, admi
     unreadable = {"action.estimated_resolution_hours": "soon"}
     refusal = stranger.submit(f"/play/{episode}", step=1, **unreadable)
     assert "estimated_resolution_hours must be" in refusal.text
-    sent = [stranger.submit(f"/play/{episode}", step=1).status_code for _ in range(2)]
-    assert (sent, get(admin, f"episodes/{episode}")["step_count"]) == ([303, 409], 1)
+    _, again = [stranger.submit(f"/play/{episode}", step=1) for _ in range(2)]
+    assert "already answered" in stranger.get(again.headers["location"]).text
+    assert get(admin, f"episodes/{episode}")["step_count"] == 1
 
 
 def test_an_error_is_a_page_under_the_same_policy(signed_in):

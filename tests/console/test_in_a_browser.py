@@ -58,7 +58,7 @@ def test_a_run_is_downloaded_and_compared(console, server, http, unique):
 
 def test_a_stranger_plays_an_episode_to_its_score(page, server):
     page.goto(f"{server.url}/console")
-    click(page, "link", "play an episode")
+    page.get_by_role("link", name="Play it-triage").click()
     page.get_by_label("Ticket", exact=True).fill("TKT-010")
     click(page, "button", "Start")
     page.get_by_label("Priority").select_option("CRITICAL")

@@ -154,7 +154,7 @@ def test_a_report_is_one_file_with_no_ticket_text(server, linear, mistaken, page
 
 @pytest.fixture
 def console(page, server):
-    page.goto(server.url)
+    page.goto(f"{server.url}/console/sign-in")
     page.get_by_label("Admin token").fill(ADMIN_TOKEN)
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("Runs")

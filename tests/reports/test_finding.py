@@ -38,3 +38,14 @@ def test_a_tie_is_rounded_alike_whatever_the_order_of_its_sum():
     assert f"{in_sql:.3f}" != f"{in_eval:.3f}"
     assert shown.render(low=in_sql, high=in_eval) == "0.172 to 0.172"
     assert interval({"low": in_sql, "high": in_eval}) == "0.172 to 0.172"
+
+
+@pytest.mark.parametrize("typed", ['"{a} {b}"', "{a}, {b}", "“{a} {b}” zebra"])
+def test_a_search_takes_a_phrase_a_comma_or_words_from_both_ticket_and_reply(admin, unique, typed):
+    episode = play(
+        admin, unique, {"completion": 'A zebra. {"priority": "LOW"}'}, ticket_id="TKT-001"
+    )
+    a, b = get(admin, f"episodes/{episode}")["tickets"][0]["title"].split()[:2]
+    found = get(admin, "episodes", run=unique, text=typed.format(a=a, b=b))["episodes"]
+    assert [each["episode_id"] for each in found] == [episode]
+    assert not get(admin, "episodes", run=unique, text=f'"{b} {a}"')["episodes"]

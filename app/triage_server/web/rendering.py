@@ -11,6 +11,7 @@ from triage_gym_sdk import Json
 from triage_server.agents.prices import money
 from triage_server.services.reports.score_text import three_places
 from triage_server.web import charts
+from triage_server.web.check_words import check_in_words
 
 CONSOLE = "/console"
 STATIC_DIR = Path(__file__).parent / "static"
@@ -83,6 +84,7 @@ def _templates() -> Environment:
         money=lambda amount: _NOTHING if amount is None else money(amount),
         without_template=_without_template,
         tone=_tone,
+        check_in_words=check_in_words,
         ago=_ago,
         words=lambda name: str(name).replace("_", " "),
         json=lambda value: json.dumps(value, indent=2, ensure_ascii=False),

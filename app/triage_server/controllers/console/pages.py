@@ -33,12 +33,17 @@ def known_to(shape: type[Struct], request: AnyRequest) -> dict[str, str]:
     return {name: given[name] for name in given if name in shape.__struct_fields__}
 
 
+def _address_of(request: AnyRequest) -> str:
+    return f"{request.scope['path']}?{request.scope['query_string'].decode('latin-1')}".rstrip("?")
+
+
 def page(request: AnyRequest, template: str, status: int = 200, /, **values: object) -> Reply:
     visitor = visitor_of(request)
     shared = {
         "is_admin": visitor.is_admin,
         "is_signed_in": visitor.token is not None,
         "form_token": visitor.form_token,
+        "here": None if template == "sign_in" else _address_of(request),
         "query": dict(request.query_params),
         "environments": ENVIRONMENTS,
         "task_keys": TASK_KEYS,
@@ -64,8 +69,12 @@ def redirect(location: str) -> Reply:
 
 def error_page(request: AnyRequest, error: Exception) -> Reply:
     if isinstance(error, SignInNeeded) and request.method == "GET":
-        here = f"{request.scope['path']}?{request.scope['query_string'].decode('latin-1')}"
-        return redirect(url("/sign-in", next=here.rstrip("?")))
+        here = _address_of(request)
+        return (
+            page(request, "welcome")
+            if here.rstrip("/") == CONSOLE
+            else redirect(url("/sign-in", next=here))
+        )
     document = problem(error)
     # Reloading a refused form would only send it again.
     came_from = re.sub(r"^https?://[^/]*", "", request.headers.get("referer", ""))

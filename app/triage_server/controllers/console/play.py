@@ -1,14 +1,15 @@
 """Playing by hand. These pages need no token, so they show only what an agent is told."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
 from litestar import Controller, get, post
 from litestar.params import FromPath
 
-from triage_gym_sdk import Json, Progress
+from triage_gym_sdk import JUDGED, Json, Progress
 from triage_gym_sdk.data import SPLITS
 from triage_server.controllers.console.action_form import Field, action_from, fields_of
+from triage_server.controllers.console.desk import desk_of
 from triage_server.controllers.console.pages import page, redirect
 from triage_server.controllers.console.visitor import admitted_player, own_form, visitor_of
 from triage_server.controllers.context import AnyRequest, Reply, services_of
@@ -61,32 +62,39 @@ def _tools(history: History) -> list[Json]:
     """A form for each tool, where an episode is a conversation."""
     offered = history.wording.tools if history.wording.conversational else ()
     return [
-        each["function"] | {"fields": fields_of(each["function"]["parameters"], ())}
+        each["function"] | {"fields": fields_of(shape, shape.get("required", ()))}
         for each in offered
+        for shape in [each["function"]["parameters"]]
     ]
 
 
 def _action(form: Mapping[str, str], episode: Moment[Progress], tools: list[Json]) -> Json:
     if not tools:
         return action_from(form, _fields(episode))
+    if speech := form.get("say") and _speech(episode, form["say"].strip()):
+        return speech
     name = form.get("tool", "")
     fields: list[Field] = next((tool["fields"] for tool in tools if tool["name"] == name), [])
-    return environment_named(episode.environment).presentation.action_for(
-        name, action_from(form, fields)
-    )
+    arguments = action_from(form, fields)
+    if missing := [
+        field.name for field in fields if field.is_asked and field.name not in arguments
+    ]:
+        raise Invalid(f"{name} needs {' and '.join(missing)}. No call was spent.", field=missing[0])
+    return environment_named(episode.environment).presentation.action_for(name, arguments)
 
 
-def _ids_in(shown: object) -> Iterator[str]:
-    for key, value in (
-        shown.items()
-        if isinstance(shown, dict)
-        else enumerate(shown)
-        if isinstance(shown, list)
-        else ()
-    ):
-        if key in ("id", "requester", "device", "owner", "manager") and isinstance(value, str):
-            yield value
-        yield from _ids_in(value)
+def _groups(episode: Moment[Progress], tools: list[Json]) -> dict[str, list[Json]]:
+    headings = environment_named(episode.environment).presentation.tool_groups()
+    groups: dict[str, list[Json]] = {}
+    for tool in tools:
+        groups.setdefault(headings.get(tool["name"], "Tools"), []).append(tool)
+    return groups
+
+
+def _speech(episode: Moment[Progress], text: str) -> Json | None:
+    presentation = environment_named(episode.environment).presentation
+    is_judged = episode.progress.setup.profile == JUDGED
+    return presentation.action_for_speech(text) if is_judged else None
 
 
 def _episode_page(
@@ -114,9 +122,16 @@ def _episode_page(
             | {"observation": turn.observation, "result": turn.outcome.result}
             for turn in history.turns
         ],
-        "seen_ids": sorted(set(_ids_in([moment.observation for moment in history.moments]))),
+        "last_grade": state.grades[-1] if state.grades else None,
+        "marks": (state.info or {}).get("tickets", ()),
+        "may_speak": _speech(episode, "") is not None,
     }
-    forms = {"fields": _fields(episode), "tools": _tools(history), "form": form}
+    tools, chosen = _tools(history), form.get("ticket") or request.query_params.get("ticket")
+    forms: Json = {"fields": _fields(episode), "tools": tools, "form": form}
+    forms |= {
+        "groups": _groups(episode, tools),
+        "desk": desk_of(history, chosen) if tools else None,
+    }
     return page(request, "play", error.status if error else 200, episode=told, error=error, **forms)
 
 
@@ -159,14 +174,15 @@ class PlayPages(Controller):
         episode, tools = history.moments[-1], _tools(history)
         number = episode.progress.step_count + 1
         if form.get("step") != str(number):
-            stale = Conflict("That step was already answered. This is where the episode stands.")
-            return _episode_page(request, history, {}, stale)
+            # A page that answers a POST can't be gone back to.
+            return redirect(url(f"/play/{episode.id}", stale=1))
         address = Address(environment_named(episode.environment), episode_id=episode.id)
         # The key makes a double click one step.
         controls = StepControls(request_id=f"console-{number}")
         try:
             step = Step(_action(form, episode, tools), controls)
-            await play.step(address, step)
+            played = await play.step(address, step)
         except (Conflict, Invalid) as error:
             return _episode_page(request, history, form, error)
-        return redirect(url(f"/play/{episode.id}") + (f"#step-{number}" if tools else ""))
+        place = f"#step-{number}" if tools and not played.moment.progress.done else ""
+        return redirect(url(f"/play/{episode.id}", ticket=form.get("ticket")) + place)

@@ -47,8 +47,11 @@ class SignInController(Controller):
     async def sign_out(
         self, request: AnyRequest, console_sessions: Injected[ConsoleSessions]
     ) -> Reply:
+        response = redirect(url("/sign-in"))
+        # Another tab may have signed out already.
+        if visitor_of(request).token is None:
+            return response
         await own_form(request)
         await console_sessions.sign_out(visitor_of(request).cookie)
-        response = redirect(url("/sign-in"))
         response.delete_cookie(COOKIE, path=CONSOLE)
         return response

@@ -77,7 +77,7 @@ _ON_EPISODE = {
 _ON_TICKET = {
     "ticket_id": "et.ticket_id = :ticket_id",
     "field": "t.labels ->> :field = :truth AND et.labels ->> :field IS NOT DISTINCT FROM :answer",
-    "text": "concat_ws(' ', t.id, t.title, t.body) ~* ALL(:words)",
+    "text": "concat_ws(' ', t.id, t.title, t.body) ~* ANY(:words)",
 }
 # What an episode holds many of, each with the ticket that it is about.
 _ROWS = {
@@ -96,7 +96,7 @@ _ON_ROW = {
     "fault": ("analytics.faults", "s.fault = :fault"),
     "failed_check": ("analytics.checks", "s.name = :failed_check AND NOT s.passed"),
     "missed_twist": ("analytics.twists", "s.twist = :missed_twist AND NOT s.caught"),
-    "text": ("steps", "concat_ws(' ', s.completion, s.action::text) ~* ALL(:words)"),
+    "text": ("steps", "concat_ws(' ', s.completion, s.action::text) ~* ANY(:words)"),
 }
 _TICKETS = """episode_tickets et
     LEFT JOIN tickets t ON t.dataset_id = e.dataset_id AND t.id = et.ticket_id
@@ -104,8 +104,10 @@ _TICKETS = """episode_tickets et
 # OFFSET 0 keeps each a look-up by episode, so that a search stops when its page is full.
 _A_TICKET = f"EXISTS (SELECT FROM {_TICKETS} AND ({{}}) OFFSET 0)"
 _A_ROW = "EXISTS (SELECT FROM {} s WHERE s.episode_id = e.id AND ({}) OFFSET 0)"
+_ANY_WORD = "ANY(:words)"
 _DESCRIBED = f"""
-SELECT v.*, named.ticket_id, named.title, named.excerpt, named.fit > 0 AS asked_for,
+SELECT v.*, e.options ->> 'difficulty' AS difficulty,
+       named.ticket_id, named.title, named.excerpt, named.fit > 0 AS asked_for,
        (SELECT count(*) FROM episode_tickets WHERE episode_id = v.episode_id) AS tickets
 FROM analytics.episodes v
 JOIN episodes e ON e.id = v.episode_id
@@ -122,24 +124,38 @@ def _own_conditions(wanted: EpisodeFilter) -> str:
     return " AND ".join([*found, _STATUSES.get(wanted.status or "", "true")])
 
 
+def _for_each_word(condition: str) -> str:
+    return f"FROM unnest(CAST(:words AS text[])) word WHERE {condition.replace(_ANY_WORD, 'word')}"
+
+
 def _child_conditions(wanted: EpisodeFilter) -> str:
     found = []
     for name in filter(partial(getattr, wanted), _ON_TICKET | _ON_ROW):
         ways = [_A_TICKET.format(_ON_TICKET[name])] if name in _ON_TICKET else []
         ways += [_A_ROW.format(*_ON_ROW[name])] if name in _ON_ROW else []
-        found.append(f"({' OR '.join(ways)})")
+        met = f"({' OR '.join(ways)})"
+        # One word may be in a ticket, and another in a reply.
+        found.append(
+            f"NOT EXISTS (SELECT {_for_each_word(f'NOT {met}')})" if name == "text" else met
+        )
     return " AND ".join(found)
 
 
 def _fit(wanted: EpisodeFilter) -> str:
-    """How many of the filter's conditions one ticket meets."""
+    """How many of the filter's conditions and words one ticket meets."""
     met = [sql for name, sql in _ON_TICKET.items() if getattr(wanted, name)]
     met += [
         _A_ROW.format(rows, f"({sql}) AND {_ROWS[rows]} = et.ticket_id")
         for name, (rows, sql) in _ON_ROW.items()
         if getattr(wanted, name)
     ]
-    return " + ".join(["0", *(f"(({sql}) IS TRUE)::int" for sql in met)])
+    counts = [
+        f"(SELECT count(*) {_for_each_word(sql)})"
+        if _ANY_WORD in sql
+        else f"(({sql}) IS TRUE)::int"
+        for sql in met
+    ]
+    return " + ".join(["0", *counts])
 
 
 def _values(wanted: EpisodeFilter) -> Json:

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from msgspec.structs import asdict, replace
 
-from triage_gym_sdk.data import Json
+from triage_gym_sdk.data import Item, Json
 from triage_gym_sdk.episode import Check
 from triage_server.inputs.errors import Invalid, NotFound
 from triage_server.playing.history import History, Turn
@@ -48,6 +48,7 @@ class EpisodeReports:
         ending = steps.pop() if history.moments[-1].progress.was_ended else None
         return {key: value for key, value in described[0].items() if key in own} | {
             "tickets": _tickets(history, checks),
+            "other_checks": [asdict(check) for check in checks if check.ticket_id is None],
             "steps": steps,
             "ending": ending,
             "success": history.moments[-1].progress.success,
@@ -95,8 +96,24 @@ def _tickets(history: History, checks: list[Check]) -> list[Json]:
             | {"status": handled.status, "score": handled.score, "labels": labels}
             | {"other_answers": others, "reference": item.answer}
             | {"checks": [asdict(check) for check in checks if check.ticket_id == item.id]}
+            | {"steps": _steps_about(history, item, checks)}
         )
     return tickets
+
+
+def _steps_about(history: History, item: Item, checks: list[Check]) -> list[int]:
+    """The calls that name the ticket or what it is about, or that decided one of its checks."""
+    names = [item.id.partition("/")[0], *item.answer.get("about", ())]
+    decided = {check.step for check in checks if check.ticket_id == item.id}
+    return [
+        turn.step.number
+        for turn in history.turns
+        if turn.step.number in decided
+        or (
+            isinstance(given := (turn.step.action or {}).get("arguments"), dict)
+            and any(value in names for value in given.values())
+        )
+    ]
 
 
 def _step(history: History, turn: Turn, checks: list[Check]) -> Json:
