@@ -59,7 +59,7 @@ def test_keywords_beat_chance_in_every_environment(server, name):
         flags = (*flags[:-1], "--task", "fix", "--difficulty", 1, "--split", "train", "--agent")
     keyword, chance = (report(server.cli(*flags, agent)) for agent in ("keyword", "random"))
     assert keyword["mean_score"] > chance["mean_score"]
-    assert chance["mean_score"] > 0 or name == "service-desk"
+    assert chance["mean_score"] > 0 or ENVIRONMENTS[name].presentation.conversational
 
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)
@@ -67,7 +67,10 @@ def test_the_model_is_shown_the_servers_own_prompt(ask_model, model, http, name)
     task = ENVIRONMENTS[name].rules.tasks[0].name
     result = report(ask_model("--env", name, "--task", task, "--episodes", 1, "--json"))
     reset = {"task": task, "seed": 42, "prompt": True, "split": result["split"]}
-    shown = http.post(f"/envs/{name}/reset", json=reset | {"tools": name == "service-desk"}).json()
+    shown = http.post(
+        f"/envs/{name}/reset",
+        json=reset | {"tools": ENVIRONMENTS[name].presentation.conversational},
+    ).json()
     first = model.requests[0]
     assert first.get("tools") == shown["metadata"].get("tools")
     assert first["messages"] == shown["metadata"]["messages"]
