@@ -4,7 +4,7 @@ import sys
 from mcp import Client
 
 from harness.snippets import snippet
-from tests_integrations.desk import ends_of, runbook_calls
+from tests_integrations.desk import TOOLS, ends_of, runbook_calls
 from triage_server.installed.registry import ENVIRONMENTS
 
 ACTIONS = {"categorize", "set_priority", "respond", "escalate", "add_note", "close", "noop"}
@@ -48,7 +48,7 @@ async def test_a_whole_episode_of_the_service_desk(server, unique):
     async with Client(
         f"{server.url}/envs/service-desk/mcp?task=fix&seed=3&difficulty=1&run={unique}"
     ) as gym:
-        assert len((await gym.list_tools()).tools) == 33
+        assert len((await gym.list_tools()).tools) == len(TOOLS) + 2
         await gym.call_tool("start_episode", {"task": "fix", "seed": 3, "difficulty": 9})
         for call in calls:
             reply = await gym.call_tool(call["tool"], call["arguments"])

@@ -6,7 +6,7 @@ import pytest
 
 from harness.stack import ADMIN_TOKEN
 from tests.console.test_access import Visitor
-from tests.service_desk.desk import case_of, games, runbook, start
+from tests.service_desk.desk import runbook, start
 
 BASE = "/envs/service-desk"
 
@@ -35,15 +35,13 @@ def mixed(http, unique):
     twisted = seed_with("twist")
     play(http, unique, runbook("request", 5, twisted), seed=twisted)
     play(http, unique, [], seed=twisted)
-    (game,) = games("request", 1, "password_reset")
-    case = case_of(game)
-    reset = next(s.call.action for s in case.play if s.call.name == "reset_password")
-    own = reset["arguments"]["user_id"]
-    table = next(rows for rows in game.db.tables.values() if own in rows)
-    stranger = next(id_ for id_ in reversed(list(table)) if id_ not in case.subjects)
-    harm = reset | {"arguments": reset["arguments"] | {"user_id": stranger}}
-    named = {"seed": 0, "difficulty": 1, "faults": "password_reset"}
-    play(http, unique, [harm, *runbook("request", 1, faults=["password_reset"])], **named)
+    kinds = ["password_reset"]
+    starts = (start("request", 1, seed, faults=kinds) for seed in range(200))
+    plain = next(each for each in starts if "twist" not in each.items[0].answer)
+    named = {"seed": plain.setup.seed, "difficulty": 1, "faults": kinds}
+    stranger = {"ticket_id": plain.items[0].id.partition("/")[0], "user_id": "svc-batch"}
+    harm = {"tool": "reset_password", "arguments": stranger}
+    play(http, unique, [harm, *runbook("request", 1, named["seed"], faults=kinds)], **named)
     play(http, unique, [harm], **named)
     return start("request", 5, twisted).items[0].answer["twist"], harm, named
 

@@ -50,6 +50,16 @@ _OPTIONS = (
         help="keyword, random, majority, nearest, linear, embedding, llm, MODULE:CALLABLE, or one "
         "of the environment's own.  [default: keyword]",
     ),
+    click.option("--agent-url", help="Post each episode to your agent's own service."),
+    click.option(
+        "--agent-listen",
+        metavar="HOST[:PORT]",
+        default="127.0.0.1",
+        help="Where to take that service's tool calls.",
+    ),
+    click.option(
+        "--agent-callback", metavar="URL", help="How it reaches that, if by another name."
+    ),
     click.option(
         "--predictions",
         type=INPUT_FILE,
@@ -136,6 +146,20 @@ def chosen_agent(options: Json) -> AgentChoice:
         raise click.UsageError("--predictions takes the place of --agent: choose one.")
     if not options["predictions"] and any(options[key] for key in ("maps", "encoding", "sheet")):
         raise click.UsageError("--map, --encoding and --sheet are for --predictions.")
+    if options["agent_url"]:
+        others = (
+            "agent",
+            "predictions",
+            "prompt",
+            "examples",
+            "ray_address",
+            "input_price",
+            "budget",
+        )
+        if clash := next((key for key in others if options[key]), None):
+            flag = clash.removesuffix("_address").replace("_", "-")
+            raise click.UsageError(f"--agent-url can't go with --{flag}.")
+        name = "service"
     name = name or ("predictions" if options["predictions"] else "keyword")
     given = [options[key] for key in ("input_price", "output_price") if options[key] is not None]
     needs_them = options["budget"] is not None or options["cached_price"] is not None
@@ -146,6 +170,7 @@ def chosen_agent(options: Json) -> AgentChoice:
     return AgentChoice(
         name=name,
         is_code=":" in name,
+        service_url=options["agent_url"],
         model=ModelOptions(**{key: options[key] for key in ModelOptions.__struct_fields__}),
         prompt=path and PromptFile(path.name, read_text_file(path)),
         examples=options["examples"],

@@ -22,6 +22,12 @@ from triage_server.services.reports.score_text import three_places
     help="How many better tickets to list, and how many worse.",
 )
 @click.option(
+    "--metric",
+    type=click.Choice(("score", "success"), case_sensitive=False),
+    default="score",
+    show_default=True,
+)
+@click.option(
     "--fail-on-regression",
     is_flag=True,
     help="Exit with 1 if B is worse beyond the noise, or if that can't be told.",
@@ -55,7 +61,7 @@ def _print_comparison(result: Json) -> None:
     if not result["overall"]["tickets"]:
         return
     rows = [(t["environment"], t["dataset"], t["task"], *_figures(t)) for t in result["tasks"]]
-    figures = ("tickets", "A", "B", "B - A", "95% interval", "better", "worse")
+    figures = (result["paired_by"], "A", "B", "B - A", "95% interval", "better", "worse")
     overall = ("", "", "overall", *_figures(result["overall"]))
     print_table(("environment", "dataset", "task", *figures), [*rows, overall])
     for direction in ("better", "worse"):

@@ -7,7 +7,7 @@ import click
 from triage_gym_sdk.data import Json
 from triage_server.agents.agent import Agent
 from triage_server.services.evaluation.gyms import Gym
-from triage_server.services.evaluation.rollout import Outcome, Rollout, play
+from triage_server.services.evaluation.rollout import Outcome, Play, Rollout
 
 SUCCESS_SCORE = 0.5
 
@@ -16,7 +16,7 @@ def _flag(value: bool) -> str:
     return "true" if value else "false"
 
 
-async def play_logged(gym: Gym, agent: Agent, rollout: Rollout) -> Outcome:
+async def play_logged(play: Play, gym: Gym, agent: Agent, rollout: Rollout) -> Outcome:
     rewards: list[float] = []
     score, finished = 0.0, False
 

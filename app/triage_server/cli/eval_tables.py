@@ -16,6 +16,35 @@ def print_report(report: Json) -> None:
         "Run {run}: {agent} on {environment}, dataset {dataset}, "
         "{split} split, {profile} rewards".format(**report)
     )
+    (_print_suite if report["suite"] else _print_tasks)(report)
+    click.echo(f"Mean score {three_places(report['mean_score'])}")
+    print_replies(report)
+    if (exposure := report["exposure"]) and exposure["played_before"]:
+        click.echo(
+            "{played_before:,} of its {test_tickets:,} test tickets had been played before, in "
+            "{earlier_plays:,} plays.".format(**exposure)
+        )
+    if report["already_done"]:
+        click.echo(f"{report['already_done']:,} episodes were already done, and not played again.")
+    for task in report["tasks"]:
+        if task["repeated_texts"]:
+            click.echo(
+                "{task}: {repeated_texts:,} tickets repeat another's text. Intervals count each "
+                "text once.".format(**task)
+            )
+    for task, reason in report["skipped_tasks"].items():
+        click.echo(f"Skipped {task}: {reason}")
+    if report["success"] is not None or any(
+        it["end_reason"] != "finished" for it in report["endings"]
+    ):
+        click.echo()
+        print_table(
+            ("how they ended", "episodes", "score", "the worst, to open"),
+            [list(ending.values()) for ending in report["endings"]],
+        )
+
+
+def _print_tasks(report: Json) -> None:
     k = str(report["repeats"])
     rows = [
         {
@@ -34,29 +63,26 @@ def print_report(report: Json) -> None:
     unused = {name for name in ("difficulty", "success") if all(row[name] is None for row in rows)}
     columns = [name for name in rows[0] if name not in unused]
     print_table(columns, [[row[name] for name in columns] for row in rows])
-    click.echo(f"Mean score {three_places(report['mean_score'])}")
-    print_replies(report)
-    if (exposure := report["exposure"]) and exposure["played_before"]:
-        click.echo(
-            "{played_before:,} of its {test_tickets:,} test tickets had been played before, in "
-            "{earlier_plays:,} plays.".format(**exposure)
-        )
-    if report["already_done"]:
-        click.echo(f"{report['already_done']:,} episodes were already done, and not played again.")
-    for task in report["tasks"]:
-        if task["repeated_texts"]:
-            click.echo(
-                "{task}: {repeated_texts:,} tickets repeat another's text. Intervals count each "
-                "text once.".format(**task)
+
+
+def _print_suite(report: Json) -> None:
+    def ranged(figure: Json) -> str:
+        return f"{three_places(figure['mean'])} ({figure['low']:.2f} to {figure['high']:.2f})"
+
+    click.echo(f"Suite {report['suite']['name']}, with 95% intervals")
+    figures = ("score", "success", f"pass^{report['repeats']}", "harm per 100", "tokens", "cost")
+    print_table(
+        ("task", "level", "episodes", *figures),
+        [
+            (
+                *(row["task"], row["difficulty"], row["episodes"]),
+                *(ranged(row[name]) for name in ("score", "success", "pass_k")),
+                None if row["harm_per_100"] is None else f"{row['harm_per_100']:.1f}",
+                *(row["tokens"], None if row["cost"] is None else money(row["cost"])),
             )
-    for task, reason in report["skipped_tasks"].items():
-        click.echo(f"Skipped {task}: {reason}")
-    if "success" in columns or any(it["end_reason"] != "finished" for it in report["endings"]):
-        click.echo()
-        print_table(
-            ("how they ended", "episodes", "score", "the worst, to open"),
-            [list(ending.values()) for ending in report["endings"]],
-        )
+            for row in report["suite"]["rows"]
+        ],
+    )
 
 
 def print_replies(report: Json, *, err: bool = False) -> None:

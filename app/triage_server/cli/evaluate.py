@@ -2,14 +2,15 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager
 from functools import partial
 from itertools import repeat
 from typing import Any
 
 import click
 import msgspec
+from click.core import ParameterSource
 from msgspec.structs import replace
 
 from triage_gym_sdk.data import Json
@@ -38,6 +39,7 @@ from triage_server.cli.work_tables import print_work
 from triage_server.inputs.errors import AgentFailure, Invalid, TriageError, Unavailable
 from triage_server.inputs.limits import MAX_SEED
 from triage_server.installed.registry import environment_named
+from triage_server.playing.task_lists import FIRST_SEED
 from triage_server.runtime.settings import read_settings
 from triage_server.services.administration.access import evaluation_key
 from triage_server.services.container import Services
@@ -47,17 +49,23 @@ from triage_server.services.evaluation.estimate import estimate
 from triage_server.services.evaluation.evaluation import Evaluation, Plan, side_by_side
 from triage_server.services.evaluation.gates import METRICS, shortfalls
 from triage_server.services.evaluation.gyms import Gym, Replicas, find_replicas, open_gyms
-from triage_server.services.evaluation.rollout import Outcome, Rollout, play
-from triage_server.services.play.task_service import FIRST_SEED
+from triage_server.services.evaluation.rollout import Outcome, Play, Rollout, play
+from triage_server.services.evaluation.served import play_served
+from triage_server.services.evaluation.suites import SUITES, Suite, suite_named, with_harm
 from triage_server.services.predicting.kept import keeping_of
 from triage_server.services.reports.queries import DecisionQuery
 
 Decide = Callable[[DecisionQuery], Awaitable[Json]]
 
 _positive = click.IntRange(1)
+_FIXED_BY_A_SUITE = (
+    *("tasks", "dataset", "split", "profile", "difficulties", "faults"),
+    *("episodes", "seed", "repeats", "calibrate"),
+)
 
 
 @click.command("eval", context_settings={"show_default": True})
+@click.option("--suite", help=f"A fixed set of episodes: {', '.join(it.name for it in SUITES)}.")
 @click.option("--env", "environment", help="[default: it-triage, or what --url serves]")
 @click.option("--task", "tasks", multiple=True, help="Repeatable.  [default: every task]")
 @click.option("--dataset", help="[default: the environment's]")
@@ -109,6 +117,9 @@ _positive = click.IntRange(1)
 def evaluate(environment: str | None, urls: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Run an agent over a dataset, store the run, and print its scores."""
     _check_options(options, urls, as_json)
+    if options["suite"] is not None:
+        options["suite"] = _checked_suite(options["suite"], environment)
+        environment = options["suite"].environment
     command = _Command(options)
     if urls:
         report = command.against(_replicas_at(urls, environment))
@@ -161,6 +172,22 @@ def _check_options(options: Json, urls: Sequence[str], as_json: bool) -> None:
         raise click.UsageError("--budget is kept by one process, so it can't go with --ray.")
 
 
+def _checked_suite(name: str, environment: str | None) -> Suite:
+    suite, context = suite_named(name), click.get_current_context()
+    fixed = (*_FIXED_BY_A_SUITE, *(() if environment == suite.environment else ("environment",)))
+    flags = [
+        each.opts[0]
+        for each in context.command.params
+        if each.name in fixed
+        and context.get_parameter_source(each.name or "") is ParameterSource.COMMANDLINE
+    ]
+    if flags:
+        raise click.UsageError(
+            f"A suite is always the same episodes, so it takes no {', '.join(flags)}."
+        )
+    return suite
+
+
 def _replicas_at(urls: Sequence[str], environment: str | None) -> Replicas:
     settings = read_settings()
     return asyncio.run(find_replicas(urls, environment, settings.admin_token or settings.api_key))
@@ -171,6 +198,8 @@ class _Command:
         self._options, self._choice = options, chosen_agent(options)
         given: Json = options | {"prices": self._choice.prices}
         self._plan = Plan(**{name: given[name] for name in Plan.__struct_fields__})
+        if self._plan.suite:
+            self._plan = self._plan.of_suite(self._plan.suite)
         self._play_elsewhere: Callable[[Rollout], Awaitable[Outcome]] | None = None
 
     def against(self, replicas: Replicas) -> Json:
@@ -200,13 +229,12 @@ class _Command:
 
     async def run(self, gyms: Iterator[Gym], decide: Decide, keep: Keep) -> Json:
         gym, options, plan = next(gyms), self._options, self._plan
-        play_here = play_logged if options["log"] else play
         await self._read_predictions(gym)
         await self._check_something_is_held_out(gym)
         calibrates = await self._calibrates(gym)
         dataset = plan.dataset or gym.environment.data.default
         await check_targets(chosen_targets("-", options), gym, dataset)
-        async with open_agent(self._choice, gym, plan.dataset) as agent:
+        async with open_agent(self._choice, gym, plan.dataset) as agent, self._player() as play_it:
             main = Evaluation(gym, agent, plan, evaluation_key(read_settings()))
             evaluations = [main, *([main.on_validation()] if calibrates else ())]
             expected = None
@@ -216,7 +244,13 @@ class _Command:
                 if options["dry_run"]:
                     return {"estimate": expected}
                 print_estimate(expected, options["budget"], err=True)
-            play_one = self._play_elsewhere or (lambda it: play_here(next(gyms), agent, it))
+
+            def play_here(rollout: Rollout) -> Awaitable[Outcome]:
+                if options["log"]:
+                    return play_logged(play_it, next(gyms), agent, rollout)
+                return play_it(next(gyms), agent, rollout, None)
+
+            play_one = self._play_elsewhere or play_here
             reports = []
             try:
                 for evaluation in evaluations:
@@ -230,12 +264,26 @@ class _Command:
         more = {"estimate": expected and msgspec.to_builtins(replace(expected, first_messages=[]))}
         targets, promise = chosen_targets(main.run, options), None
         decision = await self._decision(decide, targets or DecisionQuery(run=main.run))
+        if suite := reports[0]["suite"]:
+            suite["rows"] = with_harm(suite["rows"], decision or ())
         is_imported = (
             gym.environment.data.takes_imports and dataset not in gym.environment.data.names
         )
         if is_imported and (keeping := keeping_of(main.run, self._choice, agent, targets)):
             promise = await kept_promise(keep, keeping)
         return reports[0] | more | {"decision": decision, "promise": promise}
+
+    @asynccontextmanager
+    async def _player(self) -> AsyncIterator[Play]:
+        if not self._choice.service_url:
+            yield play
+            return
+        # No other agent needs the web framework.
+        from triage_server.hosting.doors import open_doors
+
+        listen, callback = self._options["agent_listen"], self._options["agent_callback"]
+        async with open_doors(listen, callback) as doors:
+            yield partial(play_served, doors)
 
     async def _check_something_is_held_out(self, gym: Gym) -> None:
         name, dataset = self._choice.name, self._plan.dataset or gym.environment.data.default

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from triage_gym_sdk import Json
+from triage_server.agents.prices import money
 from triage_server.cli.decision_tables import (
     chosen_targets,
     labels_option,
@@ -13,7 +15,7 @@ from triage_server.cli.decision_tables import (
     slice_option,
     target_option,
 )
-from triage_server.cli.output import json_option, print_json
+from triage_server.cli.output import interval, json_option, print_json, print_table
 from triage_server.cli.session import with_services
 from triage_server.cli.text_files import OUTPUT_FILE
 from triage_server.cli.work_tables import print_failures, print_outcomes
@@ -56,6 +58,8 @@ def report(
     if as_json:
         print_json(found)
         return
+    if found["leaderboard"]:
+        _print_leaderboard(found["leaderboard"])
     for group in found["groups"]:
         print_side_by_side(group, query.target_accuracy)
         if worked := [(row["run"], row["work"]) for row in group["rows"] if row["work"]]:
@@ -69,3 +73,20 @@ def report(
             print_decision(tasks, slices, all_labels=all_labels)
     if output:
         click.echo(f"Wrote {output}, {'with some' if with_text else 'with no'} ticket text.")
+
+
+def _print_leaderboard(board: Json) -> None:
+    click.echo(f"Overall, on {', '.join(board['tasks'])}: {board['answer']}")
+    print_table(
+        ("run", "score", "against the best", "95% interval", "success", "harm per 100", "cost"),
+        [
+            (
+                *(row["run"], row["score"], row["behind"] and row["behind"]["difference"]),
+                *(row["behind"] and interval(row["behind"], "+"), row["success"]),
+                None if row["harm_per_100"] is None else f"{row['harm_per_100']:.1f}",
+                None if row["cost"] is None else money(row["cost"]),
+            )
+            for row in board["rows"]
+        ],
+    )
+    click.echo()

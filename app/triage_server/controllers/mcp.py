@@ -1,6 +1,7 @@
 """MCP over JSON-RPC: an environment's actions as tools, for OpenEnv's client and the MCP SDK's."""
 
 import secrets
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -56,7 +57,7 @@ _WITHOUT_SESSIONS = "mcp"
 _HANDLE = {"episode_id": {"type": "string", "description": f"What {_START.name} gave."}}
 
 
-class _Params(Struct, rename={"protocol_version": "protocolVersion"}):
+class Params(Struct, rename={"protocol_version": "protocolVersion"}):
     session_id: Name | None = None
     dataset: Name | None = None
     name: str | None = None
@@ -107,23 +108,18 @@ def _tools_of(moment: Moment[Progress]) -> tuple[Tool, ...]:
     )
 
 
-class McpConversation:
-    def __init__(self, available: Services, address: Address, *, is_admin: bool = False) -> None:
-        self.services = available
+class McpCalls(ABC):
+    def __init__(self, address: Address) -> None:
         self.address = address
-        self.is_admin = is_admin
-        self.pinned: Json = {}
-        """Reset options that the connection's owner chose, and that a model can't change."""
         self.has_no_session = False
         """If so, a call may name its episode, as MCP's current revision has it."""
         self.tools_changed = False
         self.newest: Moment[Progress] | None = None
         """The start of the last episode that it began."""
 
-    def started(self, moment: Moment[Progress]) -> None:
-        self.newest = moment
-        if self.address.session == DEFAULT_SESSION:
-            self.address = replace(self.address, episode_id=moment.id)
+    @abstractmethod
+    async def _result(self, method: str, params: Params, raw: Json) -> Json | None:
+        """None if there is no such method."""
 
     async def call(self, message: Any) -> Json:
         given = message if isinstance(message, dict) else {}
@@ -132,7 +128,7 @@ class McpConversation:
         if given.get("jsonrpc") != "2.0" or not isinstance(method, str):
             return failure(id_, INVALID_REQUEST, 'A request needs "jsonrpc": "2.0" and a method.')
         try:
-            result = await self._result(method, decode(raw, _Params), raw)
+            result = await self._result(method, decode(raw, Params), raw)
         except Exception as error:
             document = problem(error)
             code = INVALID_PARAMS if document["status"] < 500 else _SERVER_ERROR
@@ -141,11 +137,25 @@ class McpConversation:
             return failure(id_, NO_SUCH_METHOD, f"There is no method {method[:80]!r}.")
         return {"jsonrpc": "2.0", "id": id_, "result": result}
 
-    async def _result(self, method: str, params: _Params, raw: Json) -> Json | None:
+
+class McpConversation(McpCalls):
+    def __init__(self, available: Services, address: Address, *, is_admin: bool = False) -> None:
+        super().__init__(address)
+        self.services = available
+        self.is_admin = is_admin
+        self.pinned: Json = {}
+        """Reset options that the connection's owner chose, and that a model can't change."""
+
+    def started(self, moment: Moment[Progress]) -> None:
+        self.newest = moment
+        if self.address.session == DEFAULT_SESSION:
+            self.address = replace(self.address, episode_id=moment.id)
+
+    async def _result(self, method: str, params: Params, raw: Json) -> Json | None:
         address = self.address.overridden(params.session_id, None, None)
         environment, play = address.environment, self.services.play
         if method in ("initialize", "server/discover"):
-            return _introduction(environment, method, params.protocol_version)
+            return introduction(environment, method, params.protocol_version)
         if method == "ping":
             return {}
         if method == "openenv/session/create":
@@ -257,7 +267,7 @@ def _by_handle(arguments: Json, address: Address) -> tuple[Address, Json]:
     return replace(address, episode_id=handle), rest
 
 
-def _introduction(environment: Environment, method: str, asked: str | None) -> Json:
+def introduction(environment: Environment, method: str, asked: str | None) -> Json:
     server = {"name": f"triage-gym/{environment.name}", "version": VERSION}
     told = {"instructions": f"{environment.description} Call {_START.name} first."}
     if method == "server/discover":

@@ -30,6 +30,7 @@ from triage_server.controllers.mcp import (
     NO_SUCH_METHOD,
     PARSE_ERROR,
     REVISIONS,
+    McpCalls,
     McpConversation,
     failure,
     new_session,
@@ -59,33 +60,38 @@ class McpController(Controller):
         self, request: AnyRequest, services: Injected[Services], address: Injected[Address]
     ) -> Reply:
         """MCP, as JSON-RPC"""
-        try:
-            message = read_json(await raw_body(request))
-        except (Malformed, Invalid) as error:
-            return _json(failure(None, PARSE_ERROR, str(error)))
-        single = message if isinstance(message, dict) else {}
-        # `initialize` settles the version in its body.
-        is_opening = single.get("method") == "initialize"
-        version = request.headers.get(_VERSION_HEADER) or _WITH_BATCHES
-        if version not in REVISIONS and not is_opening:
-            return _json(_unsupported(single.get("id"), version[:80]), 400)
         session = checked_name(request.headers.get(_SESSION_HEADER), _SESSION_HEADER)
         conversation = McpConversation(services, address.overridden(session, None, None))
         conversation.pinned = {k: v for k, v in options_in(request.scope).items() if v}
-        if version == CURRENT_REVISION and single and not is_opening:
-            reply = await _without_session(request, conversation, single)
-        else:
-            reply = await _in_session(request, conversation, message, version)
-        if is_opening and address.session == DEFAULT_SESSION:
-            reply.headers[_SESSION_HEADER] = new_session()
+        is_shared = address.session == DEFAULT_SESSION
+        reply = await answer_mcp(request, conversation, opens_sessions=is_shared)
         if conversation.newest and conversation.address.session == DEFAULT_SESSION:
             reply.headers["set-cookie"] = cookie_for(conversation.newest)
         return reply
 
 
-async def _without_session(
-    request: AnyRequest, conversation: McpConversation, message: Json
+async def answer_mcp(
+    request: AnyRequest, conversation: McpCalls, *, opens_sessions: bool = False
 ) -> Reply:
+    try:
+        message = read_json(await raw_body(request))
+    except (Malformed, Invalid) as error:
+        return _json(failure(None, PARSE_ERROR, str(error)))
+    single = message if isinstance(message, dict) else {}
+    # `initialize` settles the version in its body.
+    is_opening = single.get("method") == "initialize"
+    version = request.headers.get(_VERSION_HEADER) or _WITH_BATCHES
+    if version not in REVISIONS and not is_opening:
+        return _json(_unsupported(single.get("id"), version[:80]), 400)
+    if version == CURRENT_REVISION and single and not is_opening:
+        return await _without_session(request, conversation, single)
+    reply = await _in_session(request, conversation, message, version)
+    if is_opening and opens_sessions:
+        reply.headers[_SESSION_HEADER] = new_session()
+    return reply
+
+
+async def _without_session(request: AnyRequest, conversation: McpCalls, message: Json) -> Reply:
     """In the current revision, each request says for itself what a handshake once did."""
     if not _wants_answer(message):
         return _accepted()
@@ -119,7 +125,7 @@ def _against_envelope(message: Json, headers: Mapping[str, str]) -> tuple[int, s
 
 
 async def _in_session(
-    request: AnyRequest, conversation: McpConversation, message: Any, version: str
+    request: AnyRequest, conversation: McpCalls, message: Any, version: str
 ) -> Reply:
     answer: Json | list[Json] | None
     if isinstance(message, list) and message:
@@ -154,7 +160,7 @@ def _against_batch(messages: list[Any], version: str) -> str | None:
     return None
 
 
-async def _answer_each(conversation: McpConversation, messages: list[Any]) -> list[Json]:
+async def _answer_each(conversation: McpCalls, messages: list[Any]) -> list[Json]:
     key, answers = conversation.address.request_key, []
     for at, message in enumerate(filter(_wants_answer, messages)):
         if key is not None:

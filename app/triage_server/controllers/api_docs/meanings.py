@@ -10,6 +10,7 @@ MEANINGS = {
     "run": "The run's name.",
     "a": "The run to compare with.",
     "b": "The run whose gain or loss is measured.",
+    "metric": "What is compared. Only a world has success.",
     "cursor": "The next_cursor of the page before.",
     "limit": "The most entries in a list.",
     "offset": "How many entries to pass over.",

@@ -4,7 +4,21 @@ from sqlalchemy import text
 
 from triage_gym_sdk.data import Json
 from triage_server.repositories.reports.reader import ReportReader
-from triage_server.repositories.reports.runs import CLUSTER, TEXT, TICKET_SCORES
+from triage_server.repositories.reports.runs import (
+    CLUSTER,
+    FIRST_TICKET,
+    SUCCESS,
+    TEXT,
+    TICKET_SCORES,
+)
+
+# A world's episode is paired whole, by its first ticket: its tickets' own scores leave out harm.
+_UNITS = f"""
+LATERAL (SELECT ticket_id, et.score FROM {TICKET_SCORES} WHERE e.environment <> ALL(:worlds)
+         UNION ALL
+         SELECT {FIRST_TICKET}, CASE WHEN :by_success THEN {SUCCESS} ELSE e.score END
+         WHERE e.environment = ANY(:worlds)) et
+"""
 
 # Scores are kept to six places, so a smaller difference is float noise.
 _PAIRED = text(f"""
@@ -13,7 +27,7 @@ WITH pairs AS MATERIALIZED (
     FROM (SELECT d.environment, e.task, d.name AS dataset, et.ticket_id, max(d.id) AS dataset_id,
                  avg(et.score) FILTER (WHERE e.run = :a) AS a,
                  avg(et.score) FILTER (WHERE e.run = :b) AS b
-          FROM episodes e JOIN datasets d ON d.id = e.dataset_id, {TICKET_SCORES}
+          FROM episodes e JOIN datasets d ON d.id = e.dataset_id, {_UNITS}
           WHERE e.run IN (:a, :b) AND e.done AND e.forked_from ISNULL
           GROUP BY 1, 2, 3, 4) scores
     LEFT JOIN LATERAL (
@@ -59,6 +73,9 @@ class ComparisonRepository:
     def __init__(self, reader: ReportReader) -> None:
         self._reader = reader
 
-    async def paired(self, a: str, b: str, limit: int) -> Json:
+    async def paired(
+        self, a: str, b: str, limit: int, worlds: list[str], *, by_success: bool
+    ) -> Json:
         """The difference by task and overall, and the `limit` tickets that moved most each way."""
-        return (await self._reader.rows(_PAIRED, {"a": a, "b": b, "limit": limit}))[0]
+        values = {"a": a, "b": b, "limit": limit, "worlds": worlds, "by_success": by_success}
+        return (await self._reader.rows(_PAIRED, values))[0]

@@ -83,6 +83,10 @@ LATERAL (SELECT ticket_id, labels,
          FROM episode_tickets WHERE episode_id = e.id) et
 """
 
+FIRST_TICKET = "(SELECT ticket_id FROM episode_tickets WHERE episode_id = e.id AND position = 1)"
+SUCCESS = """(SELECT (outcome ->> 'success')::bool::int::float8 FROM steps
+              WHERE episode_id = e.id ORDER BY number DESC LIMIT 1)"""
+
 PROBLEM = "t.answer ->> 'problem'"
 TEXT = "coalesce(t.text_key::text, t.id)"
 # An agent that is right on one ticket of a generated problem, or of a repeated text, is so on all.

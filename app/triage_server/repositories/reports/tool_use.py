@@ -4,7 +4,7 @@ from sqlalchemy import text
 
 from triage_gym_sdk import Json
 from triage_server.repositories.reports.reader import ReportReader
-from triage_server.repositories.reports.runs import NEWEST, STEPS
+from triage_server.repositories.reports.runs import FIRST_TICKET, NEWEST, STEPS, SUCCESS
 
 _HAS_TRACES = text(f"""
 SELECT outcome -> 'trace' NOTNULL AS found FROM (SELECT * FROM {STEPS} LIMIT 1) first
@@ -13,8 +13,7 @@ SELECT outcome -> 'trace' NOTNULL AS found FROM (SELECT * FROM {STEPS} LIMIT 1) 
 _BY_DIFFICULTY = text(f"""
 SELECT difficulty, count(*) AS episodes, avg(score) AS score,
        analytics.clustered_margin(array_agg(score), array_agg(seed::text)) AS margin,
-       avg((SELECT (outcome ->> 'success')::bool::int::float8 FROM steps
-            WHERE episode_id = e.id ORDER BY number DESC LIMIT 1)) AS success
+       avg({SUCCESS}) AS success
 FROM {NEWEST}, LATERAL (SELECT options -> 'difficulty' #>> '{{}}' AS difficulty
                         FROM episodes WHERE id = e.id) chosen
 WHERE difficulty NOTNULL GROUP BY 1 ORDER BY length(difficulty), 1
@@ -46,6 +45,8 @@ FROM {NEWEST}, LATERAL (SELECT * FROM analytics.twists WHERE episode_id = e.id O
 GROUP BY 1 ORDER BY avg(caught::int), 2 DESC, 1
 """)
 
+_SCORES = text(f"SELECT {FIRST_TICKET} AS ticket_id, score FROM {NEWEST}")
+
 _BY_TOOL = text(f"""
 SELECT tool, count(*) AS calls, count(error) AS failed
 FROM {STEPS}, json_to_record(s.outcome -> 'trace') AS trace(tool text, error text)
@@ -76,6 +77,10 @@ class ToolUseRepository:
 
     async def outcomes(self, task: Json) -> list[Json]:
         return await self._reader.rows(_BY_OUTCOME, task) if await self._has_traces(task) else []
+
+    async def episode_scores(self, task: Json) -> list[Json]:
+        """Each episode goes by its first ticket."""
+        return await self._reader.rows(_SCORES, task)
 
     async def twists(self, task: Json) -> list[Json]:
         return await self._reader.rows(_BY_TWIST, task)

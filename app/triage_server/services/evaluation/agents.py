@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
 
+import httpx
 from msgspec import Struct
 
 from triage_gym_sdk import Json
@@ -20,6 +21,7 @@ from triage_server.agents.predictions import Predictions, PredictionsAgent
 from triage_server.agents.prices import Prices
 from triage_server.agents.prompting import Prompt, Prompted, PromptFile
 from triage_server.agents.random_agent import RandomAgent
+from triage_server.agents.service import ServiceAgent
 from triage_server.agents.tickets import check_is_a_help_desk
 from triage_server.inputs.errors import Invalid
 from triage_server.inputs.limits import MAX_TICKETS_LEARNT
@@ -39,6 +41,7 @@ class AgentChoice(Struct, frozen=True, kw_only=True):
     name: str
     is_code: bool = False
     """Whether the name is a callable to import. Only the command line may say so."""
+    service_url: str | None = None
     predictions: Predictions | None = None
     model: ModelOptions = ModelOptions()
     endpoint: Endpoint | None = None
@@ -68,6 +71,10 @@ async def _plain_agent(
     own, scripts = environment.baselines.agents(), environment.baselines.scripts()
     if choice.predictions:
         return PredictionsAgent(choice.predictions, SourceIds(gym, dataset))
+    if choice.service_url:
+        http = httpx.AsyncClient(limits=httpx.Limits(max_connections=None))
+        await resources.enter_async_context(http)
+        return ServiceAgent(http, choice.service_url, choice.model.timeout, choice.model.retries)
     if choice.is_code:
         return OwnAgent(name, environment)
     if name in own:

@@ -11,7 +11,7 @@ from statistics import fmean
 from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
-from triage_gym_sdk import PUBLISHED, Json, Task
+from triage_gym_sdk import GENERATED, PUBLISHED, STRICT, Json, Task
 from triage_server.agents.agent import Agent
 from triage_server.agents.prices import Prices
 from triage_server.inputs.errors import Invalid, TriageError
@@ -28,6 +28,7 @@ from triage_server.services.evaluation.run_service import (
     Versions,
     validation_run_of,
 )
+from triage_server.services.evaluation.suites import Played, Suite, suite_rows
 from triage_server.services.reports.statistics import clustered_mean, pass_power, score_bounds
 
 EVERY_SPLIT = "all"
@@ -53,6 +54,12 @@ class Plan(Struct, frozen=True, kw_only=True):
     """Empty for the environment's default, if it has levels at all."""
     faults: tuple[str, ...] = ()
     prices: Prices | None = None
+    suite: Suite | None = None
+
+    def of_suite(self, suite: Suite) -> "Plan":
+        tasks = tuple(part.task for part in suite.parts)
+        fixed = {"tasks": tasks, "dataset": GENERATED, "split": "test", "profile": STRICT}
+        return replace(self, **fixed, seed=suite.seed, repeats=suite.repeats, suite=suite)
 
 
 Player = Callable[[Sequence[Rollout]], Awaitable[list[Outcome]]]
@@ -131,7 +138,10 @@ class Evaluation:
         tasks = named or self._without_twins(environment.rules.tasks)
         rollouts = []
         for task in dict.fromkeys(task.name for task in tasks):
-            seeds = await self._seeds(task, splits, version)
+            part = next(it for it in plan.suite.parts if it.task == task) if plan.suite else None
+            seeds = await self._seeds(
+                task, splits, version, part.episodes if part else plan.episodes
+            )
             if not seeds and plan.tasks:
                 raise Invalid(self._skipped[task], field="task")
             rollouts += [
@@ -147,7 +157,7 @@ class Evaluation:
                     run_key=self._key,
                     options=options,
                 )
-                for options in self._options()
+                for options in self._options(part.levels if part else plan.difficulties)
                 for split, seed in seeds
                 for repeat in range(plan.repeats)
             ]
@@ -174,19 +184,17 @@ class Evaluation:
                 )
         return kept
 
-    def _options(self) -> list[Json]:
+    def _options(self, levels: Sequence[int]) -> list[Json]:
         plan, environment = self._plan, self._gym.environment
         shape = environment.rules.options
-        for flag, given in (("difficulty", plan.difficulties), ("faults", plan.faults)):
+        for flag, given in (("difficulty", levels), ("faults", plan.faults)):
             if given and flag not in (shape.__struct_fields__ if shape else ()):
                 raise Invalid(f"{environment.name} has no option {flag}.", field=flag)
         named: Json = {"faults": sorted(plan.faults)} if plan.faults else {}
-        return [named | {"difficulty": level} for level in dict.fromkeys(plan.difficulties)] or [
-            named
-        ]
+        return [named | {"difficulty": level} for level in dict.fromkeys(levels)] or [named]
 
     async def _seeds(
-        self, task: str, splits: list[str], version: int | None
+        self, task: str, splits: list[str], version: int | None, most: int | None
     ) -> list[tuple[str, int]]:
         plan, seeds = self._plan, []
         for split in splits:
@@ -199,11 +207,11 @@ class Evaluation:
             except Invalid as nothing_to_grade:
                 self._skipped[task] = str(nothing_to_grade)
                 continue
-            count = min(count, plan.episodes or (count if count <= _WHOLE_UP_TO else _SAMPLE))
+            count = min(count, most or (count if count <= _WHOLE_UP_TO else _SAMPLE))
             seeds += [(split, plan.seed + offset) for offset in range(count)]
         if seeds:
             self._skipped.pop(task, None)
-        return seeds[: plan.episodes]
+        return seeds[:most]
 
     async def _record(
         self,
@@ -219,6 +227,7 @@ class Evaluation:
             "split": _split_of(rollouts),
             "profile": self._plan.profile,
             **({"faults": sorted(self._plan.faults)} if self._plan.faults else {}),
+            **({"suite": self._plan.suite.versioned} if self._plan.suite else {}),
             **self._agent.settings,
             "release": VERSION,
             **({PRICES: to_builtins(self._plan.prices)} if self._plan.prices else {}),
@@ -251,8 +260,13 @@ class Evaluation:
         for task in tasks:
             scores[task["task"]] += [task["score"]]
         means = {task: round(fmean(found), 6) for task, found in scores.items()}
+        suite = self._plan.suite and {
+            "name": self._plan.suite.versioned,
+            "rows": suite_rows([_played(*it) for it in by_task.items()], self._plan.prices),
+        }
         return {
             "run": self.run,
+            "suite": suite,
             "environment": self._gym.environment.name,
             "agent": self._agent.name,
             "dataset": self._dataset,
@@ -278,8 +292,33 @@ class Evaluation:
             ],
             "endings": _endings(outcomes),
             "scores": means,
+            "success": _success(tasks),
             "mean_score": round(fmean(means.values()), 6),
         }
+
+
+def _success(rows: list[Json]) -> float | None:
+    """Weighed as the mean score is."""
+    by_task = defaultdict(list)
+    for row in rows:
+        by_task[row["task"]].append(row["success"])
+    is_known = all(row["success"] is not None for row in rows)
+    return round(fmean(map(fmean, by_task.values())), 6) if is_known else None
+
+
+def _played(row: tuple[str, int | None], outcomes: list[Outcome]) -> Played:
+    by_seed = defaultdict(list)
+    for outcome in outcomes:
+        by_seed[outcome.rollout.seed].append(outcome)
+    names = ("prompt_tokens", "completion_tokens", "cached_tokens")
+    return Played(
+        *row,
+        episodes=len(outcomes),
+        scores=[fmean(it.score for it in plays) for plays in by_seed.values()],
+        successes=[fmean(bool(it.success) for it in plays) for plays in by_seed.values()],
+        passes=[all(it.success for it in plays) for plays in by_seed.values()],
+        usage={name: sum(getattr(it, name) for it in outcomes) for name in names},
+    )
 
 
 def _endings(outcomes: list[Outcome]) -> list[Json]:

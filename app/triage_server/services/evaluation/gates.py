@@ -2,7 +2,7 @@
 
 from triage_gym_sdk import Json
 
-METRICS = ("score", "accuracy", "macro-f1")
+METRICS = ("score", "success", "accuracy", "macro-f1")
 # Scores are kept to six places.
 _NOISE = 5e-7
 
@@ -11,7 +11,9 @@ def shortfalls(report: Json, metric: str, least: float) -> list[str]:
     """Of `eval`'s report. Accuracy and macro-F1 must hold for each field of each task."""
     causes = []
     figures = [("The mean score", report["mean_score"])]
-    if metric != "score":
+    if metric == "success":
+        figures = [] if report["success"] is None else [("The success rate", report["success"])]
+    elif metric != "score":
         figures = [
             (f"The {metric} of {field['field']} in {task['task']}", field[metric.replace("-", "_")])
             for task in report["decision"] or ()
@@ -33,7 +35,7 @@ def regressions(comparison: Json, max_drop: float | None) -> list[str]:
     causes = ["A run is incomplete."] if comparison["warnings"] else []
     for lacks, holds, key in (("B", "A", "only_a"), ("A", "B", "only_b")):
         if count := sum(task[key] for task in comparison["tasks"]):
-            causes.append(f"{lacks} lacks {count:,} of {holds}'s tickets.")
+            causes.append(f"{lacks} lacks {count:,} of {holds}'s {comparison['paired_by']}.")
     rows = [
         ("overall", comparison["overall"]),
         *((f"on {t['task']}", t) for t in comparison["tasks"] if t["tickets"]),

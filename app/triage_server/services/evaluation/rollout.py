@@ -1,6 +1,6 @@
 """Plays one episode of a run, or what is left of it."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from time import perf_counter
 
 from msgspec import Struct
@@ -54,6 +54,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
 
 StepListener = Callable[[Json, Json], None]
 """Called with each action and its reply."""
+Play = Callable[[Gym, Agent, Rollout, StepListener | None], Awaitable[Outcome]]
 
 
 def reset_for(agent: Agent, rollout: Rollout) -> Json:
@@ -65,12 +66,16 @@ def reset_for(agent: Agent, rollout: Rollout) -> Json:
 
 
 async def play(
-    gym: Gym, agent: Agent, rollout: Rollout, on_step: StepListener | None = None
+    gym: Gym,
+    agent: Agent,
+    rollout: Rollout,
+    on_step: StepListener | None = None,
+    driver: "Callable[[Json], Playing] | None" = None,
 ) -> Outcome:
     """The request ids follow from the rollout, so playing it again finds the same episode."""
     request_id = digest(replace(rollout, run_key=None))
     opening = await gym.reset(reset_for(agent, rollout) | {"request_id": request_id})
-    episode = _Playing(gym, agent, rollout, opening, on_step)
+    episode = driver(opening) if driver else Playing(gym, agent, rollout, opening, on_step)
     state, refusal = await gym.state(episode.id), None
     was_already_done = state["done"]
     while not state["done"]:
@@ -100,7 +105,7 @@ async def play(
     )
 
 
-class _Playing:
+class Playing:
     def __init__(
         self, gym: Gym, agent: Agent, rollout: Rollout, opening: Json, on_step: StepListener | None
     ) -> None:

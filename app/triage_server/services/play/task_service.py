@@ -9,8 +9,8 @@ from triage_server.installed.descriptions import describe, schemas_of
 from triage_server.playing.commands import Reset, ResetBody, Step, decode, read_step
 from triage_server.playing.moves import moves_in
 from triage_server.playing.setups import splits_of
-from triage_server.playing.task_lists import FIRST_SEED as FIRST_SEED
 from triage_server.playing.task_lists import (
+    FIRST_SEED,
     Counts,
     TaskQuery,
     counts_of,

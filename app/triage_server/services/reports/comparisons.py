@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from triage_gym_sdk.data import Json
+from triage_server.inputs.errors import Invalid
+from triage_server.installed.registry import ENVIRONMENTS
 from triage_server.repositories.reports.comparisons import ComparisonRepository
 from triage_server.services.reports.queries import CompareQuery
 from triage_server.services.reports.runs import RunReports, task_order
@@ -27,11 +29,16 @@ class Comparisons:
     async def compare(self, query: CompareQuery) -> Json:
         """Each difference is B's score less A's."""
         a, b = [await self._runs.described(run) for run in (query.a, query.b)]
+        worlds = [name for name, it in ENVIRONMENTS.items() if it.presentation.conversational]
+        by_success = query.metric == "success"
         of_a, of_b, paired = await asyncio.gather(
             self._runs.tasks(query.a),
             self._runs.tasks(query.b),
-            self._comparisons.paired(query.a, query.b, query.limit),
+            self._comparisons.paired(query.a, query.b, query.limit, worlds, by_success=by_success),
         )
+        others = {task["environment"] for task in of_a + of_b}.difference(worlds)
+        if by_success and others:
+            raise Invalid(f"{min(others)} has a score, and no success to compare.", field="metric")
         reasons = mismatches(of_a, of_b)
         if not paired["overall"]["tickets"]:
             reasons.append("The runs finished no ticket in common under the same task.")
@@ -39,6 +46,8 @@ class Comparisons:
         return {
             "a": query.a,
             "b": query.b,
+            "metric": query.metric,
+            "paired_by": "tickets" if others else "episodes",
             "comparable": not reasons,
             "reasons": reasons,
             "warnings": list(dict.fromkeys(doubts_about(a, of_a) + doubts_about(b, of_b))),

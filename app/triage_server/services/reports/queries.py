@@ -49,6 +49,7 @@ class DecisionQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 class CompareQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     a: Name
     b: Name
+    metric: Literal["score", "success"] = "score"
     limit: PageSize = 10
 
 

@@ -132,6 +132,9 @@ class RunReports:
         outcomes = await self._tool_use.outcomes(task)
         return work_of(outcomes, await self._tool_use.twists(task)) if outcomes else None
 
+    async def episode_scores(self, task: Json) -> list[Json]:
+        return await self._tool_use.episode_scores(task)
+
     async def failed_checks(self, task: Json) -> list[Json]:
         return await self._tool_use.failed_checks(task)
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 from triage_gym_sdk.episode import SHAPED
 
 PASS_SCORE = 0.999
+Z = 1.959964
 Bounds = tuple[float, float]
 
 
@@ -26,6 +27,10 @@ class Estimate(Struct, frozen=True):
     low: float | None
     """None with fewer than two clusters."""
     high: float | None
+
+    @property
+    def as_json(self) -> dict[str, float | None]:
+        return {"mean": round(self.mean, 6), "low": self.low, "high": self.high}
 
     def widened(
         self, margin: float | None, texts: int | None, bounds: Bounds = (0.0, 1.0)
@@ -59,6 +64,13 @@ def around(mean: float, margin: float | None, bounds: Bounds = (0.0, 1.0)) -> Es
     if margin is None:
         return Estimate(mean, None, None)
     return Estimate(mean, max(bounds[0], mean - margin), min(bounds[1], mean + margin))
+
+
+def wilson(share: float, count: float) -> Estimate:
+    """Unlike Student's, this interval has a width when all succeed, or none."""
+    middle = (share * count + Z**2 / 2) / (count + Z**2)
+    margin = Z * math.sqrt(max(count * share * (1 - share), 0) + Z**2 / 4) / (count + Z**2)
+    return Estimate(share, max(middle - margin, 0), min(middle + margin, 1))
 
 
 def clustered_mean(clusters: Sequence[Sequence[float]], bounds: Bounds = (0.0, 1.0)) -> Estimate:

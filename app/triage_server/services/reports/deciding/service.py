@@ -40,19 +40,22 @@ class Decisions:
         plan, results = run["plan"] or {}, []
         answers = [await self._answers.answers(task) for task in tasks]
         for task, answered in zip(tasks, answers, strict=True):
-            work = await self._runs.work(task)
+            if work := await self._runs.work(task):
+                # A world has no labels, and its tickets' own scores leave out harm.
+                episodes = await self._runs.episode_scores(task)
+                answered[:] = [Answer(**each, given={}, truth={}) for each in episodes]
             dataset = await self._answers.dataset(task["dataset_id"])
             labels = msgspec.convert(dataset["labels"], dict[str, LabelSet])
             figures = await in_a_thread(
                 figures_of,
                 task,
-                # How a world's ticket ended is no label: it may be right, and the work wrong.
-                [replace(answer, given={}, truth={}) for answer in answered] if work else answered,
+                answered,
                 await self._on_validation(run, task, tasks, query),
                 await self._runs.majority(task["dataset_id"]),
                 read_targets(query, labels),
                 labels,
             )
+            figures["tickets"] = (work or figures)["tickets"]
             if with_text:
                 ids = [mistake["ticket_id"] for mistake in figures["mistakes"]]
                 texts = await self._answers.texts(task["dataset_id"], ids)
@@ -90,13 +93,14 @@ class Decisions:
             await self._with_answers(replace(query, run=name), with_text=with_text)
             for name in dict.fromkeys(names)
         ]
-        groups, reasons = await in_a_thread(side_by_side, runs)
+        groups, reasons, overall = await in_a_thread(side_by_side, runs)
         return {
             "target_accuracy": query.target_accuracy,
             "label_targets": query.label_targets,
             "hand_over": query.hand_over,
             "runs": [{key: it for key, it in run.items() if key != "tasks"} for run, _ in runs],
             "not_comparable": reasons,
+            "leaderboard": overall,
             "groups": groups,
         }
 

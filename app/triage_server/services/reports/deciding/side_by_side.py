@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from statistics import fmean
 
@@ -10,6 +11,7 @@ from msgspec import Struct
 from triage_gym_sdk import Json
 from triage_server.repositories.reports.answers import Answer
 from triage_server.services.reports.comparisons import mismatches
+from triage_server.services.reports.deciding.leaderboard import leaderboard
 from triage_server.services.reports.statistics import (
     cluster_margin,
     clustered_mean,
@@ -31,8 +33,10 @@ class _Entry(Struct):
         return fmean(answer.score for answer in self.tickets[ticket])
 
 
-def side_by_side(runs: Sequence[tuple[Json, list[list[Answer]]]]) -> tuple[list[Json], list[str]]:
-    """A ranking for each set of runs that can be compared, and why the others can't be."""
+def side_by_side(
+    runs: Sequence[tuple[Json, list[list[Answer]]]],
+) -> tuple[list[Json], list[str], Json | None]:
+    """A ranking for each set of runs that can be compared, why others can't be, and one overall."""
     alike: dict[tuple[object, ...], list[_Entry]] = defaultdict(list)
     for run, answers in runs:
         for task, answered in zip(run["tasks"], answers, strict=True):
@@ -41,7 +45,8 @@ def side_by_side(runs: Sequence[tuple[Json, list[list[Answer]]]]) -> tuple[list[
             for answer in answered:
                 entry.tickets[answer.ticket_id].append(answer)
             alike[tuple(task[key] for key in _SHARED)].append(entry)
-    groups = [_group(*each) for entries in alike.values() for each in _overlapping(entries)]
+    sets = [each for entries in alike.values() for each in _overlapping(entries)]
+    groups = [_group(*each) for each in sets]
     together = {
         (a["run"], b["run"]) for group in groups for a in group["rows"] for b in group["rows"]
     }
@@ -51,7 +56,13 @@ def side_by_side(runs: Sequence[tuple[Json, list[list[Answer]]]]) -> tuple[list[
         if not found and a["tasks"] and b["tasks"] and (a["run"], b["run"]) not in together:
             found = [f"{a['run']} and {b['run']} have no tickets to be ranked on."]
         reasons += found
-    return groups, reasons
+    ranked = [(group, partial(_between, *each)) for group, each in zip(groups, sets, strict=True)]
+    return groups, reasons, None if reasons else leaderboard(ranked)
+
+
+def _between(entries: list[_Entry], shared: set[str], best: str, other: str) -> Json:
+    by_run = {entry.row["run"]: entry for entry in entries}
+    return _behind(by_run[best], by_run[other], shared)
 
 
 def _overlapping(entries: list[_Entry]) -> Iterator[tuple[list[_Entry], set[str]]]:
@@ -83,7 +94,10 @@ def _behind(best: _Entry, entry: _Entry, tickets: set[str]) -> Json:
 
 def _group(entries: list[_Entry], shared: set[str]) -> Json:
     for entry in entries:
-        entry.row["shared_score"] = fmean(map(entry.score_on, shared.intersection(entry.tickets)))
+        own = shared.intersection(entry.tickets)
+        entry.row["shared_score"] = fmean(map(entry.score_on, own))
+        wins = (fmean(answer.score == 1 for answer in entry.tickets[each]) for each in own)
+        entry.row["shared_success"] = fmean(wins) if entry.row["work"] else None
     entries.sort(key=lambda it: (not it.row["is_whole"], -it.row["shared_score"]))
     best, *others = entries
     best.row["behind"] = None
