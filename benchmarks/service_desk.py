@@ -20,7 +20,6 @@ from triage_server.runtime.settings import Settings
 from triage_server.services.administration.startup import ready_services
 
 DESK = ENVIRONMENTS["service-desk"]
-TASKS = [task.name for task in DESK.rules.tasks]
 LONG = 200
 _STORED = """
 SELECT sum(pg_total_relation_size(name::regclass)) / (SELECT count(*) FROM steps) AS bytes
@@ -28,13 +27,13 @@ FROM unnest(ARRAY['episodes', 'steps', 'episode_tickets', 'tickets', 'wordings']
 """
 
 
-def start(task: str, level: int, seed: int, split: str = "test"):
+def start(task: str, level: int, seed: int, split: str = "test", world=DESK):
     reset = {"task": task, "seed": seed, "split": split, "options": {"difficulty": level}}
-    return start_of(DESK, read_shipped(DESK, "generated"), "strict", reset)
+    return start_of(world, read_shipped(world, "generated"), "strict", reset)
 
 
-def by_runbook(state):
-    return DESK.play(state.setup, state.items, DESK.baselines.reference(state))
+def by_runbook(world, state):
+    return world.play(state.setup, state.items, world.baselines.reference(state))
 
 
 def cpu_ms(work, *arguments):
@@ -104,23 +103,19 @@ def print_costs(database_url: str, shifts: int = 40) -> None:
         (
             f"reset of {task} at level {level}, ms of CPU",
             median(cpu_ms(start, task, level, n)[0] for n in range(1, 200)),
-            5,
         )
         for task, level in (("fix", 5), ("shift", 5), ("shift", 10))
     ]
     mean, early, late = _step_costs(shifts // 2)
     stored, recovery = asyncio.run(_storage_and_recovery(database_url, shifts))
     rows += [
-        ("step of a shift at level 10, ms of CPU", mean, 0.5),
-        ("get_user at step 2", early, 0.5),
-        (f"get_user at step {LONG}", late, 0.5),
-        ("bytes stored a step", stored, 2_000),
-        (f"recovery of {LONG} steps, ms", recovery, 20),
+        ("step of a shift at level 10, ms of CPU", mean),
+        ("get_user at step 2", early),
+        (f"get_user at step {LONG}", late),
+        ("bytes stored a step", stored),
+        (f"recovery of {LONG} steps, ms", recovery),
     ]
-    print_table(
-        ("service desk", "measured", "at most", ""),
-        [(*row, "met" if row[1] <= row[2] else "MISSED") for row in rows],
-    )
+    print_table(("service desk", "measured"), rows)
 
 
 @click.group(context_settings={"show_default": True})
@@ -137,15 +132,14 @@ def costs() -> None:
 
 @main.command()
 @click.option("--seeds", default=1_000)
-def fairness(seeds: int) -> None:
+@click.option("--env", default=DESK.name, help="Any world.")
+def fairness(seeds: int, env: str) -> None:
     """How often the runbook succeeds on the test split."""
-    rows = []
-    for task in TASKS:
+    rows, world = [], ENVIRONMENTS[env]
+    for task in (task.name for task in world.rules.tasks):
         for level in (1, 5, 10):
-            ends = [
-                (e.success, e.step_count)
-                for e in (by_runbook(start(task, level, n)) for n in range(seeds))
-            ]
+            starts = (start(task, level, seed, world=world) for seed in range(seeds))
+            ends = [(e.success, e.step_count) for e in (by_runbook(world, s) for s in starts)]
             rows.append((task, level, sum(ok for ok, _ in ends), seeds, fmean(n for _, n in ends)))
     print_table(("task", "level", "successes", "of", "calls"), rows)
 

@@ -294,6 +294,12 @@ def test_the_baseline_route_spends_a_key_only_for_the_admin(start_server, model)
     assert (failed.status_code, "sk-secret" in failed.text) == (502, False)
 
 
+def test_only_the_admin_can_have_the_server_play_from_the_truth(server):
+    route = f"{server.url}/envs/service-desk/baseline/run?taskTypes=fix&agent=runbook"
+    assert httpx.post(route).status_code == 401
+    assert httpx.post(route, headers=ADMIN, timeout=60).json()["tasks"][0]["score"] == 1
+
+
 def test_the_command_the_console_and_sql_count_replies_alike(ask_model, model, server, unique):
     readings = [completion("Well,", "length")] + [completion("Urgent")] * 2
     readings += [completion("{'priority': 'HIGH'}")] * 3 + [completion(None, refusal="No.")] * 3

@@ -23,7 +23,7 @@ TaskTypes = Annotated[
     list[str] | None, QueryParameter(name="taskTypes", description="Separated by commas.")
 ]
 AgentName = Annotated[
-    str | None, QueryParameter(description="keyword, random or llm. llm needs the admin token.")
+    str | None, QueryParameter(description="keyword or random. llm and runbook need the token.")
 ]
 
 
@@ -50,6 +50,9 @@ class BaselineController(Controller):
         agent = checked_name(agent, "agent") or default_agent()
         if agent == "llm":
             purpose = "A baseline run that spends an API key (agent=keyword spends none)"
+            access.require_admin(token_in(request.scope), purpose)
+        if agent in environment.baselines.scripts():
+            purpose = f"{agent} plays from the ground truth, and its episodes show it. So it"
             access.require_admin(token_in(request.scope), purpose)
         tasks = [task for task in ",".join(task_types or ()).split(",") if task.strip()]
         return await baselines.run(environment, agent, tasks)
