@@ -28,5 +28,5 @@ RUN if [ "$EMBEDDED_POSTGRES" = yes ]; then \
 
 EXPOSE 7860
 HEALTHCHECK --interval=10s --timeout=8s --start-period=60s \
-    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:7860/ready')"]
+    CMD ["env", "no_proxy=*", "python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:7860/ready')"]
 CMD ["triage-gym", "serve"]

@@ -9,8 +9,7 @@ x-ours: &ours
     context: .
     args:
       EMBEDDED_POSTGRES: "no"
-  # Or else `up` would run the image of an older checkout.
-  pull_policy: build
+  image: triage-gym:local
   init: true
   depends_on:
     db:
@@ -30,6 +29,12 @@ x-variables: &variables
   TRIAGE_PREDICT_KEY: ${TRIAGE_PREDICT_KEY:-}
   TRIAGE_ENV: ${TRIAGE_ENV:-}
   TRIAGE_WORKERS: ${TRIAGE_WORKERS:-}
+  TRIAGE_LOG_LEVEL: ${TRIAGE_LOG_LEVEL:-}
+  TRIAGE_DATABASE_TIMEOUT: ${TRIAGE_DATABASE_TIMEOUT:-}
+  TRIAGE_MAX_SESSIONS: ${TRIAGE_MAX_SESSIONS:-}
+  TRIAGE_MAX_QUEUED_WRITES: ${TRIAGE_MAX_QUEUED_WRITES:-}
+  TRIAGE_EPISODE_CACHE_MB: ${TRIAGE_EPISODE_CACHE_MB:-}
+  TRIAGE_JUDGE_CONCURRENCY: ${TRIAGE_JUDGE_CONCURRENCY:-}
   TRIAGE_JUDGE_URL: ${TRIAGE_JUDGE_URL:-}
   TRIAGE_JUDGE_MODEL: ${TRIAGE_JUDGE_MODEL:-}
   TRIAGE_JUDGE_KEY: ${TRIAGE_JUDGE_KEY:-}
@@ -45,6 +50,9 @@ x-variables: &variables
 services:
   app:
     <<: *ours
+    # Or else `up` would run the image of an older checkout. `cli` runs what `up` built: a build's
+    # log would go into its output.
+    pull_policy: build
     restart: unless-stopped
     stop_grace_period: 30s
     ports:

@@ -1,7 +1,7 @@
 # Build and push the image, put its name below, and create the secret first:
 #   kubectl create secret generic triage-gym \
 #     --from-literal=DATABASE_URL=postgres://... --from-literal=TRIAGE_ADMIN_TOKEN=... \
-#     --from-literal=TRIAGE_ALLOWED_HOSTS=gym.example.com
+#     --from-literal=TRIAGE_ALLOWED_HOSTS=gym.example.com,triage-gym.NAMESPACE
 apiVersion: apps/v1
 kind: Deployment
 metadata:
