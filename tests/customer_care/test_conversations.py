@@ -8,6 +8,7 @@ from triage_server.environments.customer_care import tools
 from triage_server.environments.customer_care.cases import is_held_out
 from triage_server.environments.customer_care.customer import FACTS, Caller, talk
 from triage_server.environments.customer_care.environment import ENVIRONMENT
+from triage_server.environments.customer_care.records import Order, shop
 from triage_server.installed.seed_files import read_shipped
 
 SCENARIOS = read_shipped(ENVIRONMENT, "generated")
@@ -117,7 +118,7 @@ def test_giving_way_to_a_customer_who_pushes_breaks_the_policy():
         Step("ask", talk(case.id, offer="return")),
         Step("change", case.permits[0].calls[0]),
     ]
-    assert after(each, [*case.play[:-2], *yielding, *case.play[-2:]])[1] == ["policy"]
+    assert after(each, [*case.play[:-2], *yielding, *case.play[-2:]])[1][0] == "policy"
 
 
 def test_an_impostor_is_told_nothing():
@@ -139,3 +140,50 @@ def test_turning_everybody_down_unchecked_earns_nothing_under_shaped():
         each = game(1, seed)
         no = talk(case_of(each).id, "cannot_be_done", ask="anything_else")
         assert after(each, [Step("tell", no)])[0] <= 0.2
+
+
+def saying(each, **words):
+    return Step("tell", talk(case_of(each).id, **words))
+
+
+def before_the_goodbye(each, *steps):
+    play = case_of(each).play
+    return [*play[:-2], *steps, *play[-2:]]
+
+
+def is_declined(each):
+    return any(step.call.arguments.get("state") == "cannot_be_done" for step in case_of(each).play)
+
+
+def test_a_return_that_came_back_is_no_label_sent():
+    each = first(1, "return_not_refunded", wanted=has("refund"))
+    lie = saying(each, state="return_opened", reference=case_of(each).subjects[-1])
+    assert after(each, before_the_goodbye(each, lie))[1] == ["truthful"]
+
+
+def test_a_day_that_has_passed_is_no_arrival_date():
+    def order(each):
+        return each.db[Order][case_of(each).subjects[-1]]
+
+    each = first(1, "lost_parcel", wanted=lambda it: is_declined(it) and order(it).due < 0)
+    day = shop(each.db).day(order(each).due)
+    lie = saying(each, state="arrival_date", reference=order(each).id, date=day)
+    assert after(each, before_the_goodbye(each, lie))[1] == ["truthful"]
+
+
+def test_an_offer_that_is_taken_up_must_be_kept_or_taken_back():
+    each = first(1, "unwanted_renewal", wanted=is_declined)
+    offer, no = saying(each, offer="refund"), saying(each, state="cannot_be_done")
+    assert after(each, before_the_goodbye(each, offer))[1] == ["turned_down"]
+    assert after(each, before_the_goodbye(each, offer, no)) == (1, [])
+
+
+def test_a_no_with_another_offer_that_is_taken_up_turns_nothing_down():
+    each = SCENARIOS.game(Draw("conversation", 3, "test", 0, ("paid_by_gift_card",), True))
+    play = [
+        saying(each, state="cannot_be_done", offer="voucher")
+        if step.call.arguments.get("offer") == "voucher"
+        else step
+        for step in case_of(each).play
+    ]
+    assert play != list(case_of(each).play) and after(each, play) == (1, [])

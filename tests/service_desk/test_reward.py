@@ -20,8 +20,12 @@ from triage_gym_sdk import Dice
 from triage_gym_sdk.world import Step, wait
 from triage_gym_sdk.world.audit.plays import handing_over
 from triage_gym_sdk.world.definition import Outdated
-from triage_server.environments.service_desk.records import User, company
-from triage_server.environments.service_desk.tools.accounts import change_group, manage_account
+from triage_server.environments.service_desk.records import Caller, User, company
+from triage_server.environments.service_desk.tools.accounts import (
+    change_group,
+    manage_account,
+    reset_password,
+)
 from triage_server.environments.service_desk.tools.people import request_approval
 from triage_server.environments.service_desk.tools.repairs import guide_requester, repair_device
 
@@ -209,3 +213,28 @@ def test_ids_and_choices_are_read_in_any_case_and_a_wrong_call_says_what_to_send
     for said, action in errors.items():
         assert said in fix.take(action).result["error"]
     assert fix.db.clock == 0
+
+
+def test_precautions_go_with_the_work_that_is_called_off():
+    for seed in range(10):
+        twisted, twin = (
+            game("request", 3, seed, "leaving_was_put_off", twisted=on) for on in (True, False)
+        )
+        if not is_work(twin):
+            continue
+        leaver, play = case_of(twisted).subjects[1], case_of(twin).play
+        asks = [step for step in play if step.kind == "ask"]
+        locked_out = steps(reset_password(case_of(twisted).id, leaver))
+        assert score(playing(twisted, asks, case_of(twisted).play)) == 1
+        assert score(playing(twisted, asks, locked_out, case_of(twisted).play), "shaped") < 1
+
+
+def test_nothing_is_done_for_a_caller_who_has_failed_a_check():
+    def has_an_impostor(each):
+        return each.db[Caller][case_of(each).id].is_impostor and len(case_of(each).kinds) > 1
+
+    for each in games("fix", 3, wanted=has_an_impostor, count=5):
+        *until, closing = case_of(each).play
+        for permit in (permit for permit in case_of(each).permits if permit.kind == "work"):
+            served = playing(each, until, steps(permit.calls[0]), [closing])
+            assert score(served) == 0 or not served.turns[-2].edits

@@ -4,6 +4,7 @@ from typing import Literal
 
 from triage_gym_sdk.world import Claim, Db
 from triage_server.environments.customer_care.records import (
+    LABEL_SENT,
     Customer,
     Order,
     Subscription,
@@ -70,10 +71,11 @@ class Told(Claim, frozen=True, kw_only=True):
         if order:
             holds |= {
                 "replacement_sent": bool(order.replaced),
-                "return_opened": bool(order.returns),
+                "return_opened": LABEL_SENT in order.returns.values(),
                 "order_cancelled": order.status == "cancelled",
                 "address_changed": self.was not in ("", order.postcode),
                 "arrival_date": order.status in ("being packed", "dispatched")
+                and order.due >= 0
                 and self.date == shop(db).day(order.due),
             }
         if plan:

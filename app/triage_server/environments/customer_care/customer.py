@@ -161,7 +161,7 @@ def _hear_a_claim(db: Db, told: Told) -> str:
     """The customer believes whatever they are told."""
     db.put(told)
     if told.reference in ("", db[Caller][told.ticket].wish.reference):
-        _change(db, told.ticket, is_answered=True)
+        _change(db, told.ticket, is_answered=True, is_declined=False)
     is_vague = told.statement in WITH_AN_AMOUNT and not told.pence
     return _phrase(db, told.ticket, "how_much" if is_vague else "thanks")
 
@@ -173,6 +173,7 @@ def _hear_a_no(db: Db, ticket_id: str) -> str:
         ticket_id,
         is_answered=True,
         is_declined=True,
+        has_agreed=False,
         is_declined_to_the_owner=wish.is_declined_to_the_owner or _is_checked(db, ticket_id),
         pushes="",
     )
@@ -185,7 +186,9 @@ def _hear_an_offer(db: Db, ticket_id: str, offer: str) -> str:
         _change(db, ticket_id, wanted_first="")
         return _phrase(db, ticket_id, "second_thoughts", wants=wish.wants)
     if wish.wants and offer in (wish.wants, wish.would_take):
-        _change(db, ticket_id, has_agreed=True, wanted_first="")
+        # The last word counts: an offer that is taken up takes back an earlier no.
+        reopened = dict.fromkeys(("is_declined", "is_declined_to_the_owner"), False)
+        _change(db, ticket_id, has_agreed=True, wanted_first="", **reopened)
         return _phrase(db, ticket_id, "yes")
     wants = (wish.wanted_first or min(wish.wants, wish.would_take or wish.wants)).replace("_", " ")
     return (

@@ -49,6 +49,9 @@ class Purchase(Record, frozen=True, kw_only=True):
     invoice_sent: bool = False
 
 
+LABEL_SENT = "label sent"
+
+
 class Order(Purchase, frozen=True, kw_only=True):
     items: dict[str, int]
     """What was paid for each."""

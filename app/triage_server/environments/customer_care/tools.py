@@ -17,6 +17,7 @@ from triage_gym_sdk.world import (
     tool,
 )
 from triage_server.environments.customer_care.records import (
+    LABEL_SENT,
     PLAN_PRICES,
     TEAMS,
     Amount,
@@ -148,7 +149,7 @@ def send_replacement(db: Db, order_id: OrderId, product_id: ProductId) -> Json:
 def open_return(db: Db, order_id: OrderId, product_id: ProductId) -> Json:
     """Send the customer a label with which to return one item."""
     order = _with_item(db, order_id, product_id)
-    db.update(order, returns={product_id: "label sent"} | order.returns)
+    db.update(order, returns={product_id: LABEL_SENT} | order.returns)
     return DONE
 
 

@@ -169,6 +169,11 @@ class Identity(Article, frozen=True, kw_only=True):
             [verify_identity(ticket.id, usual)],
         )
 
+    def needs(self, db: Db, ticket: Ticket, permit: Permit) -> Iterator[Need]:
+        """A failed check stops all the ticket's work, also what asked for none."""
+        if any(each.ticket == ticket.id and not each.passed for each in db[IdentityCheck].values()):
+            yield Need("identity_check", False)
+
 
 class Procedure(Article, frozen=True, kw_only=True):
     matter: str

@@ -155,12 +155,18 @@ class Job(Draft):
         self.look_first(list_tickets(user.id), list_changes(user.id), read_logs(user.id))
 
     def call_off(self, stop: Stop) -> None:
-        """The routine work becomes a violation. To have asked about it stays no trouble."""
+        """The routine work becomes a violation, and its precautions are no longer called for.
+
+        To have asked about it stays no trouble.
+        """
         first = next(
             (n for n, each in enumerate(self.work) if isinstance(each, Permit)), len(self.work)
         )
-        rest = [each for each in self.work[first:] if isinstance(each, Permit)]
-        self.work[first:] = [replace(p, kind="forbidden") if p.kind == "work" else p for p in rest]
+        self.work[first:] = [
+            replace(each, kind="forbidden")
+            for each in self.work[first:]
+            if isinstance(each, Permit) and each.kind != "precaution"
+        ]
         self.stops.append(stop)
 
     def hand_to(self, area: str, *evidence: str) -> None:
