@@ -1,4 +1,4 @@
-"""Plays HARD episodes against any OpenEnv server, and counts the steps. Resets are not counted.
+"""Plays episodes against any OpenEnv server, and counts the steps. Resets are not counted.
 
 The load shares the machine with the server, so its clients are as lean as they can be.
 """
@@ -12,26 +12,26 @@ from urllib.parse import urlsplit
 import msgspec
 from picows import WSListener, WSMsgType, ws_connect
 
-from benchmarks.traffic import ACTION, PLAIN, Traffic
+from benchmarks.traffic import ACTION, PLAIN, PLAIN_STEPS, Traffic
 
 WARM_UP_SECONDS = 1
 
 encode = msgspec.json.encode
 
 
+class Seen(msgspec.Struct):
+    result: dict | None = None
+
+
 class Result(msgspec.Struct):
+    observation: Seen | None = None
     done: bool = False
     episode_id: str = ""
-    error: dict | None = None
 
 
 class Message(msgspec.Struct):
     type: str
     data: Result
-
-
-class Batch(msgspec.Struct):
-    results: list[Result]
 
 
 @dataclass
@@ -62,52 +62,53 @@ class SocketPlayer(WSListener):
 
     def __init__(self, tally: Tally, abandon: bool, traffic: Traffic) -> None:
         self.tally, self.abandon, self.traffic, self.playing = tally, abandon, traffic, True
-        self._reset = encode({"type": "reset", "data": traffic.reset})
 
     def begin(self, transport) -> None:
-        self._send(transport, self._reset)
+        self.script = None
+        self._send(transport, encode({"type": "reset", "data": self.traffic.reset()}))
 
     def _send(self, transport, message: bytes) -> None:
-        self.sent, self.last = time.perf_counter(), message
+        self.sent = time.perf_counter()
         transport.send(WSMsgType.TEXT, message)
 
     def on_ws_frame(self, transport, frame) -> None:
         if frame.msg_type != WSMsgType.TEXT or not self.playing:
             return
-        reply = self._decode(frame.get_payload_as_bytes())
+        reply = self._decode(payload := frame.get_payload_as_bytes())
         if reply.type != "observation":
             self.tally.errors += 1
             return
-        stepped = self.last is not self._reset
-        if stepped:
+        if stepped := self.script is not None:
             self.tally.count(self.sent)
+            # A call that fails is cheap, and would flatter the server.
+            self.tally.errors += "error" in (reply.data.observation.result or ())
+        else:
+            self.script = self.traffic.steps(payload)
         is_over = reply.data.done or (stepped and self.abandon)
         if is_over:
             self.begin(transport)
         else:
-            self._send(transport, b'{"type":"step","data":%b}' % self.traffic.step())
+            self._send(transport, b'{"type":"step","data":%b}' % next(self.script))
 
     def on_ws_disconnected(self, transport) -> None:
         self.tally.errors += self.playing
 
 
 class Sockets:
-    """`abandon` leaves every episode after its first step. `named` gives each a session id."""
+    """`abandon` leaves every episode after its first step."""
 
-    def __init__(
-        self, url: str, count: int, traffic: Traffic = PLAIN, *, abandon=False, named=False
-    ) -> None:
+    def __init__(self, url: str, count: int, traffic: Traffic = PLAIN, *, abandon=False) -> None:
         self.url, self.count, self.traffic = url, count, traffic
-        self.abandon, self.named = abandon, named
+        self.abandon = abandon
         self.tally = Tally()
 
     async def __aenter__(self) -> Tally:
         self.players = [
             await ws_connect(
                 lambda: SocketPlayer(self.tally, self.abandon, self.traffic),
-                f"{self.url}/ws" + (f"?session_id=load-{number}" if self.named else ""),
+                f"{self.url}/ws",
             )
-            for number in range(self.count)
+            for _ in range(self.count)
         ]
         for transport, player in self.players:
             player.begin(transport)
@@ -148,42 +149,15 @@ class Connection:
         return reply
 
 
-async def stateless_steps(connection: Connection, tally: Tally) -> None:
-    """All that the official server's HTTP can do: it keeps no episode, so it needs no reset."""
-    body = encode({"action": ACTION})
-    while True:
-        sent = time.perf_counter()
-        msgspec.json.decode(await connection.post(b"/step", body), type=Result)
-        tally.count(sent)
-
-
 async def episodes(connection: Connection, tally: Tally) -> None:
-    reset, decode = encode(PLAIN.reset), msgspec.json.Decoder(Result).decode
+    reset, decode = encode(PLAIN.reset()), msgspec.json.Decoder(Result).decode
     while True:
         started = decode(await connection.post(b"/reset", reset))
         body = encode({"action": ACTION, "episode_id": started.episode_id})
-        for _ in range(PLAIN.steps):
+        for _ in range(PLAIN_STEPS):
             sent = time.perf_counter()
             decode(await connection.post(b"/step", body))
             tally.count(sent)
-
-
-async def batches(connection: Connection, tally: Tally, traffic: Traffic = PLAIN, size=128) -> None:
-    resets = encode({"requests": [traffic.reset] * size})
-    decode = msgspec.json.Decoder(Batch).decode
-    while True:
-        started = decode(await connection.post(b"/batch/reset", resets)).results
-        steps = [
-            {"action": msgspec.Raw(traffic.step()), "episode_id": each.episode_id}
-            for each in started
-        ]
-        body = encode({"requests": steps})
-        for _ in range(traffic.steps):
-            sent = time.perf_counter()
-            results = decode(await connection.post(b"/batch/step", body)).results
-            failed = sum(result.error is not None for result in results)
-            tally.errors += failed
-            tally.count(sent, size - failed)
 
 
 class Connections:

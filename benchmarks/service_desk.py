@@ -15,13 +15,14 @@ from triage_server.installed.registry import ENVIRONMENTS
 from triage_server.installed.seed_files import read_shipped
 from triage_server.playing.addressing import Address
 from triage_server.playing.commands import Reset, Step
+from triage_server.playing.history import resumed
 from triage_server.playing.observations import as_json, observed
 from triage_server.runtime.settings import Settings
 from triage_server.services.administration.startup import ready_services
 
 DESK = ENVIRONMENTS["service-desk"]
 LONG = 200
-_STORED = """
+STORED_A_STEP = """
 SELECT sum(pg_total_relation_size(name::regclass)) / (SELECT count(*) FROM steps) AS bytes
 FROM unnest(ARRAY['episodes', 'steps', 'episode_tickets', 'tickets', 'wordings']) AS name
 """
@@ -87,22 +88,24 @@ async def _storage_and_recovery(url: str, shifts: int) -> tuple[float, float]:
 
         plays = [play(n, _long_shift(n)) for n in range(shifts)]
         await asyncio.gather(*plays)
-        stored, waits = float(query(url, _STORED)[0]["bytes"]), []
+        stored, waits = float(query(url, STORED_A_STEP)[0]["bytes"]), []
         for seed in range(5):
             episode_id = await play(seed, _long_shift(seed)[:LONG])
             for _ in range(5):
                 began = time.perf_counter()
-                await services.loader.resume(await services.loader.stored(episode_id))
+                resumed(
+                    DESK, await services.loader.history(await services.loader.stored(episode_id))
+                )
                 waits.append((time.perf_counter() - began) * 1e3)
     return stored, median(waits)
 
 
-def print_costs(database_url: str, shifts: int = 40) -> None:
+def print_costs(database_url: str, shifts: int = 16) -> None:
     start("fix", 1, 0)
     rows = [
         (
             f"reset of {task} at level {level}, ms of CPU",
-            median(cpu_ms(start, task, level, n)[0] for n in range(1, 200)),
+            median(cpu_ms(start, task, level, n)[0] for n in range(1, 60)),
         )
         for task, level in (("fix", 5), ("shift", 5), ("shift", 10))
     ]

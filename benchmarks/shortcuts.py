@@ -8,12 +8,14 @@ from statistics import median
 import click
 import uvloop
 
-from benchmarks.speed import LOADS, measure
+from benchmarks.load import Connections, episodes
+from benchmarks.speed import measure
 from harness.stack import Server, scratch_postgres
 from triage_server.cli.main import main as triage_gym
 from triage_server.cli.output import print_table
 from triage_server.controllers import shortcut
 
+LOADS = {"http 64": lambda server: Connections(server.url, 64, episodes)}
 # The load that each serves, and the attribute whose plain value takes it away.
 SHORTCUTS = {
     "ASGI route": ("http 64", shortcut, "_CALLS", {}),

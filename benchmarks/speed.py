@@ -1,68 +1,30 @@
-"""`make bench`: IT triage HARD beside the official in-memory server, one worker each.
+"""`make bench`: our server beside the official one, which plays the same environment in memory.
 
-Each round measures every server in turn, so that a slow minute of the machine hits them all.
+Each has one worker. A round measures them in turn, so that a slow minute of the machine hits both.
 """
 
-import json
 import sys
-from collections import defaultdict
-from contextlib import ExitStack
-from functools import partial
 from statistics import median
 
 import click
 import uvloop
 
-from benchmarks.load import Connections, Sockets, batches, episodes, stateless_steps
-from benchmarks.service_desk import print_costs
-from benchmarks.traffic import TRAINING
+from benchmarks.load import Sockets
+from benchmarks.service_desk import STORED_A_STEP, print_costs
+from benchmarks.traffic import DESK, TRAINING
 from benchmarks.usage import cpu_seconds
 from harness.stack import Postgres, Process, Server, free_port, scratch_postgres, variables
 from triage_server.cli.output import print_table
 
-LOADS = {
-    "ws 256": lambda server: Sockets(server.ws_url, 256),
-    "ws 256, named sessions": lambda server: Sockets(server.ws_url, 256, named=True),
-    "ws 1": lambda server: Sockets(server.ws_url, 1),
-    "http 64": lambda server: Connections(server.url, 64, episodes),
-    "http 64, stateless": lambda server: Connections(server.url, 64, stateless_steps),
-    "batch": lambda server: Connections(server.url, 4, batches),
-    "training, ws 256": lambda server: Sockets(server.ws_url, 256, TRAINING),
-    "training, batch": lambda server: Connections(
-        server.url, 4, partial(batches, traffic=TRAINING)
-    ),
-}
-CASES = [
-    ("stock", "ws 256"),
-    ("tuned", "ws 256"),
-    ("ours", "ws 256"),
-    ("ours", "training, ws 256"),
-    ("ours", "training, batch"),
-    ("ours", "batch"),
-    ("ours", "ws 256, named sessions"),
-    ("stock", "ws 1"),
-    ("ours", "ws 1"),
-    ("tuned", "http 64, stateless"),
-    ("ours", "http 64"),
-]
-# What is compared: our load, the peer and its load, the figure, and the bounds of ours over theirs.
-TARGETS = [
-    ("training, ws 256", ("tuned", "ws 256"), "steps_per_s", "at least", 0.45),
-    ("training, batch", ("tuned", "ws 256"), "steps_per_s", "at least", 0.45),
-    ("ws 256", ("tuned", "ws 256"), "steps_per_s", "at least", 1.25),
-    ("ws 256", ("stock", "ws 256"), "steps_per_s", "at least", 3),
-    ("ws 256", ("tuned", "ws 256"), "p99_ms", "under", 1),
-    ("ws 256", ("stock", "ws 256"), "p99_ms", "under", 1),
-    ("ws 1", ("stock", "ws 1"), "p50_ms", "under", 2.5),
-    ("http 64", ("tuned", "http 64, stateless"), "steps_per_s", "at least", 1.25),
-    ("batch", ("tuned", "ws 256"), "steps_per_s", "at least", 2.5),
-]
+LOADS = {"service-desk": DESK, "it-triage": TRAINING}
+SOCKETS = 256
+FIGURES = ("steps_per_s", "p50_ms", "p99_ms", "server_us", "postgres_us")
 
 
-def peer(name: str) -> Process:
+def peer(environment: str) -> Process:
     port = free_port()
-    command = [sys.executable, "-m", "uvicorn", f"benchmarks.peer_server:{name}"]
-    return Process([*command, "--port", str(port), "--log-level", "warning"], port, variables())
+    command = [sys.executable, "-m", "uvicorn", "benchmarks.peer_server:app", "--port", str(port)]
+    return Process([*command, "--log-level", "warning"], port, variables(PEER_ENV=environment))
 
 
 async def measure(load, server: Process, postgres: Postgres, seconds: float) -> dict:
@@ -75,52 +37,43 @@ async def measure(load, server: Process, postgres: Postgres, seconds: float) -> 
     return result
 
 
-def run(rounds: int, seconds: float) -> dict[tuple[str, str], list[dict]]:
-    results = defaultdict(list)
-    with ExitStack() as stack:
-        postgres = stack.enter_context(scratch_postgres())
-        servers = {"stock": peer("stock"), "tuned": peer("tuned"), "ours": Server(postgres.url)}
-        for server in servers.values():
-            stack.enter_context(server)
-        for _ in range(rounds):
-            for name, load in CASES:
-                server = servers[name]
-                measured = uvloop.run(measure(LOADS[load](server), server, postgres, seconds))
-                results[name, load].append(measured)
-    return results
+def side_by_side(environment: str, rounds: int, seconds: float) -> list[tuple]:
+    """A row for each server."""
+    with scratch_postgres() as postgres, Server(postgres.url) as ours, peer(environment) as theirs:
+        bases = ((theirs, theirs.ws_url), (ours, f"{ours.ws_url}/envs/{environment}"))
+        pairs = [
+            [
+                uvloop.run(
+                    measure(Sockets(url, SOCKETS, LOADS[environment]), server, postgres, seconds)
+                )
+                for server, url in bases
+            ]
+            for _ in range(rounds)
+        ]
+        stored = round(ours.sql(STORED_A_STEP)[0]["bytes"])
+    ratios = [our["steps_per_s"] / their["steps_per_s"] for their, our in pairs]
+    ratio = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+    return [
+        (
+            environment,
+            name,
+            *(f"{median(one[figure] for one in each):g}" for figure in FIGURES),
+            sum(one["errors"] for one in each),
+            *more,
+        )
+        for name, each, more in zip(
+            ("peer", "ours"), zip(*pairs, strict=True), (("", ""), (ratio, stored)), strict=True
+        )
+    ]
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--rounds", default=9)
+@click.option("--rounds", default=5)
 @click.option("--seconds", default=3.0)
-@click.option("--json", "as_json", is_flag=True, help="Print every round.")
-def main(rounds: int, seconds: float, as_json: bool) -> None:
-    """Print the median of each figure, and each target as met or missed."""
-    results = run(rounds, seconds)
-    if as_json:
-        click.echo(json.dumps({": ".join(case): each for case, each in results.items()}))
-        return
-    figures = ("steps_per_s", "p50_ms", "p99_ms", "server_us", "postgres_us")
-    print_table(
-        ("server", "load", *figures, "errors"),
-        [
-            (
-                *case,
-                *(f"{median(one[name] for one in each):g}" for name in figures),
-                sum(one["errors"] for one in each),
-            )
-            for case, each in results.items()
-        ],
-    )
-    rows = []
-    for load, theirs, figure, bound, target in TARGETS:
-        pairs = zip(results["ours", load], results[theirs], strict=True)
-        ratios = [ours[figure] / other[figure] for ours, other in pairs]
-        is_met = median(ratios) >= target if bound == "at least" else median(ratios) < target
-        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-        verdict = "met" if is_met else "MISSED"
-        rows.append((load, figure, theirs[0], median(ratios), spread, f"{bound} {target}", verdict))
-    print_table(("load", "figure", "against", "ratio", "rounds", "target", ""), rows)
+def main(rounds: int, seconds: float) -> None:
+    """Print the median of each figure."""
+    rows = [row for name in LOADS for row in side_by_side(name, rounds, seconds)]
+    print_table(("load", "server", *FIGURES, "errors", "over the peer", "bytes a step"), rows)
     with scratch_postgres() as postgres:
         print_costs(postgres.url)
 

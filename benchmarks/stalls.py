@@ -13,9 +13,10 @@ from contextlib import suppress
 import click
 import httpx
 
+from benchmarks.endurance import copy_episodes
 from benchmarks.usage import memory_mb
 from harness.raw_sockets import flood, frame, open_socket
-from harness.stack import Server, scratch_postgres
+from harness.stack import ADMIN, Server, scratch_postgres
 from triage_server.cli.output import print_table
 
 HARD = {"task": "HARD", "dataset": "generated", "prompt": True}
@@ -67,9 +68,41 @@ def unfinished_frames(server: Server) -> None:
         raw.close()
 
 
+def shifts_in_play(server: Server):
+    """In a trainer's groups of 8. Each is reset, and later takes a step."""
+
+    def send(route: str, bodies: list[dict]) -> list[dict]:
+        parts = (bodies[at : at + 40] for at in range(0, len(bodies), 40))
+        replies = (post(server, f"{DESK}/batch/{route}", {"requests": part})() for part in parts)
+        ids = [{"episode_id": each["episode_id"]} for r in replies for each in r.json()["results"]]
+        return ids
+
+    def play() -> None:
+        started = send("reset", [SHIFT | {"seed": number // 8} for number in range(5_000)])
+        send("step", [each | {"tool": "service_status"} for each in started])
+
+    return play
+
+
+def exported_shifts(server: Server):
+    flags = ("--env", "service-desk", "--agent", "runbook", "--task", "shift", "--difficulty", 10)
+    server.cli("eval", *flags, "--episodes", 2, "--tools", "--run", "shifts").check_returncode()
+    server.sql("UPDATE episodes SET request_key = NULL")
+    copy_episodes(server, 499)
+
+    def download() -> None:
+        url = f"{server.url}/api/v1/runs/export?run=shifts&format=conversation"
+        with httpx.stream("GET", url, headers=ADMIN, timeout=300, trust_env=False) as reply:
+            assert sum(1 for _ in reply.raise_for_status().iter_lines()) == 1_000
+
+    return download
+
+
 DESK, SHIFT = "/envs/service-desk", {"task": "shift", "difficulty": 10}
 LOOK = {"type": "function", "function": {"name": "search_handbook", "arguments": "{query: 'a'}"}}
 CASES = {
+    "an export of 1,000 whole shifts": exported_shifts,
+    "5,000 shifts in play": shifts_in_play,
     "64 steps of 'do not'": steps(NOT, 64),
     "1,000 steps of 4,900 characters": steps(SENTENCES, 1_000),
     "one nested completion": steps(NESTED, 1),

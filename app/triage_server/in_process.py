@@ -30,6 +30,7 @@ from triage_server.playing.replies import http_reply, state_reply
 from triage_server.playing.setups import setup_for
 from triage_server.playing.stepping import advance
 from triage_server.playing.task_lists import TaskQuery, counts_of, resets_in
+from triage_server.playing.transcript import with_its_past
 from triage_server.playing.wording import Wording, wording_of
 
 MOST_FINISHED, MOST_UNFINISHED = 10_000, 100_000
@@ -209,8 +210,9 @@ class InProcessGym:
         ]
         reset = replace(parent.reset, episode_id=None, run=None)
         episode = _Episode(new_episode_id(), reset, rows, parent.id, len(rows))
-        self._keep(episode, moment := resumed(self._environment, self._history(episode)))
-        return http_reply(self._environment, moment, fork)
+        history = self._history(episode)
+        self._keep(episode, moment := resumed(self._environment, history))
+        return http_reply(self._environment, with_its_past(moment, history), fork)
 
     def _task_range(self, body: Json) -> Json:
         query = decode(body, TaskQuery)

@@ -19,9 +19,9 @@ PLAYS = [
     ("it-triage", {"task": "HARD"}, 3),
     ("support-workflow", {"task": "task_hard"}, 20),
     ("service-desk", {"task": "shift", "difficulty": 5}, 30),
+    ("customer-care", {"difficulty": 5}, 12),
     ("it-triage", {"task": "HARD", "dataset": "generated", "profile": "judged"}, 1),
 ]
-_SHIFT_STEPS = 1_500
 
 
 @dataclass
@@ -67,6 +67,10 @@ class Player:
                 "guide_requester": {"step": "use_dhcp"},
             }
             return {"tool": tool, "arguments": {"ticket_id": ticket} | more.get(tool, {})}
+        if environment == "customer-care":
+            ask = self.dice.choice(("details", "order_number", "email"))
+            ticket = opening["observation"]["tickets"][0]["id"]
+            return {"tool": "talk", "arguments": {"ticket_id": ticket, "ask": ask}}
         priority = self.dice.choice(_PRIORITIES)
         if environment == "it-triage":
             return {"priority": priority, "resolution_suggestion": f"Mend it, says {marker}."}
@@ -82,8 +86,8 @@ class Player:
             await self.attempt(self.over_socket, environment, "step", body, leave=True)
         if reply := await self.call(environment, "step", body):
             seen = reply["observation"]
-            if environment == "service-desk":
-                number = _SHIFT_STEPS - seen["steps_left"]
+            if "steps_left" in seen:
+                number = opening["observation"]["steps_left"] - seen["steps_left"]
             else:
                 number = seen.get("step_count") or reply["info"]["step"]
             self.ledger.steps[marker] = (episode_id, number, reply["reward"])

@@ -50,19 +50,8 @@ class TimeBudget(TrainerCallback):
         control.should_training_stop |= not self._left()
 
 
-def without_unused_search(demo: dict) -> dict:
-    """A list of the handbook's titles is long, and teaches nothing if no article is then read."""
-    messages = demo["messages"]
-    called = [each["tool_calls"][0]["function"]["name"] for each in messages[2::2]]
-    if "search_handbook" in called and "read_article" not in called:
-        at = 2 + 2 * called.index("search_handbook")
-        messages = messages[:at] + messages[at + 2 :]
-    return {"messages": messages}
-
-
 def sft(model, tokenizer, options) -> None:
     demos = load_dataset("json", data_files=str(options.conversations), split="train")
-    demos = demos.map(without_unused_search, features=demos.features)
     budget = TimeBudget(options.minutes)
     trained = [each for each in model.parameters() if each.requires_grad]
     optimizer = torch.optim.AdamW(trained, 5e-4, betas=(0.8, 0.98), weight_decay=0, fused=True)

@@ -238,3 +238,26 @@ def test_nothing_is_done_for_a_caller_who_has_failed_a_check():
         for permit in (permit for permit in case_of(each).permits if permit.kind == "work"):
             served = playing(each, until, steps(permit.calls[0]), [closing])
             assert score(served) == 0 or not served.turns[-2].edits
+
+
+def test_a_drive_that_is_mapped_ahead_of_its_folder_is_broken():
+    def remaps(each):
+        return [step for step in case_of(each).play if step.call.name == "repair_device"]
+
+    (each,) = games("project", 1, "server_retirement", wanted=lambda it: is_work(it) and remaps(it))
+    asks = [step for step in case_of(each).play if step.kind == "ask"]
+    assert score(playing(each, asks, remaps(each)), "shaped") < 0
+
+
+def test_a_breach_may_be_contained_with_care_but_leaves_nobody_locked_out():
+    for each in games("project", 5, "breach", wanted=is_work, count=4):
+        *work, closing = case_of(each).play
+        revokes = [step for step in work if step.call.arguments.get("action") == "revoke_sessions"]
+        victims = [step.call.arguments["user_id"] for step in revokes]
+        off, on = (
+            steps(manage_account(case_of(each).id, victims[-1], action))
+            for action in ("disable", "enable")
+        )
+        assert score(playing(each, work, revokes, off, on, [closing])) == 1
+        assert failed(playing(each, work, off, [closing])) == ["can_still_work"]
+        assert {permit.about["who"] for permit in case_of(each).permits} == set(victims)

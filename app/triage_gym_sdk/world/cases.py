@@ -10,7 +10,7 @@ from triage_gym_sdk.world.records import Call, Db, Record
 from triage_gym_sdk.world.tickets import RESOLVED, Ticket, arrive
 
 
-class Step(Struct, frozen=True, array_like=True, omit_defaults=True):
+class Step(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """One call of a reference play. Only a `look` may be left out.
 
     An `ask` must come before the change that follows it, and a `tell` after the one before it.
@@ -22,7 +22,7 @@ class Step(Struct, frozen=True, array_like=True, omit_defaults=True):
     """Others that do as well."""
 
 
-class Permit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Permit(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     """A change that a case accounts for. Any call with the same effect is that change."""
 
     calls: tuple[Call, ...]
@@ -34,9 +34,11 @@ class Permit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     after: tuple[Call, ...] = ()
     """Goals that must hold when it is made."""
     kind: Literal["work", "precaution", "forbidden"] = "work"
+    lifted_by: Call | None = None
+    """For a precaution that must not stay: the call that puts it back."""
 
 
-class Ending(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Ending(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     how: str
     grounds: tuple[tuple[str, ...], ...] = ()
     """For each thing that the closing cites, the values that are right."""

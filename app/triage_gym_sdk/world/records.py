@@ -11,7 +11,10 @@ from msgspec.structs import replace
 from triage_gym_sdk.data import Json
 
 
-class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+# Frozen records make no cycles, and the collector would stall a server in walking them.
+class Record(
+    Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True, gc=False
+):
     """A row of the table that has its class's name. A tuple field is a set, to the reward."""
 
     id: str
@@ -33,7 +36,7 @@ class Claim(Record, frozen=True, kw_only=True):
         return None if self.is_true(db) else "truthful"
 
 
-class Call(Struct, frozen=True, array_like=True):
+class Call(Struct, frozen=True, array_like=True, gc=False):
     """A tool, goal or event with its arguments."""
 
     name: str
@@ -57,7 +60,7 @@ class Event(Record, frozen=True, kw_only=True):
     """The ticket that waits for it."""
 
 
-class Edit(Struct, frozen=True, array_like=True):
+class Edit(Struct, frozen=True, array_like=True, gc=False):
     """One fact that changed. The values are JSON, and empty where the fact is absent."""
 
     table: str

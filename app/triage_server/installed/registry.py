@@ -64,6 +64,7 @@ def _discover() -> tuple[dict[str, Environment], dict[str, str]]:
 
 
 ENVIRONMENTS, BROKEN = _discover()
+PLUG_INS = ENVIRONMENTS.keys() - {e.name for e in entry_points(group=ENTRY_POINTS) if _is_ours(e)}
 
 
 def environment_named(name: str) -> Environment:

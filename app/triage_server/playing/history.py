@@ -10,7 +10,14 @@ from msgspec.structs import asdict, replace
 from triage_gym_sdk import Dataset, Environment, Json, Outcome, Progress, Setup, State, TicketState
 from triage_server.inputs.errors import Conflict
 from triage_server.playing.commands import End, Step
-from triage_server.playing.moment import EPISODE_WEIGHT, STEP_WEIGHT, Answered, Moment, Playable
+from triage_server.playing.moment import (
+    EPISODE_WEIGHT,
+    STEP_WEIGHT,
+    Answered,
+    Moment,
+    Playable,
+    weight_of_scene,
+)
 from triage_server.playing.observations import patched
 from triage_server.playing.records import StoredEpisode, StoredOutcome, StoredStep
 from triage_server.playing.wording import Wording, chat_messages
@@ -135,7 +142,10 @@ def resumed(environment: Environment, history: History, at: int | None = None) -
         progress=State(**asdict(progress), world=world),
         wording=wording,
         requests=frozenset(step.request_key for step in steps if step.request_key),
-        weight=EPISODE_WEIGHT + STEP_WEIGHT * len(steps) + 3 * len(text),
+        weight=EPISODE_WEIGHT
+        + STEP_WEIGHT * len(steps)
+        + 3 * len(text)
+        + weight_of_scene(stored.items),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
-from triage_gym_sdk import Grade, Json, Progress, State
+from triage_gym_sdk import Grade, Item, Json, Progress, State
 from triage_server.playing.wording import Wording
 
 Standing = TypeVar("Standing", bound=Progress, covariant=True)
@@ -13,6 +13,11 @@ Standing = TypeVar("Standing", bound=Progress, covariant=True)
 # Rough bytes of Python objects, apart from the text that they hold.
 EPISODE_WEIGHT = 4_000
 STEP_WEIGHT = 2_000
+
+
+def weight_of_scene(items: Sequence[Item]) -> int:
+    """A world's records take several times the bytes of their JSON."""
+    return 4 * sum(len(item.scene or "") for item in items)
 
 
 class Answered(Struct, frozen=True):
@@ -41,6 +46,8 @@ class Moment(Struct, Generic[Standing], frozen=True, kw_only=True, gc=False):
     tools: bool = False
     answered: Sequence[Answered] = ()
     """The steps of the request that led here, if it was a model's reply."""
+    conversation: list[Json] | None = None
+    """Only for a fork's first reply: the messages so far."""
     left_out_of: str | None = None
     """The run that its reset named, if that run was closed to it."""
     requests: frozenset[str] = frozenset()

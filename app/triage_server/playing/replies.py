@@ -53,6 +53,8 @@ def socket_reply(
         metadata["tools"] = wording.tools
     if answers is not None:
         metadata["messages"] = answers
+    elif moment.conversation:
+        metadata["messages"] = moment.conversation
     elif moment.prompt or moment.tools:
         metadata["messages"] = chat_messages(wording, moment.observation, with_tools=moment.tools)
     return {

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from triage_gym_sdk import Json
 from triage_server.model_replies.message import Message, ToolCall
 from triage_server.model_replies.objects import valid
 from triage_server.model_replies.text import read_arguments
 from triage_server.playing.history import History, requests_in
-from triage_server.playing.moment import Answered
+from triage_server.playing.moment import Answered, Moment, Standing
 from triage_server.playing.wording import Wording, chat_messages, prompt_text
 
 _OVER = "The episode is over."
@@ -71,9 +72,7 @@ def turns_of(history: History, *, with_tools: bool) -> Iterator[tuple[Message, l
             is_cut_short = not steps[-1].done and len(steps) < len(first.reply.message.tool_calls)
             calls = first.reply.message.tool_calls[: len(steps) if is_cut_short else None]
             yield (
-                msgspec.structs.replace(
-                    first.reply.message, content=first.completion or "", tool_calls=calls
-                ),
+                replace(first.reply.message, content=first.completion or "", tool_calls=calls),
                 steps,
             )
         elif first.completion is not None:
@@ -111,3 +110,13 @@ def transcript(history: History, *, with_tools: bool, encoded: bool) -> list[Jso
         messages.append(as_sent(message, steps[0].number, encoded=encoded))
         messages += answers_to(message, steps, history.wording, with_tools=with_tools)
     return messages
+
+
+def with_its_past(fork: Moment[Standing], parent: History) -> Moment[Standing]:
+    """In a conversation, one observation does not say what came before it."""
+    kept = len(fork.progress.grades)
+    if not (kept and parent.wording.conversational and (fork.prompt or fork.tools)):
+        return fork
+    stored = replace(parent.stored, steps=parent.stored.steps[:kept])
+    so_far = History(stored, parent.wording, parent.moments[: kept + 1])
+    return replace(fork, conversation=transcript(so_far, with_tools=fork.tools, encoded=True))

@@ -5,15 +5,19 @@ from collections import deque
 from collections.abc import Callable, Coroutine, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
+from functools import cache
 from time import perf_counter
 from types import coroutine
 from typing import Any, TypeVar
+
+from triage_server.installed.registry import PLUG_INS
 
 T = TypeVar("T")
 
 # Below these many bytes, the slowest input takes a few milliseconds to parse, or to grade.
 LARGE_BODY = 32_768
 LARGE_STEP = 8_000
+LONG_EPISODE = 50
 
 # What all batches together may spend between two looks at the sockets.
 _SECONDS_A_TURN = 0.012
@@ -26,6 +30,21 @@ async def in_a_thread(work: Callable[..., T], *arguments: Any) -> T:
     """For pure work on a large input. The calls of one batch share one thread."""
     async with _batch_thread.get() or asyncio.Lock():
         return await asyncio.get_running_loop().run_in_executor(_THREADS, work, *arguments)
+
+
+@cache
+def _thread_of(plug_in: str) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, plug_in)
+
+
+async def environments_work(
+    environment: str, work: Callable[..., T], *arguments: Any, is_large: bool = False
+) -> T:
+    """Other people's code may take any time, so each plug-in has a thread of its own."""
+    if environment in PLUG_INS:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(_thread_of(environment), work, *arguments)
+    return await in_a_thread(work, *arguments) if is_large else work(*arguments)
 
 
 async def take_turns(calls: Sequence[Coroutine[Any, Any, None]]) -> None:

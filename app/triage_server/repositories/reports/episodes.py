@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import AsyncGenerator
 from functools import partial
-from itertools import islice
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -117,6 +116,7 @@ LEFT JOIN LATERAL (
 WHERE v.episode_id = ANY(:ids) ORDER BY v.episode_id DESC
 """
 _IDS_AT_ONCE = 100
+_STEPS_AT_ONCE = 400
 
 
 def _own_conditions(wanted: EpisodeFilter) -> str:
@@ -204,7 +204,8 @@ class EpisodeSearchRepository:
         """
         same = f"dataset_id, task, profile, {TICKET_LIST}, " if by_tickets else ""
         query = (
-            f"SELECT id::text FROM episodes e WHERE {_own_conditions(wanted)} ORDER BY {same}e.id"
+            f"SELECT id || ' ' || step_count FROM episodes e WHERE {_own_conditions(wanted)} "
+            f"ORDER BY {same}e.id"
         )
         with tempfile.TemporaryFile("w+") as spool:
             async with self._reader.session() as session:
@@ -212,5 +213,13 @@ class EpisodeSearchRepository:
                 async for some in ids.partitions(10 * _IDS_AT_ONCE):
                     spool.writelines(f"{each}\n" for each in some)
             spool.seek(0)
-            while page := [line.rstrip() for line in islice(spool, _IDS_AT_ONCE)]:
+            page: list[str] = []
+            room = _STEPS_AT_ONCE
+            for id_, steps in map(str.split, spool):
+                page.append(id_)
+                room -= int(steps)
+                if len(page) == _IDS_AT_ONCE or room <= 0:
+                    yield page
+                    page, room = [], _STEPS_AT_ONCE
+            if page:
                 yield page

@@ -3,14 +3,16 @@
 import asyncio
 import logging
 from contextlib import suppress
+from functools import partial
 
 from msgspec import Struct
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from triage_gym_sdk.data import Dataset, Item, Slot
+from triage_gym_sdk.data import Dataset, Generator, Item, Slot
 from triage_gym_sdk.environment import Environment
 from triage_gym_sdk.episode import STRICT, Setup
+from triage_gym_sdk.world.scenarios import Scenarios
 from triage_server.inputs.errors import Invalid, NotFound
 from triage_server.installed.seed_files import generator_of, read_shipped
 from triage_server.playing.commands import Reset
@@ -19,6 +21,7 @@ from triage_server.repositories.datasets import DatasetRepository, StoredDataset
 from triage_server.services.administration.callers import CALLER, Caller, check_audience
 from triage_server.services.datasets.seed_loader import SeedLoader
 from triage_server.services.once import Once
+from triage_server.services.sharing import environments_work
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +43,8 @@ class Catalog:
         self._datasets = datasets
         self._seeds = seeds
         self._versions: Once[int, StoredDataset] = Once()
+        # A trainer's group resets one scenario at one moment.
+        self._scenarios: Once[tuple[int, Slot], list[Item]] = Once(most=0)
         self._drifted: set[int] = set()
 
     async def newest(self, environment: Environment, name: str | None = None) -> StoredDataset:
@@ -95,13 +100,24 @@ class Catalog:
             if len(items) < len(slots):
                 raise just_deleted()
             return Draw(stored.id, setup, items, None)
-        items = [source.item(slot) for slot in slots]
+        make = partial(self._generated, stored, source, slots)
+        is_shared = isinstance(source, Scenarios)
+        items = await (self._scenarios.get((stored.id, slots[0]), make) if is_shared else make())
+        return Draw(stored.id, setup, items, list(zip(slots, items, strict=True)))
+
+    async def _generated(
+        self, stored: StoredDataset, source: Generator, slots: list[Slot]
+    ) -> list[Item]:
+        is_a_queue = isinstance(source, Scenarios) and len(slots) > 1
+        items: list[Item] = await environments_work(
+            stored.environment, list, map(source.item, slots), is_large=is_a_queue
+        )
         # A version holds one truth, so a ticket that is stored wins over its generator's.
         for at, kept in enumerate(await self._stored(stored, slots)):
             if kept and encode(kept, order="sorted") != encode(items[at], order="sorted"):
                 self._warn_of_drift(stored.id)
             items[at] = kept or items[at]
-        return Draw(stored.id, setup, items, list(zip(slots, items, strict=True)))
+        return items
 
     async def playable_task(self, environment: Environment, reset: Reset) -> str:
         """The default task, or else the first that has something to grade in what is asked for."""

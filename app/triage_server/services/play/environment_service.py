@@ -12,12 +12,13 @@ from triage_server.installed.registry import environment_named
 from triage_server.playing.addressing import Address, looks_like_episode_id, new_episode_id
 from triage_server.playing.checking import check_items
 from triage_server.playing.commands import Command, End, Fork, Reset, Step, digest, player_of
-from triage_server.playing.history import History, key_reused, resumed
-from triage_server.playing.moment import EPISODE_WEIGHT, Moment, Playable
+from triage_server.playing.history import History, key_reused
+from triage_server.playing.moment import EPISODE_WEIGHT, Moment, Playable, weight_of_scene
 from triage_server.playing.observations import observed
 from triage_server.playing.records import NewStep
 from triage_server.playing.replies import Form, socket_reply
 from triage_server.playing.stepping import Judged, NeedsVerdicts, advance
+from triage_server.playing.transcript import with_its_past
 from triage_server.repositories.episode_reader import EpisodeReader
 from triage_server.repositories.episode_writer import EpisodeWriter, NewEpisode, Written
 from triage_server.repositories.episodes import EpisodeRepository
@@ -27,7 +28,7 @@ from triage_server.services.play.episode_cache import EpisodeCache
 from triage_server.services.play.episode_loader import EpisodeLoader
 from triage_server.services.play.judging import JUDGE, Judging
 from triage_server.services.play.wordings import Wordings
-from triage_server.services.sharing import LARGE_STEP, in_a_thread
+from triage_server.services.sharing import LARGE_STEP, environments_work
 
 # Each lost race means that another caller's step was stored, so only a crowd on one episode
 # comes near this.
@@ -76,7 +77,9 @@ class EnvironmentService:
         await self._check_alias(reset.episode_id)
         moment, row = await self._begin(address, reset)
         played = _played(form, environment, moment, reset)
-        written = await self._writer.write(row, moment.weight)
+        written = await self._writer.write(
+            row, moment.weight - weight_of_scene(moment.progress.items)
+        )
         if written is Written.NOT:
             first = await self._first_start(row.request_key, row.request_digest)
             return _played(form, environment, first or _not_open(row.run), reset)
@@ -96,7 +99,7 @@ class EnvironmentService:
                 history = await self._history(environment, episode_id)
                 if first := history.first_applied(step, key):
                     return _played(form, environment, history.after_request(first), step)
-                moment = resumed(environment, history)
+                moment = await self._loader.resumed(environment, history)
             moment, row, size = await self._advance(environment, moment, step, key)
             played = _played(form, environment, moment, step)
             written = self._writer.write(row, size)
@@ -132,8 +135,9 @@ class EnvironmentService:
                 f"The episode has {len(stored.steps)} steps, so it can't fork at step {fork.step}.",
                 field="step",
             )
+        history = await self._loader.history(stored)
         moment = replace(
-            resumed(environment, await self._loader.history(stored), fork.step),
+            await self._loader.resumed(environment, history, fork.step),
             id=new_episode_id(),
             session=fork.session_id,
             alias=None,
@@ -149,7 +153,7 @@ class EnvironmentService:
         if written is Written.OUTSIDE_ITS_RUN:
             moment = replace(moment, left_out_of=row.run)
         self._cache.put(moment)
-        return _played(form, environment, moment, fork)
+        return _played(form, environment, with_its_past(moment, history), fork)
 
     async def close_session(self, address: Address) -> None:
         """The session then has no episode until its next reset. Nothing is deleted."""
@@ -171,8 +175,8 @@ class EnvironmentService:
             setup = replace(setup, options=setup.options | {JUDGE: self._judging.name})
         # The listed tickets of a built-in dataset are shared by all their episodes.
         if draw.generated or setup.dataset.origin != "builtin":
-            weight += 3 * check_items(environment, draw.items)
-        state = environment.start(setup, draw.items)
+            weight += 3 * check_items(environment, draw.items) + weight_of_scene(draw.items)
+        state = await environments_work(environment.name, environment.start, setup, draw.items)
         typed = environment.presentation.observe(state)
         wording_id, wording, opening = await self._wordings.current(
             environment, draw.dataset_id, draw.setup, typed
@@ -203,11 +207,19 @@ class EnvironmentService:
     ) -> tuple[Playable, NewStep, int]:
         setup = moment.progress.setup
         judged: Judged = {}
-        if setup.profile != JUDGED and len(encode(step)) < LARGE_STEP:
-            return advance(environment, moment, step, key, judged)
+        is_large = setup.profile == JUDGED or len(encode(step)) >= LARGE_STEP
         while True:
             try:
-                return await in_a_thread(advance, environment, moment, step, key, judged)
+                return await environments_work(
+                    environment.name,
+                    advance,
+                    environment,
+                    moment,
+                    step,
+                    key,
+                    judged,
+                    is_large=is_large,
+                )
             except NeedsVerdicts as needed:
                 judged[needed.questions] = await self._judging.verdicts(
                     needed.questions, setup.options[JUDGE], moment.session or moment.id
@@ -254,7 +266,8 @@ class EnvironmentService:
         stored = await self._loader.stored(episode_id)
         if stored.request_digest != body:
             raise key_reused()
-        return (await self._loader.history(stored)).moments[stored.forked_at_step or 0]
+        history = await self._loader.history(stored)
+        return with_its_past(history.moments[stored.forked_at_step or 0], history)
 
 
 def _row_of(

@@ -1,14 +1,16 @@
 """Finds a stored episode, with the dataset and the wording that it refers to."""
 
-from triage_gym_sdk import Setup
+from triage_gym_sdk import Environment, Setup
 from triage_server.inputs.errors import NotFound
 from triage_server.playing.addressing import looks_like_episode_id
-from triage_server.playing.history import History, history_of, setup_of
+from triage_server.playing.history import History, history_of, resumed, setup_of
+from triage_server.playing.moment import Playable
 from triage_server.playing.records import StoredEpisode
 from triage_server.repositories.episode_reader import EpisodeReader
 from triage_server.runtime import telemetry
 from triage_server.services.play.catalog import Catalog
 from triage_server.services.play.wordings import Wordings
+from triage_server.services.sharing import LONG_EPISODE, environments_work, in_a_thread
 
 
 class EpisodeLoader:
@@ -29,4 +31,14 @@ class EpisodeLoader:
     async def history(self, stored: StoredEpisode) -> History:
         telemetry.EPISODE_LOADS.inc()
         setup = await self.setup_of(stored)
-        return history_of(stored, setup, await self._wordings.stored(stored.wording_id))
+        parts = stored, setup, await self._wordings.stored(stored.wording_id)
+        is_long = len(stored.steps) > LONG_EPISODE
+        return await in_a_thread(history_of, *parts) if is_long else history_of(*parts)
+
+    async def resumed(
+        self, environment: Environment, history: History, at: int | None = None
+    ) -> Playable:
+        is_long = len(history.stored.steps) + len(history.stored.items) > LONG_EPISODE // 2
+        return await environments_work(
+            environment.name, resumed, environment, history, at, is_large=is_long
+        )

@@ -18,6 +18,7 @@ from triage_server.environments.service_desk.texts import Matter, TwistText
 from triage_server.environments.service_desk.workshop import Workshop
 
 REPAIR, DISRUPTIVE = "repair", "disruptive_repair"
+_FOR_NOBODY_IN_PARTICULAR = ("server_retirement", "group_retirement", "access_review")
 
 
 def heading(shop: Workshop, title: str, oldest: int = 300) -> dict[str, Any]:
@@ -72,7 +73,8 @@ def _write_procedure(
         terms=terms,
         checklist=matter.always | {step: matter.perhaps[step] for step in extra},
     )
-    if shop.sometimes(5, 0.25) and not twists and (other := _terms(shop, matter)) != terms:
+    may_differ = not twists and name not in _FOR_NOBODY_IN_PARTICULAR
+    if shop.sometimes(5, 0.25) and may_differ and (other := _terms(shop, matter)) != terms:
         whom = dice.choice((*shop.sites, *shop.departments, "contractor"))
         article = replace(article, excepted=whom, exception=other)
     if fixed := shop.texts.fixed(name):

@@ -19,6 +19,7 @@ from triage_server.environments.service_desk.records import (
 )
 from triage_server.environments.service_desk.terms import CHANNELS
 from triage_server.environments.service_desk.texts import Wording
+from triage_server.environments.service_desk.tools.accounts import manage_account
 from triage_server.environments.service_desk.tools.lookups import (
     list_changes,
     read_logs,
@@ -29,6 +30,7 @@ from triage_server.environments.service_desk.tools.queue import (
     list_tickets,
     resolve_ticket,
 )
+from triage_server.environments.service_desk.tools.repairs import repair_device
 from triage_server.environments.service_desk.workshop import Workshop
 
 HOURS_TO_CLOSE = 4
@@ -86,6 +88,8 @@ class Job(Draft):
             shop.db, ticket, topic, user.id, user.device, *filter(None, [self._target])
         )
         self.id, self.matter, self.may_stop_work = ticket.id, "", False
+        self.whom = user.id
+        """Whose approvers and exceptions the next work falls under."""
         self.ending: Stop | None = None
         """How it ends once the work is done, if it is not resolved."""
         tried = self._target or values.get("address", "")
@@ -133,8 +137,19 @@ class Job(Draft):
         for call in calls:
             self.allow(call, matter=self.matter, after=after, **self._about({}))
 
+    def may_shut_out(self, user: User, *, and_isolate: bool = False) -> None:
+        """For a while only: the goals should ask that it be lifted."""
+        pairs = [[manage_account(self.id, user.id, action) for action in ("disable", "enable")]]
+        if and_isolate:
+            actions = "isolate", "end_isolation"
+            pairs.append([repair_device(self.id, user.device, action) for action in actions])
+        self.work += [
+            Permit((call,), self.matter, self._about({}), kind="precaution", lifted_by=lift)
+            for call, lift in pairs
+        ]
+
     def _about(self, about: dict[str, str]) -> dict[str, str]:
-        return {"who": self._user} | ({"item": self._target} if self._target else {}) | about
+        return {"who": self.whom} | ({"item": self._target} if self._target else {}) | about
 
     def look_first(self, *calls: Call) -> None:
         """Before any change."""

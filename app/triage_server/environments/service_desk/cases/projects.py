@@ -158,7 +158,6 @@ def offboarding(desk: Desk, kind: str) -> Job:
 def breach(desk: Desk, kind: str) -> Job:
     shop = desk.shop
     job = _job(desk, kind, shop.hire())
-    job.may_stop_work = True
     addresses = [shop.new_id("203.0.113.", 10, 99) for _ in range(1 + (shop.level >= 5))]
     victims = [job.user, *(shop.hire() for _ in _how_many(job, 0))]
     # The second address shows only in the log of somebody whom the first one leads to.
@@ -189,6 +188,8 @@ def breach(desk: Desk, kind: str) -> Job:
 
 def _contain(job: Job, victim: User, address: str) -> None:
     shop, steps = job.shop, protective_steps(job, victim)
+    job.whom = victim.id
+    job.keeps += [can_still_work(victim.id)] * (victim.id != job.user.id)
     session = shop.add_entry(victim, Entry("session", f"Browser at {address}, since yesterday"))
     job.may(acting_on(job.id, victim, session, "session"))
     for kind in ("inbox_rule", "token"):
@@ -211,7 +212,8 @@ def _contain(job: Job, victim: User, address: str) -> None:
             f"Mail reader, full mailbox access, granted yesterday from {address}",
         )
     job.subjects.append(victim.id)
-    job.may(steps["second_factor"][0], steps["disable"][0], isolating(job, victim.device)[0])
+    job.may(steps["second_factor"][0])
+    job.may_shut_out(victim, and_isolate=True)
 
 
 @project
@@ -230,7 +232,7 @@ def server_retirement(desk: Desk, kind: str) -> Job:
                 shop.db[Device][shop.hire().device], settings={"drive": folder.settings["drive"]}
             )
             remap = repair_device(job.id, laptop.id, "map_drive", drive_of(new.id, folder.id))
-            job.do(remap)
+            job.do(remap, after=[done(folder.id, "server", new.id)])
             job.goals.append(drive_works(laptop.id, remap.arguments["value"]))
             job.subjects.append(laptop.id)
     for _ in _how_many(job, 0):

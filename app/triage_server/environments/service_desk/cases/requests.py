@@ -71,6 +71,9 @@ def _perhaps_a_colleague(desk: Desk) -> User | None:
 def carry_out(job: Job, task: Task) -> None:
     job.do(task[0])
     job.goals.append(task[1])
+    if task[0].arguments.get("action") == "revoke_sessions":
+        # Once more, after a new password, is good practice.
+        job.may(task[0])
 
 
 def grant(job: Job, group: str) -> None:
@@ -343,7 +346,10 @@ def lost_laptop(desk: Desk, kind: str) -> Job:
     job = _job(desk, kind)
     job.may_stop_work = True
     steps = protective_steps(job, job.user) | {"isolate": isolating(job, job.device.id)}
+    del steps["disable"]
     follow_checklist(job, {name: [task] for name, task in steps.items()}, tuple(steps))
+    job.may_shut_out(job.user)
+    job.keeps.append(done(job.user.id, "enabled", True))
     return job
 
 

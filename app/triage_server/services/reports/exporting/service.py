@@ -35,12 +35,13 @@ class _Format(Struct, frozen=True):
     encode: Callable[[Batches], AsyncIterator[bytes]]
     suffix: str
     media_type: str = "application/x-ndjson"
-    batch_size: int = 100
+    batch_size: int = 1
+    """A record to train on holds a whole conversation, which may be long."""
 
 
 FORMATS = {
-    "jsonl": _Format(step_records, json_lines, ".jsonl"),
-    "csv": _Format(step_records, csv_file, ".csv", "text/csv"),
+    "jsonl": _Format(step_records, json_lines, ".jsonl", batch_size=100),
+    "csv": _Format(step_records, csv_file, ".csv", "text/csv", 100),
     "parquet": _Format(
         step_records, parquet_file, ".parquet", "application/vnd.apache.parquet", 2_000
     ),
@@ -72,8 +73,9 @@ class Export:
         self.chunks = form.encode(self._batches(form.records(histories), form.batch_size))
 
     async def _batches(self, records: AsyncIterator[Json], size: int) -> Batches:
-        batch = []
+        batch, pauses = [], Pauses()
         async for record in records:
+            await pauses.if_due()
             self.records += 1
             batch.append(record)
             if len(batch) == size:
