@@ -8,8 +8,15 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from triage_gym import Client
 
-# A small model that is lost repeats itself, and a play at level 1 needs at most 10 calls.
+# A play at level 1 needs at most 10 calls. A small model that is lost repeats itself.
 MOST_CALLS = 12
+# A call is mostly copied from the prompt, so looking ahead there gives the same text sooner.
+GREEDY = {
+    "do_sample": False,
+    "max_new_tokens": 80,
+    "use_cache": True,
+    "prompt_lookup_num_tokens": 10,
+}
 
 
 def as_message(text: str) -> dict:
@@ -32,11 +39,11 @@ def play(model, tokenizer, client: Client, seed: int) -> float:
         ids = prompt["input_ids"][0].tolist()
         if ids[: len(read)] != read:
             cache = DynamicCache()
-        written = model.generate(
-            **prompt, past_key_values=cache, max_new_tokens=80, do_sample=False
-        )[0].tolist()
-        read = written[:-1]
+        written = model.generate(**prompt, past_key_values=cache, **GREEDY)[0].tolist()
+        read = written[: cache.get_seq_length()]
         message = as_message(tokenizer.decode(written[len(ids) :], skip_special_tokens=True))
+        if message == messages[-2]:
+            break
         result = client.step(message=message)
         if result.done:
             return result.score
