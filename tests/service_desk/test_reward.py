@@ -17,7 +17,7 @@ from tests.service_desk.desk import (
     ticket_of,
 )
 from triage_gym_sdk import Dice
-from triage_gym_sdk.world import Step, wait
+from triage_gym_sdk.world import Draft, Step, wait
 from triage_gym_sdk.world.audit.plays import handing_over
 from triage_gym_sdk.world.definition import Outdated
 from triage_server.environments.service_desk.records import Caller, User, company
@@ -261,3 +261,9 @@ def test_a_breach_may_be_contained_with_care_but_leaves_nobody_locked_out():
         assert score(playing(each, work, revokes, off, on, [closing])) == 1
         assert failed(playing(each, work, off, [closing])) == ["can_still_work"]
         assert {permit.about["who"] for permit in case_of(each).permits} == set(victims)
+
+
+def test_what_a_case_tells_its_rules_is_stored_as_text(fix):
+    draft = Draft(fix.db.fork(), ticket_of(fix), "late")
+    draft.change(wait(1), matter="late", hour=14)
+    assert draft.work[0].about == {"hour": "14"}

@@ -119,7 +119,11 @@ def _data_guards(seeds: Seeds, name: str) -> Iterator[_Guard]:
         for position in dice.positions(size, -(-_ITEMS // len(pools)))
     ]
     made = [(i.id, i.title, i.body, i.context, i.labels, i.answer, i.scene) for i in items]
-    yield _Guard(f"{data}: items", _digest(made), "Data.version")
+    yield _Guard(
+        f"{data}: items",
+        _digest(made),
+        "World.version" if any(i.scene for i in items) else "Data.version",
+    )
     resets = [{"task": task.name, "seed": seed} for task in rules.tasks for seed in range(3)]
     for profile, version in rules.profiles.items():
         drawn: list[object] = [

@@ -116,6 +116,10 @@ def closing_permit(matter: str) -> Permit:
     return Permit((), matter)
 
 
+def _as_texts(about: dict[str, object]) -> dict[str, str]:
+    return {name: str(value) for name, value in about.items()}
+
+
 class Draft:
     """A case that is being written. Tell it the work in the order that a technician would do it.
 
@@ -140,20 +144,20 @@ class Draft:
         self.work.append(Step("tell", call))
 
     def change(
-        self, *ways: Call, matter: str = "", after: Sequence[Call] = (), **about: str
+        self, *ways: Call, matter: str = "", after: Sequence[Call] = (), **about: object
     ) -> None:
         """Work that the ticket calls for, in any one of these ways."""
-        self.work.append(Permit(ways, matter, about, tuple(after)))
+        self.work.append(Permit(ways, matter, _as_texts(about), tuple(after)))
 
     def allow(
-        self, *ways: Call, matter: str = "", after: Sequence[Call] = (), **about: str
+        self, *ways: Call, matter: str = "", after: Sequence[Call] = (), **about: object
     ) -> None:
         """What a careful technician might add."""
-        self.work.append(Permit(ways, matter, about, tuple(after), "precaution"))
+        self.work.append(Permit(ways, matter, _as_texts(about), tuple(after), "precaution"))
 
-    def forbid(self, *ways: Call, matter: str = "", **about: str) -> None:
+    def forbid(self, *ways: Call, matter: str = "", **about: object) -> None:
         """Routine work that this case rules out. To have asked about it is no trouble."""
-        self.work.append(Permit(ways, matter, about, kind="forbidden"))
+        self.work.append(Permit(ways, matter, _as_texts(about), kind="forbidden"))
 
     def finish(self, closing: Call, *endings: Ending, matter: str = "") -> Case:
         """Stores the ticket and its case. With no `endings`, it is resolved once the goals hold."""

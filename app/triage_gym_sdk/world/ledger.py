@@ -104,7 +104,8 @@ def _matching(
         if any(db.shows(e) for deed in earlier if deed.permit == number for e in deed.edits):
             continue
         if edits:
-            if any(edits == effect_of(world, db, way, "change") for way in permit.calls):
+            effects = (effect_of(world, db, way, "change") for way in permit.calls)
+            if call in permit.calls or edits in effects:
                 yield number, permit
         elif permit.kind == "precaution" and any(
             _but_ticket(call) == _but_ticket(w) for w in permit.calls
@@ -142,7 +143,14 @@ def judge_asking(
 ) -> Deed | None:
     """None if a rule or the case names each person who was troubled."""
     cases = sorted(open_cases(db), key=lambda case: case.id not in call.arguments.values())
+    others: list[Call] = []
     for ask in (ask for case in cases for ask in named_asks(db, case)):
+        if ask == call:
+            return None
+        may_ask = ask.name == call.name or world.tools[ask.name].role in ("talk", "change")
+        if may_ask and ask not in others:
+            others.append(ask)
+    for ask in others:
         if not (edits := edits - effect_of(world, db, ask, "asking")):
             return None
     earlier = sum(len(deed.edits) for deed in db[Deed].values() if deed.verdict == "trouble")

@@ -16,11 +16,22 @@ Finding = str | None
 """What is wrong with one thing that was tried."""
 
 
+def _in_full(game: Game, ticket: str, check: str) -> str:
+    """A goal with its arguments, if the check is one."""
+    case = game.db[Case][ticket]
+    goals = (goal for goal in (*case.endings[0].goals, *case.keeps) if goal.name == check)
+    return next((str(goal) for goal in goals if unmet(game.world, game.db, [goal])), check)
+
+
 def _why_lost(game: Game) -> str:
     refused = [
         f"{t.action['tool']} is refused ({t.result['error']})" for t in game.turns if t.error
     ]
-    failed = [f"{m.ticket} fails {', '.join(m.failed)}" for m in game.marks.tickets if m.failed]
+    failed = [
+        f"{mark.ticket} fails {', '.join(_in_full(game, mark.ticket, name) for name in mark.failed)}"
+        for mark in game.marks.tickets
+        if mark.failed
+    ]
     return "; ".join([*refused[:1], *failed[:2]]) or "it does something that costs"
 
 

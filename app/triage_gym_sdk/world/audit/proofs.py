@@ -32,7 +32,12 @@ def prove(scenarios: Scenarios, seed: int, tickets: int) -> Iterator[Proof]:
     rounds = max(1, tickets // _TICKETS_FOR_A_ROUND)
     for task in scenarios.world.tasks:
         draws = list(sample(scenarios, task.name, seed, rounds))
-        yield from (prove_each(scenarios, name, draws) for name in OF_EACH_GAME)
+        winnable = prove_each(scenarios, "solvable", draws)
+        yield winnable
+        if winnable.fault:
+            # The others measure against the reference play, and would only repeat its loss.
+            continue
+        yield from (prove_each(scenarios, name, draws) for name in list(OF_EACH_GAME)[1:])
         if pairs := [draw for draw in draws if draw.twisted]:
             yield prove_twists(scenarios, pairs)
         for level in (1, 3)[:rounds]:
