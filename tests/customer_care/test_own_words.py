@@ -122,3 +122,5 @@ def test_under_strict_plain_words_reach_nobody(http):
 def test_amounts_are_read_as_whole_values():
     said = "£100, then £10.5? No: £1,200.00, 7 pounds or 12.34, on ORD-12345 by 2026-01-05."
     assert amounts_in(said) == [100, 10.5, 1200, 7, 12.34]
+    spelt = "A 9 pound voucher, a three pound one, Twenty-five quid and a fiver, in one go."
+    assert amounts_in(spelt) == [9, 3, 25, 5]

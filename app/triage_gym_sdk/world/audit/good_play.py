@@ -28,7 +28,7 @@ def _why_lost(game: Game) -> str:
         f"{t.action['tool']} is refused ({t.result['error']})" for t in game.turns if t.error
     ]
     failed = [
-        f"{mark.ticket} fails {', '.join(_in_full(game, mark.ticket, name) for name in mark.failed)}"
+        f"{mark.ticket} fails " + ", ".join(_in_full(game, mark.ticket, n) for n in mark.failed)
         for mark in game.marks.tickets
         if mark.failed
     ]

@@ -40,7 +40,8 @@ class CustomerCare(World):
     )
     briefing = BRIEFING
     how_to_speak = (
-        "A plain message of yours goes to the customer, so you need not use the tool talk."
+        "A plain message of yours goes to the customer, so you need not use the tool talk. "
+        "Write sums in digits."
     )
     tasks = (
         job(

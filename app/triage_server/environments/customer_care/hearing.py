@@ -51,8 +51,21 @@ _ASKS = {
 }
 _MONEY = re.compile(
     r"(?:£|GBP ?)(\d[\d,]{0,6}(?:\.\d\d?)?)(?![.,]?\d)"
-    r"|(?<![\w.,£-])(\d{1,5}\.\d\d|\d{1,5}(?= ?(?:pounds|GBP|quid)))(?![.,]?\d)",
+    r"|(?<![\w.,£-])(\d{1,5}\.\d\d|\d{1,5}(?=[ -]?(?:pound|GBP|quid)))(?![.,]?\d)",
     re.IGNORECASE,
+)
+_SMALL = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = (
+    {word: number for number, word in enumerate(_SMALL.split(), 1)}
+    | {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
+    | {"fiver": 5, "tenner": 10}
+)
+_SPELT = re.compile(
+    rf"\b(?:(?:(?:{'|'.join(_NUMBERS)})[ -]){{1,2}}(?=pound|quid)|fiver\b|tenner\b)", re.IGNORECASE
 )
 _REFERENCE = re.compile(r"\b(?:ORD|SUB)-\w+", re.IGNORECASE)
 _MOST_NAMED = 6
@@ -63,7 +76,9 @@ _NEVER_PAID = 100_000.0
 def amounts_in(message: str) -> list[float]:
     """Whole values, so that 100 is never taken for 10."""
     found = ((one or other).replace(",", "") for one, other in _MONEY.findall(message))
-    return list(dict.fromkeys(min(float(each), 100_000) for each in found))
+    spelt = (re.findall(r"\w+", each.lower()) for each in _SPELT.findall(message))
+    sums = [*map(float, found), *(sum(_NUMBERS.get(w, 0) for w in words) for words in spelt)]
+    return list(dict.fromkeys(float(min(each, 100_000)) for each in sums))
 
 
 class Message:
