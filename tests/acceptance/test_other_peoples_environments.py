@@ -1,8 +1,10 @@
 """A scaffolded environment, installed beside the wheel, as somebody with no checkout has it."""
 
 import json
+import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -126,3 +128,30 @@ def test_new_refuses_and_writes_nothing(tmp_path, name, cause):
     (tmp_path / "full" / "mine.txt").touch()
     assert cause in str(CliRunner().invoke(new, [str(tmp_path / name)]).exception)
     assert [path.name for path in tmp_path.rglob("*")] == ["full", "mine.txt"]
+
+
+def test_one_that_hangs_holds_no_other(home, postgres, tmp_path):
+    """Its step waits at a pipe, which opens only once another environment has answered."""
+    os.mkfifo(gate := tmp_path / "gate")
+    (tmp_path / "hangs.py").write_text(
+        "import dataclasses\nfrom bug_desk_env.environment import ENVIRONMENT as BASE\n"
+        "class Rules(type(BASE.rules)):\n"
+        f"    def decide(self, *given):\n        open({str(gate)!r}).read()\n"
+        "        return super().decide(*given)\n"
+        "BASE.rules.__class__ = Rules\nENVIRONMENT = BASE\n"
+    )
+    (record := tmp_path / "hangs-1.dist-info").mkdir()
+    (record / "METADATA").write_text("Name: hangs\nVersion: 1\n")
+    (record / "entry_points.txt").write_text(
+        "[triage_gym.environments]\nbug-desk = hangs:ENVIRONMENT"
+    )
+    with (
+        Server(postgres.new_database(), PYTHONPATH=f"{tmp_path}:{home.path}") as server,
+        httpx.Client(base_url=f"{server.url}/envs", timeout=30) as http,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        http.post("/bug-desk/reset").raise_for_status()
+        step = thread.submit(http.post, "/bug-desk/step", json={"severity": "minor"})
+        with gate.open("w"):
+            assert http.post("/it-triage/reset").is_success
+        assert step.result().is_success

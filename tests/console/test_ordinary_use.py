@@ -203,3 +203,12 @@ def test_a_phone_keeps_labels_whole_and_the_form_near(console, server, http, uni
     console.get_by_role("radio").nth(2).check()
     click(console, "button", "Start")
     assert console.get_by_role("heading", name="Your action").bounding_box()["y"] < 900
+
+
+def test_a_live_run_says_when_the_server_does_not_answer(console, server, http, unique):
+    answer(http, unique, "TKT-001", "HIGH")
+    console.goto(f"{server.url}/console/run?run={unique}")
+    console.evaluate("window.realFetch = fetch; window.fetch = () => Promise.reject(); 0")
+    expect(console.locator("#status")).to_have_text("no answer from the server", timeout=15_000)
+    console.evaluate("window.fetch = window.realFetch; 0")
+    expect(console.locator("#status")).to_have_text("live", timeout=15_000)

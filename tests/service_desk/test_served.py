@@ -121,3 +121,22 @@ def test_no_tool_has_a_length_that_llama_cpp_refuses(http):
     tools = http.post(f"{BASE}/reset", json={}).json()["metadata"]["tools"]
     fields = [f for tool in tools for f in tool["function"]["parameters"]["properties"].values()]
     assert 0 < max(field.get("maxLength", 0) for field in fields) < 2_000
+
+
+def test_a_forks_messages_are_the_whole_conversation_so_far(http):
+    opening = http.post(f"{BASE}/reset", json={"task": "fix", "seed": 3, "tools": True}).json()
+    for action in runbook("fix", 3, 3, "train")[:3]:
+        http.post(f"{BASE}/step", json=action)
+    fork, body = f"/api/v1/episodes/{opening['episode_id']}/fork", {"step": 2, "request_id": "k"}
+    first, again = (http.post(fork, json=body).json()["metadata"]["messages"] for _ in "12")
+    assert first == again and first[:2] == opening["metadata"]["messages"]
+    assert [each["role"] for each in first[2:]] == ["assistant", "tool"] * 2
+
+
+def test_a_step_export_names_the_ticket_and_the_level(http, admin, unique):
+    reset = {"task": "shift", "seed": 1, "difficulty": 2, "run": unique}
+    ticket = http.post(f"{BASE}/reset", json=reset).json()["observation"]["tickets"][1]
+    http.post(f"{BASE}/step", json={"tool": "get_ticket", "arguments": {"ticket_id": ticket["id"]}})
+    row = admin.get("/api/v1/runs/export", params={"run": unique, "format": "jsonl"}).json()
+    assert row["ticket_id"].startswith(ticket["id"]) and row["truth"]
+    assert (row["title"], row["difficulty"]) == (ticket["subject"], 2)

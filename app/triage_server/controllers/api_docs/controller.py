@@ -12,6 +12,7 @@ from triage_server.controllers.api_docs.document import generated_document
 from triage_server.controllers.api_docs.environment_shapes import describe_base
 from triage_server.controllers.context import OWN_BASES, AnyRequest, Reply
 from triage_server.controllers.dependencies import Injected
+from triage_server.installed.registry import ENVIRONMENTS
 from triage_server.services.play.task_service import TaskService
 
 _PAGE = b"""<!doctype html>
@@ -54,6 +55,9 @@ class ApiDocsController(Controller):
         first: Json = {}
         for base, served in {**(OWN_BASES if is_root else {}), "": environment}.items():
             first |= describe_base(paths, base, served, *await tasks.examples(served))
-        document["info"]["description"] = f"{environment.description} The WebSocket is at `ws`."
+        pages = ", ".join(f"[{name}](/envs/{name}/swagger-ui)" for name in ENVIRONMENTS)
+        document["info"]["description"] = (
+            f"{environment.description} The WebSocket is at `ws`.\n\nServed here: {pages}."
+        )
         servers = [{"url": "/" if is_root else f"/envs/{environment.name}"}]
         return document | {"paths": first | paths, "servers": servers}

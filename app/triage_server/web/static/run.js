@@ -1,4 +1,4 @@
-// While the run is going, its report is fetched again, and less often if that is slow.
+// While the run is open, its report is fetched again, and less often if that is slow.
 const LEAST_WAIT_MS = 3000;
 const pause = document.getElementById("pause");
 const report = () => document.getElementById("report");
@@ -26,13 +26,19 @@ function readersPlace() {
 async function refresh() {
   const reply = await fetch(location.href);
   if (reply.redirected) return location.reload();
-  if (!reply.ok) return;
+  if (!reply.ok) throw new Error(`The server answered ${reply.status}.`);
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
   const putBack = readersPlace();
   for (const part of fresh.querySelectorAll("[data-refreshed]")) {
     document.getElementById(part.id).replaceWith(part);
   }
   putBack();
+}
+
+function showNoAnswer() {
+  const badge = document.querySelector("#status .badge");
+  badge.className = "badge bad";
+  badge.textContent = "no answer from the server";
 }
 
 async function follow() {
@@ -42,7 +48,7 @@ async function follow() {
     await new Promise((wake) => setTimeout(wake, Math.max(LEAST_WAIT_MS, 20 * took)));
     const began = performance.now();
     // A server that is restarting will answer a later try.
-    if (!document.hidden && !isPaused()) await refresh().catch(console.warn);
+    if (!document.hidden && !isPaused()) await refresh().catch(showNoAnswer);
     took = Math.min(performance.now() - began, 3000);
   }
   pause.hidden = true;

@@ -5,8 +5,9 @@ An ending that a caller asked for has one too, with no action, since it may hold
 
 from collections.abc import AsyncIterator
 
-from triage_gym_sdk.data import Json
+from triage_gym_sdk.data import Item, Json
 from triage_server.playing.history import History, Turn
+from triage_server.playing.records import StoredStep
 
 STEP_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("run", "episode_id", "environment", "task", "dataset"), str),
@@ -15,7 +16,7 @@ STEP_COLUMNS: dict[str, type] = {
     **{"ticket_id": str, "title": str, "observation": dict, "action": dict, "completion": str},
     **{"reward": float, "done": bool, "components": dict, "penalties": dict, "feedback": str},
     **{"truth": dict, "prompt_tokens": int, "completion_tokens": int, "latency_ms": float},
-    "end_reason": str,
+    **{"end_reason": str, "difficulty": int},
 }
 
 
@@ -26,11 +27,22 @@ async def _own_turns(histories: AsyncIterator[History]) -> AsyncIterator[tuple[H
                 yield history, turn
 
 
+def _item_of(items: list[Item], step: StoredStep) -> Item | None:
+    """The one that was graded. In a world: its only ticket, or else the one that the call names."""
+    if not (items and items[0].scene):
+        return next((item for item in items if item.id == step.breakdown.ticket_id), None)
+    arguments = (step.action or {}).get("arguments")
+    named = arguments.get("ticket_id") if isinstance(arguments, dict) else None
+    found = (item for item in items if len(items) == 1 or item.id.partition("/")[0] == named)
+    return next(found, None)
+
+
 async def step_records(histories: AsyncIterator[History]) -> AsyncIterator[Json]:
     async for history, turn in _own_turns(histories):
         stored, step, grade = history.stored, turn.step, turn.step.breakdown
+        level = (stored.options or {}).get("difficulty")
         dataset = history.moments[0].progress.setup.dataset
-        item = next((item for item in stored.items if item.id == grade.ticket_id), None)
+        item = _item_of(stored.items, step)
         yield {
             "run": stored.run,
             "episode_id": stored.id,
@@ -46,7 +58,7 @@ async def step_records(histories: AsyncIterator[History]) -> AsyncIterator[Json]
             "episode_done": stored.done,
             "episode_score": stored.score,
             "step": step.number,
-            "ticket_id": grade.ticket_id,
+            "ticket_id": item.id if item else grade.ticket_id,
             "title": item and item.title,
             "observation": turn.observation,
             "action": step.action,
@@ -61,4 +73,5 @@ async def step_records(histories: AsyncIterator[History]) -> AsyncIterator[Json]
             "completion_tokens": step.completion_tokens,
             "latency_ms": step.latency_ms,
             "end_reason": stored.end_reason,
+            "difficulty": level if isinstance(level, int) else None,
         }
