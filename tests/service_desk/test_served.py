@@ -60,16 +60,18 @@ def test_a_shift_survives_kill_9_forks_and_replays(start_server):
 
 @pytest.fixture
 def careless(http, unique):
+    plays = (runbook("request", 1, seed, faults=["password_reset"]) for seed in range(50))
+    seed, play = next(each for each in enumerate(plays) if each[1][-2]["tool"] == "reset_password")
     """A password reset with no identity check, after a call with a wrong id."""
     reset = {
         "task": "request",
-        "seed": 0,
+        "seed": seed,
         "difficulty": 1,
         "faults": "password_reset",
         "split": "test",
     }
     episode = http.post(f"{BASE}/reset", json=reset | {"run": unique}).json()["episode_id"]
-    unchecked = runbook("request", 1, faults=["password_reset"])[-2:]
+    unchecked = play[-2:]
     for action in ({"tool": "get_user", "arguments": {"user_id": "<b>nobody</b>"}}, *unchecked):
         http.post(f"{BASE}/step", json=action)
     return episode

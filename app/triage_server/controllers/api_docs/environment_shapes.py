@@ -28,7 +28,9 @@ def describe_base(
 ) -> Json:
     """Returns the base's paths, the most used first. They are those that have no tag yet."""
     action, tasks = environment.presentation.example_action, environment.rules.tasks
-    reset, hardest = schema_of(ResetBody), {"task": tasks[-1].name, "seed": 42}
+    # An action that names a ticket names one of the first task's.
+    task = tasks[0 if "ticket_id" in action else -1]
+    reset, start = schema_of(ResetBody), {"task": task.name, "seed": 42}
     reset["properties"] |= describe(environment)["options"]
     step = {
         "description": "The action, flat or as OpenEnv's envelope, or a model's reply.",
@@ -54,14 +56,14 @@ def describe_base(
     )
     graded = {"task_id": tasks[0].name, "ticket_id": ticket_id, "action": action}
     patches = {
-        "/reset": json_body(reset, hardest) | {"parameters": [_SESSION, _KEY]},
+        "/reset": json_body(reset, start) | {"parameters": [_SESSION, _KEY]},
         "/step": json_body(step, action) | {"parameters": [_EPISODE, _SESSION, _KEY]},
         "/state": {
             "parameters": [_EPISODE, _SESSION, *paths[f"{base}/state"]["get"]["parameters"]]
         },
         "/end": json_body(schema_of(End), {"reason": "truncated"})
         | {"parameters": [_EPISODE, _SESSION, _KEY]},
-        "/batch/reset": json_body(_batch(reset), {"requests": [hardest]}),
+        "/batch/reset": json_body(_batch(reset), {"requests": [start]}),
         "/batch/step": json_body(_batch(step), {"requests": [action]}),
         "/grader": json_body(
             _record(task_id=_TEXT, ticket_id=_TEXT, action=shapes["action"]), graded

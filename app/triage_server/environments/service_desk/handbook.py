@@ -222,11 +222,11 @@ class Procedure(Article, frozen=True, kw_only=True):
             yield Need("allowed", True, read)
             for method in terms.checks:
                 yield the(db, Identity).need(db, ticket, cast(Method, method), self)
-            for role in terms.approvers:
-                yield the(db, Approvals).need(db, ticket, permit, role, self)
             if terms.consent:
                 ask = Step("ask", ask_requester(ticket.id, "may_i_interrupt"))
                 yield Need("consent", db[Caller][ticket.id].has_consented, [ask])
+            for role in terms.approvers:
+                yield the(db, Approvals).need(db, ticket, permit, role, self)
 
 
 class Notice(Article, frozen=True, kw_only=True):

@@ -80,7 +80,8 @@ function accept(parts, isPreview) {
   show(...parts);
   if (!isPreview) isNameTyped = false;
   else if (report.querySelector("[data-unnamed]").dataset.unnamed) more.open = true;
-  report.focus();
+  report.focus({ preventScroll: true });
+  report.scrollIntoView();
 }
 
 // These decide which columns there are, or where they go, so the mapping on show is void.
@@ -134,6 +135,7 @@ form.addEventListener("submit", async (event) => {
     }
   } catch (error) {
     progress.textContent = `The upload failed: ${error.message}.`;
+    progress.scrollIntoView({ block: "center" });
   } finally {
     form.ariaBusy = "false";
   }

@@ -137,12 +137,12 @@ class Job(Draft):
         for call in calls:
             self.allow(call, matter=self.matter, after=after, **self._about({}))
 
-    def may_shut_out(self, user: User, *, and_isolate: bool = False) -> None:
+    def may_shut_out(self, user: User) -> None:
         """For a while only: the goals should ask that it be lifted."""
-        pairs = [[manage_account(self.id, user.id, action) for action in ("disable", "enable")]]
-        if and_isolate:
-            actions = "isolate", "end_isolation"
-            pairs.append([repair_device(self.id, user.device, action) for action in actions])
+        pairs = (
+            [manage_account(self.id, user.id, action) for action in ("disable", "enable")],
+            [repair_device(self.id, user.device, step) for step in ("isolate", "end_isolation")],
+        )
         self.work += [
             Permit((call,), self.matter, self._about({}), kind="precaution", lifted_by=lift)
             for call, lift in pairs

@@ -213,7 +213,7 @@ def _contain(job: Job, victim: User, address: str) -> None:
         )
     job.subjects.append(victim.id)
     job.may(steps["second_factor"][0])
-    job.may_shut_out(victim, and_isolate=True)
+    job.may_shut_out(victim)
 
 
 @project

@@ -346,10 +346,7 @@ def lost_laptop(desk: Desk, kind: str) -> Job:
     job = _job(desk, kind)
     job.may_stop_work = True
     steps = protective_steps(job, job.user) | {"isolate": isolating(job, job.device.id)}
-    del steps["disable"]
     follow_checklist(job, {name: [task] for name, task in steps.items()}, tuple(steps))
-    job.may_shut_out(job.user)
-    job.keeps.append(done(job.user.id, "enabled", True))
     return job
 
 
