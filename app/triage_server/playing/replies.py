@@ -144,12 +144,14 @@ def state_reply(
         "rewards": [step.breakdown.reward for step in stored.steps],
         "usage": {
             name: sum(getattr(step, name) or 0 for step in stored.steps)
-            for name in ("prompt_tokens", "completion_tokens", "cached_tokens", "latency_ms")
+            for name in ("prompt_tokens", "completion_tokens", "latency_ms")
         },
         "replies": replies_in(stored),
         "observation": observation,
         **environment.compatibility.state_fields(state, observation),
     }
+    if cached := sum(step.cached_tokens or 0 for step in stored.steps):
+        reply["usage"]["cached_tokens"] = cached
     if state.success is not None:
         reply["success"] = state.success
     if moment.prompt or moment.tools:

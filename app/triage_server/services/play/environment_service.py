@@ -267,7 +267,11 @@ class EnvironmentService:
         if stored.request_digest != body:
             raise key_reused()
         history = await self._loader.history(stored)
-        return with_its_past(history.moments[stored.forked_at_step or 0], history)
+        first = history.moments[stored.forked_at_step or 0]
+        # A retry under a retired version gets the reply that it got then.
+        rules = environment_named(stored.environment).rules
+        is_current = rules.pays(stored.profile, stored.reward_version)
+        return with_its_past(first, history) if is_current else first
 
 
 def _row_of(
