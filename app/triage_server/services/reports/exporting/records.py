@@ -29,7 +29,8 @@ async def _own_turns(histories: AsyncIterator[History]) -> AsyncIterator[tuple[H
 
 def _item_of(items: list[Item], step: StoredStep) -> Item | None:
     """The one that was graded. In a world: its only ticket, or else the one that the call names."""
-    if not (items and items[0].scene and "calls" in items[0].answer):
+    is_a_world = items and items[0].scene and "calls" in items[0].answer
+    if not is_a_world:
         return next((item for item in items if item.id == step.breakdown.ticket_id), None)
     arguments = (step.action or {}).get("arguments")
     named = arguments.get("ticket_id") if isinstance(arguments, dict) else None
