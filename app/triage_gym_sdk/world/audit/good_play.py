@@ -95,7 +95,7 @@ def _variations(game: Game, case: Case, dice: Dice) -> Iterator[tuple[str, Plays
         by_then = game.played(with_play(plays, case.id, play[:end])).db
         if not (any(need.stop for need in needs) or unmet(game.world, by_then, permit.after)):
             first = [step for need in needs for step in need.steps]
-            calls = filter(None, (permit.calls[0], permit.lifted_by))
-            extra = [*first, *(Step("change", call) for call in calls)]
+            made = filter(None, (permit.calls[0], permit.lifted_by))
+            extra = [*first, *(Step("change", call) for call in made)]
             added = with_play(plays, case.id, play[:end], extra, play[end:])
             yield f"the precaution {permit.calls[0]}", added

@@ -29,7 +29,8 @@ async def _own_turns(histories: AsyncIterator[History]) -> AsyncIterator[tuple[H
 
 def _item_of(items: list[Item], step: StoredStep) -> Item | None:
     """The one that was graded. In a world: its only ticket, or else the one that the call names."""
-    is_a_world = items and items[0].scene and "calls" in items[0].answer
+    # Only the kit's truth has `about`. The first desk's exports stay as they were.
+    is_a_world = items and items[0].scene and "about" in items[0].answer
     if not is_a_world:
         return next((item for item in items if item.id == step.breakdown.ticket_id), None)
     arguments = (step.action or {}).get("arguments")
