@@ -49,6 +49,9 @@ def run_chaos(
         stage = Faults(postgres, proxy, servers, judge, [], disk_can_fill, dice)
         ledger = asyncio.run(_play(stage, [front.url for front in fronts], schedule, seed))
         found = violations(ledger, Server(postgres.url))
+        found["server_failures"] = [
+            line for server in servers for line in server.log().splitlines() if "Traceback" in line
+        ]
         by_kind = {row["kind"]: row["steps"] for row in query(postgres.url, _STEPS_BY_KIND)}
     return {
         "faults": dict(Counter(schedule)),
