@@ -86,8 +86,16 @@ services:
     depends_on: [app]
     ports:
       - "127.0.0.1:${TRIAGE_SQL_PORT:-54320}:5432"
+    # The name service is at 127.0.0.11 under Docker alone.
+    command:
+      - sh
+      - -ec
+      - |
+        names=$$(sed -n 's/^nameserver //p' /etc/resolv.conf | head -n 1)
+        sed "s/127.0.0.11/$$names/" /shipped.conf > /etc/nginx/nginx.conf
+        exec nginx -g 'daemon off;'
     volumes:
-      - ./deploy/sql-port.conf:/etc/nginx/nginx.conf:ro
+      - ./deploy/sql-port.conf:/shipped.conf:ro
 
   db:
     image: postgres:18

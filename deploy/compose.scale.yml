@@ -16,11 +16,14 @@ services:
     ulimits:
       nofile: 65536
     # The image allows a worker 1,024 connections, and each session takes two.
+    # The name service is at 127.0.0.11 under Docker alone.
     command:
       - sh
       - -ec
       - |
         sed -i 's/worker_connections .*;/worker_connections 32768;/' /etc/nginx/nginx.conf
+        names=$$(sed -n 's/^nameserver //p' /etc/resolv.conf | head -n 1)
+        sed "s/127.0.0.11/$$names/" /shipped.conf > /etc/nginx/conf.d/default.conf
         exec nginx -g 'daemon off;'
     volumes:
-      - ./deploy/nginx.conf:/etc/nginx/conf.d/default.conf:ro
+      - ./deploy/nginx.conf:/shipped.conf:ro
