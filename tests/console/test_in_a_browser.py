@@ -111,6 +111,32 @@ def test_an_upload_is_previewed_remapped_imported_and_deleted(console, admin, un
     assert admin.get(f"/api/v1/datasets/{unique}").status_code == 404
 
 
+def test_a_warning_that_a_change_brings_comes_before_the_import(console, admin, unique, tmp_path):
+    file = tmp_path / f"{unique}.csv"
+    file.write_text("text,label,Desk\nMy card is lost,cards,360001\nNo refund yet,refunds,360002\n")
+    click(console, "link", "Datasets")
+    click(console, "link", "Upload an export")
+    console.get_by_label("File", exact=True).set_input_files(file)
+    click(console, "button", "Preview")
+    console.locator('[name="map.assigned_team"]').select_option("Desk")
+    click(console, "button", "Import")
+    expect(console.get_by_text("Nothing is imported yet")).to_be_in_viewport()
+    expect(console.locator("[data-caution]")).to_contain_text("360001")
+    assert admin.get(f"/api/v1/datasets/{unique}").status_code == 404
+    click(console, "button", "Import")
+    expect(console.get_by_role("link", name=f"version 1 of {unique}")).to_be_in_viewport()
+
+
+def test_a_long_run_name_leaves_the_scores_in_view(console, server, unique):
+    run = unique + "w" * 150
+    server.cli("eval", "--run", run, "--episodes", 3).check_returncode()
+    console.set_viewport_size({"width": 390, "height": 1200})
+    console.goto(f"{server.url}/console/decision?run={run}")
+    score = console.get_by_role("row", name=run).first.locator("td b").first
+    expect(score).to_be_in_viewport(ratio=1)
+    assert console.evaluate("document.documentElement.scrollWidth") == 390
+
+
 def test_markup_stays_text_and_long_text_fits_a_phone(console, server, admin, unique):
     run = f"{MARKUP}{unique}{'w' * 100}"
     export = f"title,category\n{MARKUP},{MARKUP}\n"

@@ -65,8 +65,9 @@ def test_a_policy_outlives_the_next_import(admin, http, unique):
     statuses = [admin.put(path, content=text).json()["status"] for _ in range(2)]
     assert statuses == ["created", "unchanged"]
     rows = [HEADER, *rows_of("test"), ["INC9", "2025-01-01", "Locked out", "Access", "North"]]
-    report = upload(admin, unique, as_csv(rows), split="test")
-    assert any("no description of 1 new category" in each for each in report["warnings"])
+    for dry_run in (True, False):
+        report = upload(admin, unique, as_csv(rows), split="test", dry_run=dry_run)
+        assert any("no description of 1 new category" in each for each in report["warnings"])
     assert "Network: Cables and wifi." in shown(http, unique)
     assert "Only an imported" in admin.get("/api/v1/datasets/builtin/policy").text
 

@@ -15,8 +15,8 @@ let lent = null;
 
 const lines = (area) => area.value.split("\n").filter((line) => line.trim());
 
-function request(isPreview) {
-  const query = new URLSearchParams({ dry_run: isPreview });
+function asFilledIn() {
+  const query = new URLSearchParams();
   const body = new FormData();
   for (const each of file.files) body.append("file", each);
   for (const [field, value] of new FormData(form)) {
@@ -27,6 +27,19 @@ function request(isPreview) {
   }
   if (!query.has("map")) lines(columns).forEach((line) => query.append("map", line));
   lines(kept).forEach((line) => query.append("keep", line));
+  return { query, body };
+}
+
+function choices() {
+  const { query, body } = asFilledIn();
+  return `${query} ${[...body.values()].map((each) => each.name)}`;
+}
+
+const cautions = () => [...report.querySelectorAll("[data-caution]")].map((each) => each.textContent);
+
+function request(isPreview) {
+  const { query, body } = asFilledIn();
+  query.set("dry_run", isPreview);
   const headers = { "X-Form-Token": form.dataset.formToken };
   return fetch(`${form.action}?${query}`, { method: "POST", headers, body });
 }
@@ -76,6 +89,11 @@ function refuse(alert, mapping, isPreview) {
   alert.scrollIntoView({ block: "center" });
 }
 
+function notYet() {
+  const textContent = "Nothing is imported yet, as your change brought a warning. To go on, press Import again.";
+  return Object.assign(document.createElement("p"), { className: "notice", textContent });
+}
+
 function accept(parts, isPreview) {
   show(...parts);
   if (!isPreview) isNameTyped = false;
@@ -111,9 +129,9 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy === "true") return;
   const wantsImport = event.submitter?.value === "import";
-  // Under a name that was not previewed, an import could add a version unannounced.
-  const isPreview = !wantsImport || name.value !== report.dataset.name;
-  const [changesThen, nameThen] = [changes, name.value];
+  // What has changed since the preview may bring a warning, which must come before the import.
+  const isPreview = !wantsImport || choices() !== report.dataset.choices;
+  const [changesThen, choicesThen, seen] = [changes, choices(), cautions()];
   form.ariaBusy = "true";
   progress.textContent = isPreview ? "Reading and checking the tickets…" : "Importing…";
   refusal.replaceChildren();
@@ -124,12 +142,19 @@ form.addEventListener("submit", async (event) => {
     progress.textContent = "";
     if (isPreview && changes !== changesThen) return;
     if (reply.ok) {
-      report.dataset.name = nameThen;
+      const isAsSent = choices() === choicesThen;
       accept(answer.body.children, isPreview);
-      const button = report.querySelector("[value=import]");
-      if (wantsImport && !document.getElementById("adds-version")) setTimeout(() => button?.click());
+      report.dataset.choices = isAsSent ? choices() : "";
+      if (wantsImport && isPreview) {
+        if (cautions().every((each) => seen.includes(each))) {
+          setTimeout(() => report.querySelector("[value=import]")?.click());
+        } else {
+          report.prepend(notYet());
+          report.scrollIntoView();
+        }
+      }
     } else if (alert) {
-      refuse(alert, answer.getElementById("mapping"), isPreview);
+      refuse(alert, answer.getElementById("mapping"), !wantsImport);
     } else {
       throw new Error(`the server answered ${reply.status}`);
     }

@@ -79,6 +79,7 @@ class VersionMaker:
         is_unchanged = newest is not None and newest.fingerprint == fingerprint
         version = (newest.version if newest else 0) + (not is_unchanged)
 
+        policy = {} if is_unchanged else self._policy(counts)
         quality: Quality | None = None
         if is_unchanged and self._earlier.get(QUALITY):
             quality = msgspec.convert(self._earlier[QUALITY], Quality)
@@ -86,7 +87,7 @@ class VersionMaker:
             quality = await self._check() if summary.splits else None
         else:
             details = {"label_counts": counts, "priority_order": order, "label_names": names}
-            details |= self._sources(filename, summary) | self._policy(counts)
+            details |= self._sources(filename, summary) | policy
             quality = await self._check(partial(self._store, version, fingerprint, labels, details))
         if quality and not options.dry_run:
             staging.add_details({QUALITY: msgspec.to_builtins(quality)})
