@@ -10,6 +10,7 @@ from triage_server.inputs.errors import Conflict, NotFound
 from triage_server.installed.registry import ENVIRONMENTS
 from triage_server.playing.addressing import Address
 from triage_server.playing.commands import Reset, Step
+from triage_server.repositories.database import Database
 from triage_server.runtime.settings import Settings
 from triage_server.services.administration.startup import ready_services
 
@@ -81,9 +82,29 @@ async def test_generated_tickets_go_with_their_last_episode(services, url, name,
     assert read.progress.items == again.moment.progress.items
 
 
-async def test_a_prune_spares_the_ticket_of_a_reset_that_has_not_committed(services, url):
-    same = {"dataset": "generated", "seed": 1}
-    await services.play.reset(IT, Reset(**same, run="doomed"))
+async def test_a_group_sends_its_scenario_once(services, url, monkeypatch):
+    address, sent = Address(ENVIRONMENTS["service-desk"], "mine"), []
+    write = Database.write
+
+    def counted(self, statement, *arguments):
+        sent.append(len(str(arguments)))
+        return write(self, statement, *arguments)
+
+    monkeypatch.setattr(Database, "write", counted)
+    shift = Reset(task="shift", seed=1)
+    group = await asyncio.gather(*(services.play.reset(address, shift) for _ in range(8)))
+    items = group[0].moment.progress.items
+    assert len(items[0].scene) < sum(sent) < 3 * len(items[0].scene)
+    sent.clear()
+    await services.play.reset(address, shift)
+    assert sum(sent) < len(items[0].scene) / 4
+    assert (await services.play.state(address)).moments[-1].progress.items == items
+
+
+@pytest.mark.parametrize("name", ["it-triage", "service-desk"])
+async def test_a_prune_spares_the_ticket_of_a_reset_that_has_not_committed(services, url, name):
+    address, same = Address(ENVIRONMENTS[name], "mine"), {"dataset": "generated", "seed": 1}
+    await services.play.reset(address, Reset(**same, run="doomed"))
     # The next commit waits at its very end, until the lock is let go.
     holder = await asyncpg.connect(url)
     await holder.execute("""
@@ -93,7 +114,7 @@ async def test_a_prune_spares_the_ticket_of_a_reset_that_has_not_committed(servi
         CREATE CONSTRAINT TRIGGER wait AFTER INSERT ON episodes INITIALLY DEFERRED
         FOR EACH ROW EXECUTE FUNCTION wait()
     """)
-    reset = asyncio.create_task(services.play.reset(IT, Reset(**same)))
+    reset = asyncio.create_task(services.play.reset(address, Reset(**same)))
     while not await holder.fetchval(
         "SELECT count(*) FROM pg_locks WHERE NOT granted AND objid = 1"
     ):
@@ -101,4 +122,4 @@ async def test_a_prune_spares_the_ticket_of_a_reset_that_has_not_committed(servi
     assert await prune(services, "doomed") == 1
     await holder.close()
     items = (await reset).moment.progress.items
-    assert (await services.play.state(IT)).moments[-1].progress.items == items
+    assert (await services.play.state(address)).moments[-1].progress.items == items

@@ -76,6 +76,20 @@ async def test_an_episode_pushed_out_of_the_cache_plays_on(postgres):
     assert resumed.moment.progress.actions == ({"priority": "LOW"}, {})
 
 
+async def test_the_cache_counts_a_groups_scenario_once(postgres):
+    desk, url = Address(ENVIRONMENTS["service-desk"], "mine"), postgres.migrated_database()
+    async with ready_services(Settings(episode_cache_mb=1), url) as services:
+
+        async def shift(seed):
+            return (await services.play.reset(desk, Reset(task="shift", seed=seed))).moment.id
+
+        group = [await shift(0) for _ in range(16)]
+        assert all(map(services.play._cache.get, group))
+        others = [await shift(seed) for seed in range(1, 17)]
+        assert not any(map(services.play._cache.get, [*group, others[0]]))
+        assert services.play._cache.get(others[-1])
+
+
 @pytest.mark.parametrize(("configured", "used"), [("off", "on"), ("remote_apply", "remote_apply")])
 async def test_commits_are_synchronous_whatever_the_database_says(postgres, configured, used):
     url = postgres.migrated_database()

@@ -135,6 +135,13 @@ def test_a_forks_messages_are_the_whole_conversation_so_far(http):
     assert [each["role"] for each in first[2:]] == ["assistant", "tool"] * 2
 
 
+def test_a_conversation_has_its_system_prompt_once(http):
+    calls = {"reset": {"prompt": True}, "step": {"tool": "service_status"}, "end": {}}
+    replies = [http.post(f"{BASE}/{route}", json=body).json() for route, body in calls.items()]
+    roles = [[each["role"] for each in reply["metadata"]["messages"]] for reply in replies]
+    assert roles == [["system", "user"], ["user"], ["user"]]
+
+
 def test_a_step_export_names_the_ticket_and_the_level(http, admin, unique):
     reset = {"task": "shift", "seed": 1, "difficulty": 2, "run": unique}
     ticket = http.post(f"{BASE}/reset", json=reset).json()["observation"]["tickets"][1]

@@ -1,5 +1,6 @@
 """A world's dataset. An item is a ticket, and the first of a scenario holds all its records."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, Any
 from zlib import crc32
@@ -42,6 +43,18 @@ def slots_for(world: World, setup: Setup) -> list[Slot]:
     size = world.size(setup.task, options.difficulty)
     first = setup.seed % SCENARIOS[setup.split] * size
     return [Slot(setup.split, tier, first + place) for place in range(size)]
+
+
+def is_a_scenario(items: Sequence[Item]) -> bool:
+    return bool(items and items[0].scene and "about" in items[0].answer)
+
+
+def item_of_call(items: Sequence[Item], action: Json) -> Item | None:
+    """A scenario's only ticket, or else the one that the call names."""
+    arguments = action.get("arguments")
+    named = arguments.get("ticket_id") if isinstance(arguments, dict) else None
+    found = (item for item in items if len(items) == 1 or item.id.partition("/")[0] == named)
+    return next(found, None)
 
 
 class Scenarios:

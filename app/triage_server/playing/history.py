@@ -16,7 +16,7 @@ from triage_server.playing.moment import (
     Answered,
     Moment,
     Playable,
-    weight_of_scene,
+    Tickets,
 )
 from triage_server.playing.observations import patched
 from triage_server.playing.records import StoredEpisode, StoredOutcome, StoredStep
@@ -136,16 +136,14 @@ def resumed(environment: Environment, history: History, at: int | None = None) -
         # It was shown none, but its player may still answer with a call.
         tools = environment.presentation.tools(progress.setup.dataset)
         wording = replace(wording, tools=[tool.as_function for tool in tools])
-    text = msgspec.json.encode((stored.items, progress.actions))
+    actions = len(msgspec.json.encode(progress.actions))
     return replace(
         moment,
         progress=State(**asdict(progress), world=world),
         wording=wording,
         requests=frozenset(step.request_key for step in steps if step.request_key),
-        weight=EPISODE_WEIGHT
-        + STEP_WEIGHT * len(steps)
-        + 3 * len(text)
-        + weight_of_scene(stored.items),
+        weight=EPISODE_WEIGHT + STEP_WEIGHT * len(steps) + 3 * actions,
+        tickets=Tickets(stored.items, len(msgspec.json.encode(stored.items))),
     )
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from triage_gym_sdk import Grade, Item, Json, Progress, State
+from triage_gym_sdk import Grade, Item, Json, Progress, Slot, State
 from triage_server.playing.wording import Wording
 
 Standing = TypeVar("Standing", bound=Progress, covariant=True)
@@ -15,9 +15,20 @@ EPISODE_WEIGHT = 4_000
 STEP_WEIGHT = 2_000
 
 
-def weight_of_scene(items: Sequence[Item]) -> int:
-    """A world's records take several times the bytes of their JSON."""
-    return 4 * sum(len(item.scene or "") for item in items)
+class Tickets(Struct, eq=False, gc=False):
+    """What an episode is played on. The episodes of a trainer's group share one."""
+
+    items: list[Item]
+    size: int = 0
+    """Bytes as JSON. 0 for the listed tickets of a built-in dataset, which are always in memory."""
+    slots: list[Slot] | None = None
+    """Only for a generator's, which are stored with the first episode that plays them."""
+    is_stored: bool = False
+
+    @property
+    def weight(self) -> int:
+        """A world's records take several times the bytes of their JSON."""
+        return 3 * self.size + 4 * sum(len(item.scene or "") for item in self.items)
 
 
 class Answered(Struct, frozen=True):
@@ -53,6 +64,8 @@ class Moment(Struct, Generic[Standing], frozen=True, kw_only=True, gc=False):
     requests: frozenset[str] = frozenset()
     """The idempotency keys of its steps."""
     weight: int = EPISODE_WEIGHT
+    """Apart from that of its tickets."""
+    tickets: Tickets = field(default_factory=lambda: Tickets([]))
 
 
 Playable = Moment[State[Any]]

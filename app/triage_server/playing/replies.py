@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from triage_gym_sdk import STRICT, Environment, Json, Progress, Setup, tidy
 from triage_server.model_replies.text import READINGS
-from triage_server.playing.commands import Command, Fork, Reset, Step
+from triage_server.playing.commands import Command, End, Fork, Reset, Step
 from triage_server.playing.history import History
 from triage_server.playing.moment import Answered, Moment
 from triage_server.playing.moves import CUT_OFF, NO_ACTION
@@ -56,7 +56,9 @@ def socket_reply(
     elif moment.conversation:
         metadata["messages"] = moment.conversation
     elif moment.prompt or moment.tools:
-        metadata["messages"] = chat_messages(wording, moment.observation, with_tools=moment.tools)
+        messages = chat_messages(wording, moment.observation, with_tools=moment.tools)
+        is_a_further_turn = wording.conversational and isinstance(cause, Step | End)
+        metadata["messages"] = messages[-1:] if is_a_further_turn else messages
     return {
         "episode_id": episode_id,
         "observation": moment.observation,

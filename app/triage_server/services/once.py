@@ -9,9 +9,9 @@ Value = TypeVar("Value")
 
 
 class Once(Generic[Key, Value]):
-    def __init__(self, most: int = 1_000) -> None:
+    def __init__(self, most: int = 1_000, seconds: float | None = None) -> None:
         self.known: dict[Key, Value] = {}
-        self._most = most
+        self._most, self._seconds = most, seconds
         self._loading: dict[Key, asyncio.Future[Value]] = {}
 
     async def get(self, key: Key, load: Callable[[], Awaitable[Value]]) -> Value:
@@ -30,4 +30,6 @@ class Once(Generic[Key, Value]):
             del self._loading[key]
         if len(self.known) > self._most:
             del self.known[next(iter(self.known))]
+        if self._seconds:
+            asyncio.get_running_loop().call_later(self._seconds, self.known.pop, key, None)
         return value

@@ -37,7 +37,9 @@ def prove(scenarios: Scenarios, seed: int, tickets: int) -> Iterator[Proof]:
         if winnable.fault:
             # The others measure against the reference play, and would only repeat its loss.
             continue
-        yield from (prove_each(scenarios, name, draws) for name in list(OF_EACH_GAME)[1:])
+        yield from (
+            prove_each(scenarios, name, draws) for name in OF_EACH_GAME if name != winnable.name
+        )
         if pairs := [draw for draw in draws if draw.twisted]:
             yield prove_twists(scenarios, pairs)
         for level in (1, 3)[:rounds]:

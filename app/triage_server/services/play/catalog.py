@@ -15,7 +15,9 @@ from triage_gym_sdk.episode import STRICT, Setup
 from triage_gym_sdk.world.scenarios import Scenarios
 from triage_server.inputs.errors import Invalid, NotFound
 from triage_server.installed.seed_files import generator_of, read_shipped
+from triage_server.playing.checking import check_items
 from triage_server.playing.commands import Reset
+from triage_server.playing.moment import Tickets
 from triage_server.playing.setups import setup_for
 from triage_server.repositories.datasets import DatasetRepository, StoredDataset, just_deleted
 from triage_server.services.administration.callers import CALLER, Caller, check_audience
@@ -29,9 +31,7 @@ logger = logging.getLogger(__name__)
 class Draw(Struct, frozen=True):
     dataset_id: int
     setup: Setup
-    items: list[Item]
-    generated: list[tuple[Slot, Item]] | None
-    """The items again, if a generator's, which are stored with the episodes that play them."""
+    tickets: Tickets
 
 
 def _is_shipped(environment: Environment, name: str) -> bool:
@@ -43,8 +43,8 @@ class Catalog:
         self._datasets = datasets
         self._seeds = seeds
         self._versions: Once[int, StoredDataset] = Once()
-        # A trainer's group resets one scenario at one moment.
-        self._scenarios: Once[tuple[int, Slot], list[Item]] = Once(most=0)
+        # A trainer's group resets one scenario at about one moment.
+        self._scenarios: Once[tuple[int, Slot], Tickets] = Once(most=16, seconds=10)
         self._drifted: set[int] = set()
 
     async def newest(self, environment: Environment, name: str | None = None) -> StoredDataset:
@@ -92,32 +92,31 @@ class Catalog:
         name = stored.dataset.name
         source = generator_of(environment, name, stored.dataset.policy)
         if source is None and _is_shipped(environment, name):
-            return Draw(
-                stored.id, setup, list(map(read_shipped(environment, name).item, slots)), None
-            )
+            listed = read_shipped(environment, name)
+            return Draw(stored.id, setup, Tickets(list(map(listed.item, slots))))
         if source is None:
             items = [item for item in await self._stored(stored, slots) if item is not None]
             if len(items) < len(slots):
                 raise just_deleted()
-            return Draw(stored.id, setup, items, None)
-        make = partial(self._generated, stored, source, slots)
+            return Draw(stored.id, setup, Tickets(items, check_items(environment, items)))
+        make = partial(self._generated, environment, stored, source, slots)
         is_shared = isinstance(source, Scenarios)
-        items = await (self._scenarios.get((stored.id, slots[0]), make) if is_shared else make())
-        return Draw(stored.id, setup, items, list(zip(slots, items, strict=True)))
+        tickets = await (self._scenarios.get((stored.id, slots[0]), make) if is_shared else make())
+        return Draw(stored.id, setup, tickets)
 
     async def _generated(
-        self, stored: StoredDataset, source: Generator, slots: list[Slot]
-    ) -> list[Item]:
-        is_a_queue = isinstance(source, Scenarios) and len(slots) > 1
+        self, environment: Environment, stored: StoredDataset, source: Generator, slots: list[Slot]
+    ) -> Tickets:
         items: list[Item] = await environments_work(
-            stored.environment, list, map(source.item, slots), is_large=is_a_queue
+            environment.name, list, map(source.item, slots), is_large=isinstance(source, Scenarios)
         )
         # A version holds one truth, so a ticket that is stored wins over its generator's.
-        for at, kept in enumerate(await self._stored(stored, slots)):
+        found = await self._stored(stored, slots)
+        for at, kept in enumerate(found):
             if kept and encode(kept, order="sorted") != encode(items[at], order="sorted"):
                 self._warn_of_drift(stored.id)
             items[at] = kept or items[at]
-        return items
+        return Tickets(items, check_items(environment, items), slots, is_stored=all(found))
 
     async def playable_task(self, environment: Environment, reset: Reset) -> str:
         """The default task, or else the first that has something to grade in what is asked for."""
@@ -125,7 +124,7 @@ class Catalog:
         for task in (rules.task(None), *rules.tasks):
             with suppress(Invalid):
                 draw = await self.draw(environment, replace(reset, task=task.name))
-                environment.start(draw.setup, draw.items)
+                environment.start(draw.setup, draw.tickets.items)
                 return task.name
         raise Invalid("No task can be played on that.", field="task")
 

@@ -10,10 +10,9 @@ from triage_gym_sdk import JUDGED, Environment, Json, Progress
 from triage_server.inputs.errors import Conflict, Invalid, NotFound, Unauthorized, Unavailable
 from triage_server.installed.registry import environment_named
 from triage_server.playing.addressing import Address, looks_like_episode_id, new_episode_id
-from triage_server.playing.checking import check_items
 from triage_server.playing.commands import Command, End, Fork, Reset, Step, digest, player_of
 from triage_server.playing.history import History, key_reused
-from triage_server.playing.moment import EPISODE_WEIGHT, Moment, Playable, weight_of_scene
+from triage_server.playing.moment import Moment, Playable
 from triage_server.playing.observations import observed
 from triage_server.playing.records import NewStep
 from triage_server.playing.replies import Form, socket_reply
@@ -28,7 +27,7 @@ from triage_server.services.play.episode_cache import EpisodeCache
 from triage_server.services.play.episode_loader import EpisodeLoader
 from triage_server.services.play.judging import JUDGE, Judging
 from triage_server.services.play.wordings import Wordings
-from triage_server.services.sharing import LARGE_STEP, environments_work
+from triage_server.services.sharing import LARGE_STEP, environments_work, in_a_thread
 
 # Each lost race means that another caller's step was stored, so only a crowd on one episode
 # comes near this.
@@ -77,9 +76,7 @@ class EnvironmentService:
         await self._check_alias(reset.episode_id)
         moment, row = await self._begin(address, reset)
         played = _played(form, environment, moment, reset)
-        written = await self._writer.write(
-            row, moment.weight - weight_of_scene(moment.progress.items)
-        )
+        written = await self._writer.reset(row, moment.tickets)
         if written is Written.NOT:
             first = await self._first_start(row.request_key, row.request_digest)
             return _played(form, environment, first or _not_open(row.run), reset)
@@ -102,7 +99,7 @@ class EnvironmentService:
                 moment = await self._loader.resumed(environment, history)
             moment, row, size = await self._advance(environment, moment, step, key)
             played = _played(form, environment, moment, step)
-            written = self._writer.write(row, size)
+            written = self._writer.step(row, size)
             # What is cached is out of date however the write ends: even one that fails may commit.
             self._cache.discard(episode_id)
             if await written is Written.WHOLE:
@@ -153,7 +150,7 @@ class EnvironmentService:
         if written is Written.OUTSIDE_ITS_RUN:
             moment = replace(moment, left_out_of=row.run)
         self._cache.put(moment)
-        return _played(form, environment, with_its_past(moment, history), fork)
+        return _played(form, environment, await in_a_thread(with_its_past, moment, history), fork)
 
     async def close_session(self, address: Address) -> None:
         """The session then has no episode until its next reset. Nothing is deleted."""
@@ -170,13 +167,10 @@ class EnvironmentService:
     async def _begin(self, address: Address, reset: Reset) -> tuple[Playable, NewEpisode]:
         environment = address.environment
         draw = await self._catalog.draw(environment, reset)
-        setup, weight = draw.setup, EPISODE_WEIGHT
+        setup, items = draw.setup, draw.tickets.items
         if setup.profile == JUDGED:
             setup = replace(setup, options=setup.options | {JUDGE: self._judging.name})
-        # The listed tickets of a built-in dataset are shared by all their episodes.
-        if draw.generated or setup.dataset.origin != "builtin":
-            weight += 3 * check_items(environment, draw.items) + weight_of_scene(draw.items)
-        state = await environments_work(environment.name, environment.start, setup, draw.items)
+        state = await environments_work(environment.name, environment.start, setup, items)
         typed = environment.presentation.observe(state)
         wording_id, wording, opening = await self._wordings.current(
             environment, draw.dataset_id, draw.setup, typed
@@ -193,10 +187,9 @@ class EnvironmentService:
             alias=reset.episode_id,
             prompt=bool(reset.prompt),
             tools=bool(reset.tools),
-            weight=weight,
+            tickets=draw.tickets,
         )
         row = _row_of(moment, reset, draw.dataset_id, wording_id, shown)
-        row.generated = draw.generated
         if address.request_key is not None:
             row.request_key = digest(environment.name, address.session, address.request_key)
             row.request_digest = reset.digest(draw.setup.options)
@@ -271,7 +264,7 @@ class EnvironmentService:
         # A retry under a retired version gets the reply that it got then.
         rules = environment_named(stored.environment).rules
         is_current = rules.pays(stored.profile, stored.reward_version)
-        return with_its_past(first, history) if is_current else first
+        return await in_a_thread(with_its_past, first, history) if is_current else first
 
 
 def _row_of(

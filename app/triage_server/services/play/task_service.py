@@ -41,7 +41,7 @@ class TaskService:
     async def examples(self, environment: Environment) -> tuple[Json, str]:
         """What the API's docs need: the schemas, and the id of a built-in ticket."""
         draw = await self._catalog.draw(environment, Reset(seed=FIRST_SEED))
-        return await self.schemas(environment), draw.items[0].id
+        return await self.schemas(environment), draw.tickets.items[0].id
 
     async def tools(self, environment: Environment, dataset: str | None = None) -> tuple[Tool, ...]:
         stored = await self._catalog.newest(environment, dataset)
@@ -104,4 +104,4 @@ def _graded(environment: Environment, draw: Draw, step: Step) -> tuple[Progress,
     if step.is_a_models:
         wording = wording_of(environment, draw.setup.dataset, {})
         action = moves_in(step, environment.presentation, wording)[-1].action
-    return environment.step(environment.start(draw.setup, draw.items), action)
+    return environment.step(environment.start(draw.setup, draw.tickets.items), action)

@@ -6,6 +6,7 @@ An ending that a caller asked for has one too, with no action, since it may hold
 from collections.abc import AsyncIterator
 
 from triage_gym_sdk.data import Item, Json
+from triage_gym_sdk.world.scenarios import is_a_scenario, item_of_call
 from triage_server.playing.history import History, Turn
 from triage_server.playing.records import StoredStep
 
@@ -28,15 +29,9 @@ async def _own_turns(histories: AsyncIterator[History]) -> AsyncIterator[tuple[H
 
 
 def _item_of(items: list[Item], step: StoredStep) -> Item | None:
-    """The one that was graded. In a world: its only ticket, or else the one that the call names."""
-    # Only the kit's truth has `about`. The first desk's exports stay as they were.
-    is_a_world = items and items[0].scene and "about" in items[0].answer
-    if not is_a_world:
-        return next((item for item in items if item.id == step.breakdown.ticket_id), None)
-    arguments = (step.action or {}).get("arguments")
-    named = arguments.get("ticket_id") if isinstance(arguments, dict) else None
-    found = (item for item in items if len(items) == 1 or item.id.partition("/")[0] == named)
-    return next(found, None)
+    if is_a_scenario(items):
+        return item_of_call(items, step.action or {})
+    return next((item for item in items if item.id == step.breakdown.ticket_id), None)
 
 
 async def step_records(histories: AsyncIterator[History]) -> AsyncIterator[Json]:
