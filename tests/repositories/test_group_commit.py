@@ -1,9 +1,12 @@
 import asyncio
+import time
 
 import pytest
 from asyncpg import CheckViolationError
 
+from harness.proxy import FaultyProxy
 from harness.stack import query
+from triage_server.inputs.errors import Unavailable
 from triage_server.installed.registry import ENVIRONMENTS
 from triage_server.playing.addressing import Address
 from triage_server.playing.commands import Reset, Step
@@ -98,3 +101,19 @@ async def test_commits_are_synchronous_whatever_the_database_says(postgres, conf
     database = Database(hosted)
     assert (await database.fetch("SHOW synchronous_commit"))[0][0] == used
     await database.close()
+
+
+async def test_a_timeout_between_preparing_and_running_a_statement_is_an_outage(postgres):
+    with FaultyProxy(postgres.new_database()) as proxy:
+        database = Database(proxy.url, timeout=1)
+        await database.fetch("SELECT 1")
+        proxy.hang()
+        late = asyncio.create_task(database.fetch("SELECT 2"))
+        await asyncio.sleep(0.1)
+        proxy.heal()
+        # The loop then meets the prepared statement and the alarm in one turn.
+        time.sleep(1)
+        with pytest.raises(Unavailable, match="no answer in time"):
+            await late
+        assert (await database.fetch("SELECT 3"))[0][0] == 3
+        await database.close()

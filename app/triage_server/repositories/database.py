@@ -70,6 +70,16 @@ def _says_it_is_away(error: BaseException) -> bool:
     return (getattr(error, "sqlstate", "") or "").startswith(_AWAY_STATES)
 
 
+def _ends_the_connection(error: BaseException, pooled: Any) -> bool:
+    """One that is cut between two of its round trips may fail with an error of any class."""
+    if isinstance(error, asyncpg.PostgresError):
+        return _says_it_is_away(error)
+    try:
+        return isinstance(error, (asyncio.CancelledError, *_CONNECT_ERRORS)) or pooled.is_closed()
+    except asyncpg.InterfaceError:
+        return True  # It was lost, and has left the pool.
+
+
 async def _keep_its_settings(_: object) -> None:
     """The pool's own reset would undo them, and cost a round trip."""
 
@@ -170,16 +180,16 @@ class Database:
         alarm = self._cut_off_if_slow(connection)
         try:
             rows: Rows = await connection.fetch(statement, *arguments)
-        # asyncpg calls it an internal error if Postgres ended the connection while it was idle.
-        except (asyncio.CancelledError, asyncpg.InternalClientError, *_CONNECT_ERRORS) as error:
-            if isinstance(error, asyncpg.PostgresError) and not _says_it_is_away(error):
+        except (asyncio.CancelledError, Exception) as error:
+            if not _ends_the_connection(error, connection):
                 raise
             # A connection that was lost has left the pool already.
             with suppress(asyncpg.InterfaceError):
                 connection.terminate()
             if isinstance(error, asyncio.CancelledError):
                 raise
-            raise self._away(error) from None
+            is_late = alarm.when() <= asyncio.get_running_loop().time()
+            raise self._away(TimeoutError() if is_late else error) from None
         finally:
             alarm.cancel()
             await self._play.release(connection)
