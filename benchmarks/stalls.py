@@ -9,11 +9,15 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count, repeat
 
 import click
 import httpx
+import uvloop
 
-from benchmarks.endurance import copy_episodes
+from benchmarks.endurance import copy_episodes, watch
+from benchmarks.load import Sockets
+from benchmarks.traffic import Traffic
 from benchmarks.usage import memory_mb
 from harness.raw_sockets import flood, frame, open_socket
 from harness.stack import ADMIN, Server, scratch_postgres
@@ -31,9 +35,9 @@ def post(server: Server, path: str, body: object) -> Callable[[], httpx.Response
     return lambda: httpx.post(server.url + path, content=content, timeout=300, trust_env=False)
 
 
-def steps(action: dict, count: int, reset: dict = HARD, base: str = ""):
+def steps(action: dict, many: int, reset: dict = HARD, base: str = ""):
     def prepare(server: Server):
-        started = post(server, f"{base}/batch/reset", {"requests": [reset] * count})().json()
+        started = post(server, f"{base}/batch/reset", {"requests": [reset] * many})().json()
         bodies = [action | {"episode_id": each["episode_id"]} for each in started["results"]]
         return post(server, f"{base}/batch/step", {"requests": bodies})
 
@@ -84,6 +88,18 @@ def shifts_in_play(server: Server):
     return play
 
 
+def shifts_on_sockets(group: int):
+    """Each of 256 sockets resets a shift at one moment, and then steps it for 20 seconds."""
+    numbers = count()
+    traffic = Traffic(
+        lambda: SHIFT | {"seed": 10**6 * group + next(numbers) // group},
+        lambda _: repeat(b'{"tool": "service_status"}'),
+    )
+    return lambda server: (
+        lambda: uvloop.run(watch(Sockets(server.ws_url + DESK, 256, traffic), server, 20))
+    )
+
+
 def exported_shifts(server: Server):
     flags = ("--env", "service-desk", "--agent", "runbook", "--task", "shift", "--difficulty", 10)
     server.cli("eval", *flags, "--episodes", 2, "--tools", "--run", "shifts").check_returncode()
@@ -103,6 +119,8 @@ LOOK = {"type": "function", "function": {"name": "search_handbook", "arguments":
 CASES = {
     "an export of 1,000 whole shifts": exported_shifts,
     "5,000 shifts in play": shifts_in_play,
+    "256 shifts on sockets, in groups of 8": shifts_on_sockets(8),
+    "256 shifts on sockets, all different": shifts_on_sockets(1),
     "64 steps of 'do not'": steps(NOT, 64),
     "1,000 steps of 4,900 characters": steps(SENTENCES, 1_000),
     "one nested completion": steps(NESTED, 1),

@@ -40,10 +40,9 @@ def step_call(play: EnvironmentService, address: Address, body: Any) -> Awaitabl
     return play.step(address, read_step(body), http_reply)
 
 
-def headers_after(*resets: Played | Raw) -> dict[str, str]:
-    started = [each.moment for each in resets if isinstance(each, Played)]
-    shared = [moment for moment in started if moment.session == DEFAULT_SESSION]
-    return {"set-cookie": cookie_for(shared[-1])} if shared else {}
+def headers_after(reset: Played) -> dict[str, str]:
+    is_shared = reset.moment.session == DEFAULT_SESSION
+    return {"set-cookie": cookie_for(reset.moment)} if is_shared else {}
 
 
 class PlayController(Controller):
@@ -97,8 +96,16 @@ class PlayController(Controller):
         options = options_in(request.scope)
         bodies = [with_options(options, body) for body in _batch_in(payload)]
         queues = [[at] for at in range(len(bodies))]
-        results = await _answer_each(play, address, reset_call, bodies, queues)
-        return Response(_batch_reply(results), headers=headers_after(*results))
+        headers: dict[int, dict[str, str]] = {}
+
+        async def reset(address: Address, at: int) -> Played:
+            played = await reset_call(play, address, bodies[at])
+            if own := headers_after(played):
+                headers[at] = own
+            return played
+
+        reply = await _answer_each(address, reset, queues)
+        return Response(reply, headers=headers[max(headers)] if headers else {})
 
     @post("/batch/step", status_code=200, request_max_body_size=MAX_BATCH_BYTES)
     async def step_many(
@@ -110,7 +117,7 @@ class PlayController(Controller):
             given = body if isinstance(body, dict) else {}
             by_episode[str(given.get("episode_id") or given.get("session_id"))].append(at)
         queues = list(by_episode.values())
-        return _batch_reply(await _answer_each(play, address, step_call, bodies, queues))
+        return await _answer_each(address, lambda own, at: step_call(play, own, bodies[at]), queues)
 
 
 def _batch_in(body: Any) -> list[Any]:
@@ -127,27 +134,20 @@ def _batch_in(body: Any) -> list[Any]:
 
 
 async def _answer_each(
-    play: EnvironmentService,
-    shared: Address,
-    call: Call,
-    bodies: list[Any],
-    queues: list[list[int]],
-) -> list[Played | Raw]:
+    shared: Address, call: Callable[[Address, int], Awaitable[Played]], queues: list[list[int]]
+) -> Json:
     """The queues run side by side, and the calls of one queue in order."""
-    results: list[Played | Raw] = [Raw()] * len(bodies)
+    # Only the replies are kept: a thousand shifts would take a gigabyte.
+    results = [Raw()] * sum(map(len, queues))
 
     async def answer(queue: list[int]) -> None:
         for at in queue:
             key = shared.request_key
             address = shared if key is None else shared.overridden(None, None, f"{key}/{at}")
             try:
-                results[at] = await call(play, address, bodies[at])
+                results[at] = (await call(address, at)).encoded
             except Exception as error:
                 results[at] = Raw(encode({"error": problem(error)}))
 
     await take_turns([answer(queue) for queue in queues])
-    return results
-
-
-def _batch_reply(results: list[Played | Raw]) -> Json:
-    return {"results": [each.encoded if isinstance(each, Played) else each for each in results]}
+    return {"results": results}

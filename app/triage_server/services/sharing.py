@@ -2,14 +2,16 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Coroutine, Generator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 from time import perf_counter
 from types import coroutine
 from typing import Any, TypeVar
 
+from triage_server.inputs.errors import Unavailable
 from triage_server.installed.registry import PLUG_INS
 
 T = TypeVar("T")
@@ -24,6 +26,8 @@ _SECONDS_A_TURN = 0.012
 # Each further thread would lengthen the event loop's wait for the interpreter.
 _THREADS = ThreadPoolExecutor(2, "large-input")
 _batch_thread: ContextVar[asyncio.Lock | None] = ContextVar("batch_thread", default=None)
+_AT_ONCE = 8
+_batch_share: ContextVar[asyncio.Semaphore | None] = ContextVar("batch_share", default=None)
 
 
 async def in_a_thread(work: Callable[..., T], *arguments: Any) -> T:
@@ -51,6 +55,7 @@ async def take_turns(calls: Sequence[Coroutine[Any, Any, None]]) -> None:
     """Run one caller's many calls, but only for a few milliseconds of each turn of the loop."""
     batch, loop = _Batch(), asyncio.get_running_loop()
     token = _batch_thread.set(asyncio.Lock())
+    share = _batch_share.set(asyncio.Semaphore(_AT_ONCE // 2))
     _Batch.running += 1
     try:
         for task in [loop.create_task(batch.run(call)) for call in calls]:
@@ -58,6 +63,28 @@ async def take_turns(calls: Sequence[Coroutine[Any, Any, None]]) -> None:
     finally:
         _Batch.running -= 1
         _batch_thread.reset(token)
+        _batch_share.reset(share)
+
+
+class FewAtOnce:
+    """For work that takes much memory while it waits for the database. A batch gets half."""
+
+    def __init__(self) -> None:
+        self._places = asyncio.Semaphore(_AT_ONCE)
+        self._outage: Unavailable | None = None
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        before = self._outage
+        async with _batch_share.get() or nullcontext(), self._places:
+            # Those who waited would each wait out a timeout of their own.
+            if self._outage is not before:
+                raise Unavailable(str(self._outage))
+            try:
+                yield
+            except Unavailable as outage:
+                self._outage = Unavailable(str(outage))
+                raise
 
 
 class Pauses:

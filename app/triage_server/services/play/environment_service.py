@@ -93,10 +93,12 @@ class EnvironmentService:
         episode_id, moment = await self._in_play(address)
         for _ in range(_MOST_RACES_LOST):
             if moment is None or key in moment.requests:
-                history = await self._history(environment, episode_id)
-                if first := history.first_applied(step, key):
-                    return _played(form, environment, history.after_request(first), step)
-                moment = await self._loader.resumed(environment, history)
+                async with self._loader.turn(environment):
+                    history = await self._history(environment, episode_id)
+                    if first := history.first_applied(step, key):
+                        return _played(form, environment, history.after_request(first), step)
+                    moment = await self._loader.resumed(environment, history)
+                del history
             moment, row, size = await self._advance(environment, moment, step, key)
             played = _played(form, environment, moment, step)
             written = self._writer.step(row, size)
@@ -114,7 +116,9 @@ class EnvironmentService:
         return await self.step(address, end, form)
 
     async def state(self, address: Address) -> History:
-        return await self._history(address.environment, await self._resolve(address))
+        episode_id = await self._resolve(address)
+        async with self._loader.turn(address.environment):
+            return await self._history(address.environment, episode_id)
 
     async def fork(
         self, parent_id: str, fork: Fork, form: Form = socket_reply, *, is_admin: bool

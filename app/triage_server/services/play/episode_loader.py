@@ -1,5 +1,7 @@
 """Finds a stored episode, with the dataset and the wording that it refers to."""
 
+from contextlib import AbstractAsyncContextManager, nullcontext
+
 from triage_gym_sdk import Environment, Setup
 from triage_server.inputs.errors import NotFound
 from triage_server.playing.addressing import looks_like_episode_id
@@ -10,7 +12,7 @@ from triage_server.repositories.episode_reader import EpisodeReader
 from triage_server.runtime import telemetry
 from triage_server.services.play.catalog import Catalog
 from triage_server.services.play.wordings import Wordings
-from triage_server.services.sharing import LONG_EPISODE, environments_work, in_a_thread
+from triage_server.services.sharing import LONG_EPISODE, FewAtOnce, environments_work, in_a_thread
 
 
 class EpisodeLoader:
@@ -18,6 +20,12 @@ class EpisodeLoader:
         self._reader = reader
         self._catalog = catalog
         self._wordings = wordings
+        self._conversations = FewAtOnce()
+
+    def turn(self, environment: Environment) -> AbstractAsyncContextManager[None]:
+        """To hold while reading an episode. A long conversation takes megabytes meanwhile."""
+        may_be_long = environment.presentation.conversational
+        return self._conversations.turn() if may_be_long else nullcontext()
 
     async def stored(self, episode_id: str) -> StoredEpisode:
         stored = await self._reader.load(episode_id) if looks_like_episode_id(episode_id) else None
