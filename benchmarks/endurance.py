@@ -2,14 +2,15 @@
 
 import json
 import resource
+import time
 from statistics import median
 
 import click
 import uvloop
 
-from benchmarks.load import Sockets
+from benchmarks.load import Sockets, Tally
 from benchmarks.traffic import TRAINING
-from benchmarks.usage import memory_mb
+from benchmarks.usage import cpu_seconds, memory_mb
 from harness.stack import Server, scratch_postgres
 
 _TABLES = ("episodes", "steps", "episode_tickets")
@@ -24,11 +25,20 @@ def main() -> None:
 
 
 async def watch(load: Sockets, server: Server, seconds: float, samples: int = 1) -> list[dict]:
+    """The load's own CPU time a step shows how the machine's speed drifts: its work is fixed."""
+
+    async def sample(tally: Tally) -> dict:
+        server_before, load_before = cpu_seconds(server.processes()), time.process_time()
+        rate = await tally.measure(seconds / samples)
+        a_step = 1e6 / max(tally.steps, 1)
+        return rate | {
+            "memory_mb": memory_mb(server.processes()),
+            "server_us_a_step": round((cpu_seconds(server.processes()) - server_before) * a_step),
+            "load_us_a_step": round((time.process_time() - load_before) * a_step),
+        }
+
     async with load as tally:
-        return [
-            await tally.measure(seconds / samples) | {"memory_mb": memory_mb(server.processes())}
-            for _ in range(samples)
-        ]
+        return [await sample(tally) for _ in range(samples)]
 
 
 @main.command()
@@ -43,7 +53,7 @@ def sessions(count: int) -> None:
 @main.command()
 @click.option("--minutes", default=10)
 def soak(minutes: int) -> None:
-    """Abandon every episode after one step, and print the server's memory for each minute."""
+    """Abandon every episode after one step, and print the rate and costs of each minute."""
     with scratch_postgres() as postgres, Server(postgres.url) as server:
         load = Sockets(server.ws_url, 256, abandon=True)
         for sample in uvloop.run(watch(load, server, minutes * 60, minutes)):

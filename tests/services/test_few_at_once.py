@@ -14,7 +14,7 @@ async def test_a_batch_leaves_places_for_others_and_no_more_than_eight_enter():
             inside.append(who)
             await go_on.wait()
 
-    batch = asyncio.create_task(take_turns([read("batch") for _ in range(20)]))
+    batch = asyncio.gather(take_turns([read("batch") for _ in range(20)]))
     await asyncio.sleep(0.05)
     others = asyncio.gather(*(read("other") for _ in range(20)))
     await asyncio.sleep(0.05)
