@@ -1,5 +1,7 @@
 import asyncio
+import gc
 import time
+import tracemalloc
 
 import pytest
 from asyncpg import CheckViolationError
@@ -91,6 +93,24 @@ async def test_the_cache_counts_a_groups_scenario_once(postgres):
         others = [await shift(seed) for seed in range(1, 17)]
         assert not any(map(services.play._cache.get, [*group, others[0]]))
         assert services.play._cache.get(others[-1])
+
+
+@pytest.mark.slow
+async def test_cached_shifts_leave_room_in_the_memory_that_they_are_given(postgres):
+    desk, url = Address(ENVIRONMENTS["service-desk"], "mine"), postgres.migrated_database()
+    async with ready_services(Settings(episode_cache_mb=64), url) as services:
+        await services.play.reset(desk, Reset(task="shift"))
+        tracemalloc.start()
+        try:
+            for seed in range(60):
+                await services.play.reset(
+                    desk, Reset(task="shift", seed=seed, others={"difficulty": 10})
+                )
+            gc.collect()
+            held = tracemalloc.get_traced_memory()[0]
+        finally:
+            tracemalloc.stop()
+    assert 16e6 < held < 40e6
 
 
 @pytest.mark.parametrize(("configured", "used"), [("off", "on"), ("remote_apply", "remote_apply")])

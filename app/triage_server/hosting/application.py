@@ -32,8 +32,9 @@ def create_app(settings: Settings, database_url: str) -> ASGIApp:
             app.state.update(services=services, sockets=set())
             # What exists by now lives as long as the process: the collector need not walk it.
             gc.freeze()
-            # Rare collections of the young, and each short enough not to hold a caller.
-            gc.set_threshold(20_000, 1, 100)
+            # The count is net of what was freed. Were it higher, a full cache would turn over
+            # between two collections of the young, and each would hold every caller.
+            gc.set_threshold(2_000, 1, 1_000)
             yield
 
     app = Litestar(

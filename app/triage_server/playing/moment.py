@@ -27,8 +27,8 @@ class Tickets(Struct, eq=False, gc=False):
 
     @property
     def weight(self) -> int:
-        """A world's records take several times the bytes of their JSON."""
-        return 3 * self.size + 4 * sum(len(item.scene or "") for item in self.items)
+        """A world takes 6 times its JSON, and leaves about as much in gaps as it comes and goes."""
+        return 3 * self.size + 10 * sum(len(item.scene or "") for item in self.items)
 
 
 class Answered(Struct, frozen=True):
