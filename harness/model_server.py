@@ -83,7 +83,10 @@ class ModelServer(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        length = int(self.headers["Content-Length"])
+        if len(sent := self.rfile.read(length)) < length:
+            return  # The fault run killed the caller.
+        body = json.loads(sent)
         self.server.requests.append(body | {"authorization": self.headers["Authorization"]})
         self.server.addressed.append((self.path, self.headers["api-key"]))
         self.server.headers |= dict(self.headers)
