@@ -3,12 +3,13 @@
 import json
 import resource
 import time
+from functools import partial
 from statistics import median
 
 import click
 import uvloop
 
-from benchmarks.load import Sockets, Tally
+from benchmarks.load import Sockets
 from benchmarks.traffic import TRAINING
 from benchmarks.usage import cpu_seconds, memory_mb
 from harness.stack import Server, scratch_postgres
@@ -26,19 +27,16 @@ def main() -> None:
 
 async def watch(load: Sockets, server: Server, seconds: float, samples: int = 1) -> list[dict]:
     """The load's own CPU time a step shows how the machine's speed drifts: its work is fixed."""
-
-    async def sample(tally: Tally) -> dict:
-        server_before, load_before = cpu_seconds(server.processes()), time.process_time()
-        rate = await tally.measure(seconds / samples)
-        a_step = 1e6 / max(tally.steps, 1)
-        return rate | {
-            "memory_mb": memory_mb(server.processes()),
-            "server_us_a_step": round((cpu_seconds(server.processes()) - server_before) * a_step),
-            "load_us_a_step": round((time.process_time() - load_before) * a_step),
-        }
-
+    clocks = {
+        "server_us_a_step": partial(cpu_seconds, server.processes()),
+        "load_us_a_step": time.process_time,
+    }
     async with load as tally:
-        return [await sample(tally) for _ in range(samples)]
+        return [
+            await tally.measure(seconds / samples, **clocks)
+            | {"memory_mb": memory_mb(server.processes())}
+            for _ in range(samples)
+        ]
 
 
 @main.command()

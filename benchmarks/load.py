@@ -6,6 +6,7 @@ The load shares the machine with the server, so its clients are as lean as they 
 import asyncio
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -44,7 +45,9 @@ class Tally:
         self.steps += steps
         self.waits.append(time.perf_counter() - sent)
 
-    async def measure(self, seconds: float) -> dict:
+    async def measure(self, seconds: float, **cpu_clocks: Callable[[], float]) -> dict:
+        """Each clock gives seconds of CPU, and is reported by its name in microseconds a step."""
+        before = {name: clock() for name, clock in cpu_clocks.items()}
         self.steps, self.waits = 0, []
         began = time.perf_counter()
         await asyncio.sleep(seconds)
@@ -54,6 +57,9 @@ class Tally:
             "errors": self.errors,
             "p50_ms": round(waits[len(waits) // 2] * 1e3, 2),
             "p99_ms": round(waits[int(len(waits) * 0.99)] * 1e3, 2),
+        } | {
+            name: round((clock() - before[name]) / self.steps * 1e6) if self.steps else None
+            for name, clock in cpu_clocks.items()
         }
 
 

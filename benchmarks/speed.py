@@ -4,6 +4,7 @@ Each has one worker. A round measures them in turn, so that a slow minute of the
 """
 
 import sys
+from functools import partial
 from statistics import median
 
 import click
@@ -29,12 +30,11 @@ def peer(environment: str) -> Process:
 
 async def measure(load, server: Process, postgres: Postgres, seconds: float) -> dict:
     async with load as tally:
-        groups = {"server_us": server.processes(), "postgres_us": postgres.processes()}
-        before = {name: cpu_seconds(group) for name, group in groups.items()}
-        result = await tally.measure(seconds)
-        for name, group in groups.items():
-            result[name] = round((cpu_seconds(group) - before[name]) / tally.steps * 1e6)
-    return result
+        return await tally.measure(
+            seconds,
+            server_us=partial(cpu_seconds, server.processes()),
+            postgres_us=partial(cpu_seconds, postgres.processes()),
+        )
 
 
 def side_by_side(environment: str, rounds: int, seconds: float) -> list[tuple]:
